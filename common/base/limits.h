@@ -1,0 +1,33 @@
+/* Every size past which a request is refused with 413. docs/reliability.md lists them for users. */
+#ifndef BLINDPICK_BASE_LIMITS_H
+#define BLINDPICK_BASE_LIMITS_H
+
+#include <stddef.h>
+
+#define MEBIBYTE ((size_t)1 << 20)
+
+#define LIMIT_ID_BYTES ((size_t)256)
+#define LIMIT_NAME_BYTES ((size_t)64)
+#define LIMIT_ARMS ((size_t)1000000)
+#define LIMIT_DIMENSION ((size_t)512)
+#define LIMIT_KERNEL_CELLS ((size_t)20000000)
+#define LIMIT_ROUND_KERNEL_CELLS ((size_t)1000000)
+#define LIMIT_HISTORY_TASKS ((size_t)2000000)
+#define LIMIT_HISTORY_SCORES ((size_t)20000000)
+#define LIMIT_ROUNDS ((size_t)20000000)
+#define LIMIT_ROUNDS_PER_REQUEST ((size_t)100000)
+#define LIMIT_FEEDBACK_PER_REQUEST ((size_t)1000000)
+#define LIMIT_HELD_REWARDS ((size_t)1000000)
+#define LIMIT_JSON_DEPTH ((size_t)16)
+
+#define LIMIT_SMALL_BODY_BYTES (MEBIBYTE / 16)
+#define LIMIT_BATCH_BODY_BYTES (64 * MEBIBYTE)
+#define LIMIT_CREATE_BODY_BYTES (256 * MEBIBYTE)
+
+/* Sums of squares of numbers up to this size cannot overflow. Larger ones get 422. */
+#define LIMIT_MAGNITUDE 1e100
+
+/* Whole numbers below this survive every JSON parser. */
+#define LIMIT_SAFE_INTEGER ((unsigned long long)1 << 53)
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef BLINDPICK_BASE_VERSION_H
+#define BLINDPICK_BASE_VERSION_H
+
+#define BLINDPICK_VERSION "0.1.0"
+
+#endif

@@ -1,0 +1,4 @@
+#include "common/design/prior.h"
+
+const char *const PRIOR_FIELD_NAMES[PRIOR_FIELD_COUNT] = {"mean"};
+const char *const PRIOR_PARAMETER_NAMES[PRIOR_PARAMETER_COUNT] = {"level"};

@@ -1,0 +1,52 @@
+/* Chooses the arm of the next round.
+ *
+ * The choice depends on the log and the request alone. A Scheduler only remembers work: it catches
+ * up with the log on each call, and a new one gives the same answers as one that saw every entry.
+ * Use it with one log, from one thread at a time. After a failure it is still usable. */
+#ifndef BLINDPICK_DESIGN_SCHEDULER_H
+#define BLINDPICK_DESIGN_SCHEDULER_H
+
+#include "common/design/log.h"
+
+typedef struct Scheduler Scheduler;
+
+Scheduler *scheduler_new(Error *error);
+void scheduler_free(Scheduler *scheduler); /* takes NULL */
+size_t scheduler_memory(const Scheduler *scheduler);
+
+/* Plans for the arms as they now are, and refuses a schedule that cannot work with these settings.
+ * The other calls do this themselves when they need to. */
+bool scheduler_prepare(Scheduler *scheduler, const ScheduleLog *log, Error *error);
+
+typedef struct {
+    const bool *available; /* one an arm, or NULL for all. Retired arms are never chosen. */
+    const uint32_t *taken; /* arms that already have this task */
+    size_t taken_count;
+    size_t arms_per_task; /* how many will have it in the end; 0 means 1 */
+    bool is_offer;        /* `offered` comes asking: choose it or decline */
+    uint32_t offered;
+    const double *kernel; /* with a kernel every round: arm_count x dimension */
+} RoundRequest;
+
+typedef struct {
+    bool declined;
+    uint32_t arm;
+    const double *dual; /* log_dual_width of them; the scheduler's, until its next call */
+} Choice;
+
+/* The caller then appends the round. Fails with ERROR_NO_ARM_AVAILABLE where the request leaves no
+ * arm that this schedule uses, and ERROR_UNSUPPORTED where the schedule cannot honour a field. */
+bool scheduler_choose(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,
+                      Choice *choice, Error *error);
+
+/* The long-run allocation over the active arms. */
+typedef struct {
+    size_t rank;
+    double *weights;     /* one an arm, summing to 1; the caller frees it */
+    double max_variance; /* max uᵀM⁻¹u over active arms; INFINITY where one cannot be estimated */
+} DesignReport;
+
+bool scheduler_design(Scheduler *scheduler, const ScheduleLog *log, DesignReport *report,
+                      Error *error);
+
+#endif

@@ -1,0 +1,65 @@
+/* Names the best arm. The same log, rewards and query give the same answer. */
+#ifndef BLINDPICK_ESTIMATE_RECOMMEND_H
+#define BLINDPICK_ESTIMATE_RECOMMEND_H
+
+#include "common/estimate/evidence.h"
+
+typedef enum {
+    ESTIMATOR_BAYES,
+    ESTIMATOR_LEAST_SQUARES,
+    ESTIMATOR_UNBIASED,
+    ESTIMATOR_EMPIRICAL
+} Estimator;
+
+extern const char *const ESTIMATOR_NAMES[]; /* by enum value; ends with NULL */
+
+typedef struct {
+    Estimator estimator;
+    size_t top;       /* rows of the ranking */
+    size_t select;    /* at least 1 */
+    double tolerance; /* NaN where not asked for */
+    bool has_through; /* count only the rewards of rounds up to `through` */
+    uint64_t through;
+    bool ignore_prior;    /* use neither the history nor prior_mean */
+    const bool *excluded; /* one an arm, or NULL. Their rewards still inform the others. */
+    bool include_retired;
+} Query;
+
+/* In both structs a number is in the rewards' units, and NaN where the estimator cannot give it. */
+typedef struct {
+    uint32_t arm;
+    double estimate;
+    double lower; /* with `upper`, a 90% interval */
+    double upper;
+    double probability_best;
+    double probability_selected;
+    size_t pulls; /* rewards seen */
+    double observed_mean;
+} RankedArm;
+
+enum {
+    MAX_WARNINGS = 8,
+    WARNING_BYTES = 640
+};
+
+typedef struct {
+    size_t selected_count; /* 0 where the feedback does not yet determine an answer */
+    uint32_t *selected;    /* best first */
+    size_t ranking_count;
+    RankedArm *ranking; /* best first */
+    size_t feedback;    /* rewards that were counted */
+    double probability_best;
+    double probability_within;
+    double expected_regret;
+    double regret_bound;
+    size_t warning_count;
+    char warnings[MAX_WARNINGS][WARNING_BYTES]; /* whole sentences, in valid UTF-8 */
+} Recommendation;
+
+/* May refresh what `evidence` has cached. Release the result with recommendation_free, also after a
+ * failure. */
+bool recommend(const ScheduleLog *log, Evidence *evidence, const Query *query,
+               Recommendation *recommendation, Error *error);
+void recommendation_free(Recommendation *recommendation);
+
+#endif

@@ -1,0 +1,68 @@
+/* What a daemon tells the HTTP layer, and what its handlers see. The layer has checked the token,
+ * the experiment's name and the body's size before a handler runs. Handlers may block. */
+#ifndef BLINDPICK_HTTP_ROUTE_H
+#define BLINDPICK_HTTP_ROUTE_H
+
+#include "common/base/buffer.h"
+#include "common/formats/form.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+typedef enum {
+    ROLE_ADMIN = 1 << 0,
+    ROLE_SCHEDULE = 1 << 1,
+    ROLE_FEEDBACK = 1 << 2,
+    ROLE_READ = 1 << 3,
+    ROLE_PUBLIC = 1 << 4 /* in a route: needs no token */
+} Role;
+
+typedef enum {
+    BODY_JSON,
+    BODY_CSV,
+    BODY_FORM
+} BodyKind;
+
+/* All of it is borrowed for the handler's run. */
+typedef struct {
+    const char *name;   /* {name} in the path, or NULL */
+    uint64_t round;     /* {round} in the path, from 1 */
+    const char *prefix; /* the token's name prefix, or "" */
+    /* For fields_read_text. NULL, which reads as empty, where there are no parameters. */
+    const json_t *query;
+    BodyKind body_kind;
+    Text body; /* unless it is a form */
+    Form form;
+    const char *idempotency_key; /* the header, or NULL */
+    bool accepts_csv;            /* the Accept header asks for text/csv */
+} Request;
+
+typedef struct {
+    unsigned status;          /* 200 unless changed */
+    const char *content_type; /* static; JSON unless changed */
+    const char *download_as;  /* static; makes the reply an attachment with this file name */
+    Buffer body;              /* the layer checks it, ends JSON with a newline, and frees it */
+} Reply;
+
+/* On failure the layer discards the reply and sends the error as a problem document. */
+typedef bool (*Handler)(void *context, const Request *request, Reply *reply, Error *error);
+
+/* What a route takes beyond a JSON body. The layer refuses the rest. */
+typedef enum {
+    TAKES_QUERY = 1 << 0,
+    TAKES_CSV = 1 << 1,
+    TAKES_FORM = 1 << 2
+} Takes;
+
+typedef struct {
+    const char *method;
+    const char *path; /* may hold {name} and {round} */
+    unsigned roles;   /* besides admin, who may do everything */
+    Handler handler;
+    size_t body_limit; /* 0 where the body must be empty or {} */
+    unsigned takes;
+} Route;
+
+#define EXPERIMENT_PATH "/v1/experiments/{name}"
+
+#endif
