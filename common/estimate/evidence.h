@@ -3,7 +3,7 @@
 #ifndef BLINDPICK_ESTIMATE_EVIDENCE_H
 #define BLINDPICK_ESTIMATE_EVIDENCE_H
 
-#include "common/design/log.h"
+#include "common/estimate/statistics.h"
 
 typedef struct Evidence Evidence;
 
@@ -22,5 +22,14 @@ void evidence_clear(Evidence *evidence, const ScheduleLog *log, uint32_t round);
 double evidence_reward(const Evidence *evidence, uint32_t round);
 
 size_t evidence_count(const Evidence *evidence);
+
+/* The statistics of all rewards, less those of voided rounds. Valid until the evidence or the log
+ * changes. The first call after a correction or a retraction costs a pass over the rounds. */
+const Statistics *evidence_statistics(Evidence *evidence, const ScheduleLog *log, Error *error);
+
+/* The same for the rounds up to `last`, in one pass over them. The caller frees `statistics`, also
+ * after a failure. */
+bool evidence_statistics_through(const Evidence *evidence, const ScheduleLog *log, uint64_t last,
+                                 Statistics *statistics, Error *error);
 
 #endif
