@@ -8,7 +8,7 @@
 
 #include <jansson.h>
 
-/* Installs the counting allocator. Call it once, before any other use of jansson. */
+/* Seeds jansson's hash tables. Call it once, before threads start. */
 void json_read_setup(void);
 
 /* One whole value of any type. */
@@ -25,9 +25,15 @@ bool json_read_object(Text text, LargeMember *large, size_t large_count, json_t 
                       Error *error);
 
 bool json_text_is_array(Text text);
+bool json_text_is_object(Text text);
 
-/* Calls `visit` with each item of an array in turn, holding one at a time, until a call fails. */
+/* Calls `visit` with each item of an array in turn, holding one at a time, until a call fails. An
+ * item that is not JSON is named by its row, from 1; the visitor's own errors pass unchanged. */
 typedef bool (*JsonVisitor)(void *context, size_t index, json_t *item, Error *error);
 bool json_read_items(Text text, JsonVisitor visit, void *context, Error *error);
+
+/* The same for the members of an object. It is the visitor that must refuse a repeated key. */
+typedef bool (*JsonMemberVisitor)(void *context, Text key, json_t *value, Error *error);
+bool json_read_members(Text text, JsonMemberVisitor visit, void *context, Error *error);
 
 #endif
