@@ -1,0 +1,17 @@
+/* The G-optimal design: weights w on rows u that minimise max uᵀM⁻¹u, where M = Σ w·uuᵀ. By Kiefer
+ * and Wolfowitz that minimum is the rank, so the maximum itself certifies a design. */
+#ifndef BLINDPICK_DESIGN_G_OPTIMAL_H
+#define BLINDPICK_DESIGN_G_OPTIMAL_H
+
+#include "common/design/row_space.h"
+
+/* `space` is that of `rows`. Writes one weight and one variance uᵀM⁻¹u for each row. No variance is
+ * above 1.01·rank; small problems are solved much further. At rank 0 the weights are even. */
+bool g_optimal_solve(const Rows *rows, const RowSpace *space, double *weights, double *variances,
+                     Error *error);
+
+/* max uᵀM⁻¹u over the rows, for any weights; INFINITY where M misses a direction of `space`. */
+bool design_max_variance(const Rows *rows, const RowSpace *space, const double *weights,
+                         double *max_variance, Error *error);
+
+#endif
