@@ -66,6 +66,10 @@ typedef struct {
 bool options_parse(const Command *command, int argc, char **argv, const OptionGroup *groups,
                    size_t group_count, Arguments *arguments);
 
+/* Reads an operand as a `count` option is read. */
+bool options_read_count(const char *text, uint64_t least, uint64_t most, uint64_t *count,
+                        Error *error);
+
 /* Prints what is wrong with the command line and where help is. Returns EXIT_USAGE. */
 ExitCode options_misuse(const Command *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
