@@ -16,7 +16,8 @@ typedef struct {
 } Question;
 
 /* An estimator gets a Recommendation with `feedback` set, no arms, and NaN in every figure. It
- * calls rank_arms, then fills in what else it can give. Each must work without any reward. */
+ * calls rank_arms, then fills in what else it can give. Only `bayes` is asked before the first
+ * reward. */
 bool empirical_recommend(const Question *question, Recommendation *answer, Error *error);
 bool least_squares_recommend(const Question *question, Recommendation *answer, Error *error);
 bool unbiased_recommend(const Question *question, Recommendation *answer, Error *error);
@@ -27,6 +28,14 @@ bool unbiased_recommend(const Question *question, Recommendation *answer, Error 
  * with the lowest number. */
 bool rank_arms(const Question *question, const double *estimates, Recommendation *answer,
                Error *error);
+
+/* Arms that an estimator cannot place, for a warning. Start from {0}. */
+typedef struct {
+    size_t count;
+    const char *example; /* the id of the first of them */
+} Unknown;
+
+void unknown_add(Unknown *unknown, const ScheduleLog *log, uint32_t arm);
 
 /* Adds a whole sentence. It has room for two arm ids of full length only if the rest is short. */
 void add_warning(Recommendation *answer, const char *format, ...)

@@ -81,6 +81,12 @@ bool rank_arms(const Question *question, const double *estimates, Recommendation
     return true;
 }
 
+void unknown_add(Unknown *unknown, const ScheduleLog *log, uint32_t arm) {
+    if (unknown->count++ == 0) {
+        unknown->example = ids_get(&log->arm_ids, arm).data;
+    }
+}
+
 void add_warning(Recommendation *answer, const char *format, ...) {
     if (answer->warning_count == MAX_WARNINGS) {
         return;

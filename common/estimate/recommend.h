@@ -56,6 +56,9 @@ typedef struct {
     char warnings[MAX_WARNINGS][WARNING_BYTES]; /* whole sentences, in valid UTF-8 */
 } Recommendation;
 
+/* Refuses an estimator that cannot work with this log or honour the query, whatever the rewards. */
+bool query_check(const ScheduleLog *log, const Query *query, Error *error);
+
 /* May refresh what `evidence` has cached. Release the result with recommendation_free, also after a
  * failure. */
 bool recommend(const ScheduleLog *log, Evidence *evidence, const Query *query,
