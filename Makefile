@@ -81,5 +81,5 @@ demo:
 clean:
 	rm -rf build
 
-include $(wildcard tests/rules.mk tests/*/rules.mk server/*/rules.mk)
+include $(sort $(wildcard tests/*.mk tests/*/*.mk server/*/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,4 +1,4 @@
-/* Every size past which a request is refused with 413. docs/reliability.md lists them for users. */
+/* Every size past which a request is refused with 413. docs/limits.md lists them for users. */
 #ifndef BLINDPICK_BASE_LIMITS_H
 #define BLINDPICK_BASE_LIMITS_H
 
@@ -16,6 +16,7 @@
 #define LIMIT_HISTORY_SCORES ((size_t)20000000)
 #define LIMIT_ROUNDS ((size_t)20000000)
 #define LIMIT_ROUNDS_PER_REQUEST ((size_t)100000)
+#define LIMIT_ARMS_PER_TASK ((size_t)1000)
 #define LIMIT_FEEDBACK_PER_REQUEST ((size_t)1000000)
 #define LIMIT_HELD_REWARDS ((size_t)1000000)
 #define LIMIT_JSON_DEPTH ((size_t)16)
@@ -23,6 +24,9 @@
 #define LIMIT_SMALL_BODY_BYTES (MEBIBYTE / 16)
 #define LIMIT_BATCH_BODY_BYTES (64 * MEBIBYTE)
 #define LIMIT_CREATE_BODY_BYTES (256 * MEBIBYTE)
+
+/* The entries of a schedule page. With a mean kernel beside them they still fit a batch body. */
+#define LIMIT_PAGE_BYTES (24 * MEBIBYTE)
 
 /* Sums of squares of numbers up to this size cannot overflow. Larger ones get 422. */
 #define LIMIT_MAGNITUDE 1e100

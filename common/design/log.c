@@ -46,6 +46,16 @@ size_t log_dual_width(const ScheduleLog *log) {
     return width == 0 ? 1 : width;
 }
 
+EntryWidths log_entry_widths(const ScheduleLog *log, EntryKind kind) {
+    if (kind == ENTRY_ARM) {
+        return (EntryWidths){.kernel = log_kernel_width(log), .prior = log_prior_width(log)};
+    }
+    if (kind == ENTRY_ROUND) {
+        return (EntryWidths){.kernel = log_row_width(log), .dual = log_dual_width(log)};
+    }
+    return (EntryWidths){0};
+}
+
 bool log_reserve_arms(ScheduleLog *log, size_t extra, Error *error) {
     const size_t count = log->arm_count + extra;
     if (count > LIMIT_ARMS) {
@@ -199,13 +209,41 @@ Entry log_entry(const ScheduleLog *log, uint64_t revision) {
         entry.kernel = row_at(log->kernel, entry.arm, log_kernel_width(log));
         entry.prior = row_at(log->prior, entry.arm, log_prior_width(log));
     } else if (index.kind == ENTRY_ROUND) {
-        const Round *const round = &log->rounds[entry.round - 1];
-        entry.arm = round->arm;
-        entry.id = round->task == NO_INDEX ? text_of(NULL) : ids_get(&log->task_ids, round->task);
+        entry.arm = log->rounds[entry.round - 1].arm;
+        entry.id = log_task_of(log, entry.round);
         entry.kernel = row_at(log->round_rows, entry.round - 1, log_row_width(log));
         entry.dual = row_at(log->duals, entry.round - 1, log_dual_width(log));
     }
     return entry;
+}
+
+static bool rows_equal(const double *a, const double *b, size_t width) {
+    for (size_t column = 0; column < width; column++) {
+        if (a[column] != b[column]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool log_entry_equals(const ScheduleLog *log, uint64_t revision, const Entry *entry) {
+    const Entry stored = log_entry(log, revision);
+    const EntryWidths widths = log_entry_widths(log, stored.kind);
+    return stored.kind == entry->kind && stored.arm == entry->arm && stored.round == entry->round &&
+           text_equal(stored.id, entry->id) &&
+           rows_equal(stored.kernel, entry->kernel, widths.kernel) &&
+           rows_equal(stored.prior, entry->prior, widths.prior) &&
+           rows_equal(stored.dual, entry->dual, widths.dual);
+}
+
+Text log_task_of(const ScheduleLog *log, uint32_t round) {
+    const uint32_t task = log->rounds[round - 1].task;
+    return task == NO_INDEX ? text_of(NULL) : ids_get(&log->task_ids, task);
+}
+
+uint32_t log_last_round_of(const ScheduleLog *log, Text task) {
+    const uint32_t index = ids_find(&log->task_ids, task);
+    return index == NO_INDEX ? 0 : log->last_round_of_task[index];
 }
 
 static bool cover_every_arm(ScheduleLog *log, Error *error) {

@@ -100,6 +100,15 @@ bool log_append(ScheduleLog *log, const Entry *entry, Error *error);
 /* The entry at 1 <= revision <= log->revision. Valid until the log changes. */
 Entry log_entry(const ScheduleLog *log, uint64_t revision);
 
+/* Whether the entry at that revision says the same as `entry`. */
+bool log_entry_equals(const ScheduleLog *log, uint64_t revision, const Entry *entry);
+
+/* The task of a round, or the absent text. */
+Text log_task_of(const ScheduleLog *log, uint32_t round);
+
+/* The latest round of a task, voided or not, or 0. Follow previous_of_task for the others. */
+uint32_t log_last_round_of(const ScheduleLog *log, Text task);
+
 /* Folds one round's kernel (arm_count x dimension; retired arms' rows are ignored) into the mean.
  */
 bool log_observe_kernel(ScheduleLog *log, const double *kernel, Error *error);
@@ -131,5 +140,14 @@ void log_feature_row(const ScheduleLog *log, uint32_t arm, double *row);
 /* A round of `random` or `john` carries its dual, A⁺u of the paper's equation 5, over the feature
  * columns. For unrelated arms that is one number, 1 / p(arm). Other schedules have none. */
 size_t log_dual_width(const ScheduleLog *log);
+
+/* How many doubles an entry of this kind has in each of its three rows. */
+typedef struct {
+    size_t kernel;
+    size_t prior;
+    size_t dual;
+} EntryWidths;
+
+EntryWidths log_entry_widths(const ScheduleLog *log, EntryKind kind);
 
 #endif

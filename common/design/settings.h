@@ -53,6 +53,8 @@ static inline Settings settings_default(void) {
     return (Settings){.spanner_c = 1, .select = 1};
 }
 
+bool settings_equal(const Settings *a, const Settings *b);
+
 static inline double goal_sign(Goal goal) {
     return goal == GOAL_MAXIMIZE ? 1 : -1;
 }

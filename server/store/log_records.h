@@ -1,0 +1,39 @@
+/* The schedule as stored records, which both daemons keep in the same form. A record starts with a
+ * byte that gives its kind. Each function that takes a Change alters the state and records that. */
+#ifndef BLINDPICK_STORE_LOG_RECORDS_H
+#define BLINDPICK_STORE_LOG_RECORDS_H
+
+#include "common/design/log.h"
+#include "server/store/store.h"
+
+enum {
+    FIRST_DAEMON_RECORD = 64 /* kinds from here on are each daemon's own */
+};
+
+typedef struct {
+    char id[SCHEDULE_ID_BYTES + 1]; /* "" until it is started */
+    ScheduleLog log;
+} StoredSchedule;
+
+static inline bool stored_schedule_started(const StoredSchedule *schedule) {
+    return schedule->id[0] != '\0';
+}
+
+void stored_schedule_start(StoredSchedule *schedule, const char *id, const Settings *settings,
+                           Change *change);
+bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change *change,
+                            Error *error);
+
+/* Records the log's mean kernel as it now is. It is the attachment, since a series of running means
+ * would amount to every round's whole kernel. */
+void stored_schedule_save_mean(const StoredSchedule *schedule, Change *change);
+
+/* For a Model. `kind` is below FIRST_DAEMON_RECORD, and has been taken off `in`. */
+bool stored_schedule_apply(StoredSchedule *schedule, uint8_t kind, Decoder *in, Error *error);
+bool stored_schedule_apply_mean(StoredSchedule *schedule, Decoder *in, Error *error);
+void stored_schedule_summarize(const StoredSchedule *schedule, Summary *summary);
+
+/* The members, without braces, that both daemons list for an experiment. */
+void summary_write(Buffer *out, const char *name, const Summary *summary);
+
+#endif
