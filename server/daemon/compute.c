@@ -1,0 +1,68 @@
+#include "server/daemon/compute.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    /* More than there are cores, so that a few long computations slow the others down rather than
+     * hold them up. */
+    SLOTS_PER_CORE = 2,
+    FEWEST_SLOTS = 4,
+    MOST_SLOTS = 32,
+    NICENESS = 10,
+    STACK_BYTES = 8 << 20
+};
+
+typedef struct {
+    Work work;
+    void *context;
+    Error *error;
+    bool succeeded;
+} Job;
+
+/* One for the process, like the OpenBLAS that it protects. */
+static sem_t free_slots;
+static pthread_once_t slots_counted = PTHREAD_ONCE_INIT;
+
+static void count_slots(void) {
+    cpu_set_t cores;
+    const int wanted =
+        sched_getaffinity(0, sizeof cores, &cores) == 0 ? SLOTS_PER_CORE * CPU_COUNT(&cores) : 0;
+    const int slots = wanted < FEWEST_SLOTS ? FEWEST_SLOTS : wanted;
+    sem_init(&free_slots, 0, (unsigned)(slots > MOST_SLOTS ? MOST_SLOTS : slots));
+}
+
+/* A thread may lower its priority but not raise it again, so each job gets a thread of its own. */
+static void *run_job(void *argument) {
+    Job *const job = argument;
+    const id_t thread = (id_t)gettid();
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + NICENESS);
+    job->succeeded = job->work(job->context, job->error);
+    return NULL;
+}
+
+static bool run_on_new_thread(Job *job) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_t thread;
+    const bool started = pthread_create(&thread, &attributes, run_job, job) == 0;
+    pthread_attr_destroy(&attributes);
+    if (!started) {
+        return FAIL(job->error, ERROR_BUSY, "no thread is to be had for the computation");
+    }
+    pthread_join(thread, NULL);
+    return job->succeeded;
+}
+
+bool compute_run(Work work, void *context, Error *error) {
+    pthread_once(&slots_counted, count_slots);
+    TEMP_FAILURE_RETRY(sem_wait(&free_slots));
+    const bool succeeded = run_on_new_thread(&(Job){work, context, error, false});
+    sem_post(&free_slots);
+    return succeeded;
+}
