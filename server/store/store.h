@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     void *state;
     bool exists; /* false for a fresh state: the experiment is created if records are appended */
-    Buffer *records;
+    Buffer *records; /* empty at first; only ever append to it */
     /* Empty at first. What is put here replaces the experiment's one attachment: a value that is
      * overwritten, for what must not accumulate. It needs a record beside it. */
     Buffer *attachment;
@@ -82,6 +82,10 @@ bool store_list(Store *store, const char *prefix, const char *after, size_t limi
 /* `location` is a SQLite path or a postgres:// URL. `model` must outlive the store. */
 Store *store_open(const char *location, const Model *model, size_t cache_bytes, Error *error);
 void store_close(Store *store); /* takes NULL */
+
+/* Copies the database at `from`, as of one moment, into the one at `to`, which must hold no
+ * experiment. Either may be of either kind, and daemons may be serving `from`. All or nothing. */
+bool store_copy(const char *from, const char *to, const Model *model, Error *error);
 
 /* Whether the database would take a write now. */
 bool store_ready(Store *store, Error *error);

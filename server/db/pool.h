@@ -1,0 +1,38 @@
+/* A bounded set of connections, which are opened when first needed and then kept. */
+#ifndef BLINDPICK_DB_POOL_H
+#define BLINDPICK_DB_POOL_H
+
+#include "common/base/error.h"
+
+#include <pthread.h>
+#include <stddef.h>
+
+enum {
+    POOL_CONNECTIONS = 16
+};
+
+typedef struct {
+    void *(*open)(void *context, Error *error);
+    void (*close)(void *connection);
+    void *context;
+    /* private */
+    pthread_mutex_t mutex;
+    pthread_cond_t returned;
+    void *idle[POOL_CONNECTIONS];
+    size_t idle_count;
+    size_t lent_count;
+} Pool;
+
+/* Call it with the first three members set and the rest zero. */
+void pool_start(Pool *pool);
+void pool_stop(Pool *pool);
+
+/* Waits a bounded time if all are lent, and then fails with ERROR_BUSY. */
+void *pool_take(Pool *pool, Error *error);
+
+/* A connection that is not `reusable` is closed. */
+void pool_return(Pool *pool, void *connection, bool reusable);
+
+void pool_close_idle(Pool *pool);
+
+#endif

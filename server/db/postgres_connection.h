@@ -1,0 +1,22 @@
+/* One connection to PostgreSQL, for one thread at a time. No call waits without bound. */
+#ifndef BLINDPICK_DB_POSTGRES_CONNECTION_H
+#define BLINDPICK_DB_POSTGRES_CONNECTION_H
+
+#include "server/db/db.h"
+
+#include <libpq-fe.h>
+
+/* Refuses a URL that libpq's messages might quote a password from. */
+bool postgres_check_url(const char *url, Error *error);
+
+/* With `explain`, an error has libpq's own message, which names hosts and users. */
+PGconn *postgres_connect(const char *url, bool explain, Error *error);
+
+/* Rows are visited as they arrive. `visit` may be NULL. */
+bool postgres_run(PGconn *connection, const Statement *statement, RowVisitor visit, void *context,
+                  Error *error);
+
+/* For SQL that gives the server no work, so that a short silence means that it is gone. */
+bool postgres_run_brief(PGconn *connection, const char *sql, Error *error);
+
+#endif

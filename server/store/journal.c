@@ -1,0 +1,184 @@
+#include "server/store/journal.h"
+
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "common/base/random.h"
+
+#include <stdio.h>
+#include <xxhash.h>
+
+static Position advanced(Position position, Text records) {
+    position.sequence++;
+    position.checksum =
+        (int64_t)XXH3_64bits_withSeed(records.data, records.size, (uint64_t)position.checksum);
+    return position;
+}
+
+static bool take_head(void *context, const Value *row, Error *error) {
+    (void)error;
+    *(Position *)context = (Position){row[0].integer, row[1].integer, row[2].integer};
+    return true;
+}
+
+bool journal_head(Transaction *transaction, const char *name, bool lock, Position *head,
+                  Error *error) {
+    const Statement query = {
+        .sql = "SELECT incarnation, sequence, checksum FROM experiments WHERE name = $1",
+        .parameters = {db_text(name)}};
+    *head = (Position){0};
+    return lock ? db_query_locking(transaction, name, &query, take_head, head, error)
+                : db_query(transaction, &query, take_head, head, error);
+}
+
+bool journal_apply_records(const Model *model, void *state, Text records, Error *error) {
+    Decoder in = {.rest = records};
+    while (in.rest.size > 0) {
+        if (!model->apply(state, &in, error) || !decoder_ok(&in, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    const Model *model;
+    void *state;
+    Position *position;
+} Replay;
+
+static bool damaged(Error *error) {
+    return FAIL(error, ERROR_INTERNAL,
+                "this experiment's stored records are damaged; restore a backup, or delete it");
+}
+
+static bool replay_row(void *context, const Value *row, Error *error) {
+    const Replay *const replay = context;
+    *replay->position = advanced(*replay->position, row[1].bytes);
+    return replay->position->checksum == row[0].integer
+               ? journal_apply_records(replay->model, replay->state, row[1].bytes, error)
+               : damaged(error);
+}
+
+bool journal_replay(Transaction *transaction, const Model *model, void *state, Position *position,
+                    Position head, Error *error) {
+    const Statement query = {
+        .sql = "SELECT checksum, records FROM journal WHERE incarnation = $1 AND sequence > $2"
+               " ORDER BY sequence",
+        .parameters = {db_integer(head.incarnation), db_integer(position->sequence)}};
+    position->incarnation = head.incarnation;
+    return db_query(transaction, &query, replay_row, &(Replay){model, state, position}, error) &&
+           (position_equal(*position, head) || damaged(error));
+}
+
+static bool apply_attachment(void *context, const Value *row, Error *error) {
+    const Replay *const replay = context;
+    Decoder in = {.rest = row[0].bytes};
+    return replay->model->apply_attachment(replay->state, &in, error) && decoder_ok(&in, error);
+}
+
+bool journal_apply_attachment(Transaction *transaction, const Model *model, void *state,
+                              int64_t incarnation, Error *error) {
+    const Statement query = {.sql = "SELECT content FROM attachments WHERE incarnation = $1",
+                             .parameters = {db_integer(incarnation)}};
+    return db_query(transaction, &query, apply_attachment, &(Replay){model, state, NULL}, error);
+}
+
+bool journal_append(Transaction *transaction, Position *head, Text records, Error *error) {
+    if (head->sequence == 0 &&
+        !random_entropy(&head->incarnation, sizeof head->incarnation, error)) {
+        return false;
+    }
+    *head = advanced(*head, records);
+    const Statement insert = {.sql = PUT_JOURNAL_ROW,
+                              .parameters = {db_integer(head->incarnation),
+                                             db_integer(head->sequence), db_integer(head->checksum),
+                                             db_bytes(records)}};
+    return db_write(transaction, &insert, error);
+}
+
+bool journal_attach(Transaction *transaction, Position head, Text attachment, Error *error) {
+    const Statement put = {.sql = PUT_ATTACHMENT,
+                           .parameters = {db_integer(head.incarnation), db_bytes(attachment)}};
+    return db_write(transaction, &put, error);
+}
+
+bool journal_set_head(Transaction *transaction, const char *name, Position head, Text summary,
+                      Error *error) {
+    const Statement put = {.sql = PUT_EXPERIMENT,
+                           .parameters = {db_text(name), db_integer(head.incarnation),
+                                          db_integer(head.sequence), db_integer(head.checksum),
+                                          db_bytes(summary)}};
+    return db_write(transaction, &put, error);
+}
+
+bool journal_delete(Transaction *transaction, const char *name, Position head, Error *error) {
+    const Value incarnation = db_integer(head.incarnation);
+    const Statement deletes[] = {
+        {"DELETE FROM journal WHERE incarnation = $1", {incarnation}, .erases = true},
+        {"DELETE FROM attachments WHERE incarnation = $1", {incarnation}, .erases = true},
+        {"DELETE FROM experiments WHERE name = $1", {db_text(name)}, .erases = true},
+    };
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(deletes); i++) {
+        ok = db_write(transaction, &deletes[i], error);
+    }
+    return ok;
+}
+
+void summary_encode(Buffer *out, const Summary *summary) {
+    put_text(out, text_of(summary->id));
+    put_u64(out, summary->revision);
+    put_u64(out, summary->arms);
+    put_u64(out, summary->rounds);
+    put_u64(out, summary->feedback);
+    put_u8(out, summary->stopped);
+}
+
+static bool summary_decode(Text encoded, Summary *summary, Error *error) {
+    Decoder in = {.rest = encoded};
+    const Text id = take_text(&in);
+    snprintf(summary->id, sizeof summary->id, "%.*s", (int)id.size, id.size > 0 ? id.data : "");
+    summary->revision = take_u64(&in);
+    summary->arms = take_u64(&in);
+    summary->rounds = take_u64(&in);
+    summary->feedback = take_u64(&in);
+    summary->stopped = take_u8(&in) != 0;
+    return decoder_ok(&in, error);
+}
+
+typedef struct {
+    SummaryVisitor visit;
+    void *context;
+} Listing;
+
+static bool list_row(void *context, const Value *row, Error *error) {
+    const Listing *const listing = context;
+    Summary summary = {0};
+    if (!summary_decode(row[1].bytes, &summary, error)) {
+        return false;
+    }
+    char name[LIMIT_NAME_BYTES + 1];
+    snprintf(name, sizeof name, "%.*s", TEXT_ARGS(row[0].bytes));
+    listing->visit(listing->context, name, &summary);
+    return true;
+}
+
+bool journal_list(Transaction *transaction, const char *prefix, const char *after, size_t limit,
+                  SummaryVisitor visit, void *context, Error *error) {
+    /* One range of the index. Names are printable ASCII, which lies between these two bytes. */
+    Buffer from = {0};
+    Buffer to = {0};
+    const bool resumes = after != NULL && strcmp(after, prefix) >= 0;
+    buffer_printf(&from, "%s%s", resumes ? after : prefix, resumes ? "\x01" : "");
+    buffer_printf(&to, "%s\x7f", prefix);
+    const Statement query = {
+        .sql = "SELECT name, summary FROM experiments WHERE name >= $1 AND name < $2"
+               " ORDER BY name LIMIT $3",
+        .parameters = {db_text(from.data), db_text(to.data),
+                       db_integer(limit < INT64_MAX ? (int64_t)limit : INT64_MAX)}};
+    const bool ok = buffer_ok(&from, error) && buffer_ok(&to, error) &&
+                    db_query(transaction, &query, list_row, &(Listing){visit, context}, error);
+    buffer_free(&from);
+    buffer_free(&to);
+    return ok;
+}

@@ -1,0 +1,56 @@
+/* One experiment's rows: its head in `experiments`, its records in `journal`, and its attachment.
+ * What is written must last until the transaction ends. */
+#ifndef BLINDPICK_STORE_JOURNAL_H
+#define BLINDPICK_STORE_JOURNAL_H
+
+#include "server/db/db.h"
+#include "server/store/store.h"
+
+#define PUT_EXPERIMENT                                                                             \
+    "INSERT INTO experiments VALUES ($1, $2, $3, $4, $5)"                                          \
+    " ON CONFLICT (name) DO UPDATE SET sequence = $3, checksum = $4, summary = $5"
+#define PUT_JOURNAL_ROW "INSERT INTO journal VALUES ($1, $2, $3, $4)"
+#define PUT_ATTACHMENT                                                                             \
+    "INSERT INTO attachments VALUES ($1, $2) ON CONFLICT (incarnation) DO UPDATE SET content = $2"
+
+/* A place in a journal. All zero is the head of an experiment that does not exist. */
+typedef struct {
+    int64_t incarnation; /* random: tells apart two experiments that have had one name */
+    int64_t sequence;    /* rows so far */
+    /* Of all rows so far. It shows damage, and a database that was put back to an earlier moment
+     * and has gone another way since. */
+    int64_t checksum;
+} Position;
+
+static inline bool position_equal(Position a, Position b) {
+    return a.incarnation == b.incarnation && a.sequence == b.sequence && a.checksum == b.checksum;
+}
+
+/* With `lock`, other replicas' writers wait until the transaction ends. */
+bool journal_head(Transaction *transaction, const char *name, bool lock, Position *head,
+                  Error *error);
+
+/* Applies the rows after `position` to `state`, and moves `position` along, up to `head`. */
+bool journal_replay(Transaction *transaction, const Model *model, void *state, Position *position,
+                    Position head, Error *error);
+
+bool journal_apply_records(const Model *model, void *state, Text records, Error *error);
+bool journal_apply_attachment(Transaction *transaction, const Model *model, void *state,
+                              int64_t incarnation, Error *error);
+
+/* Adds a row after `head`, which moves. It starts an incarnation if there is none. */
+bool journal_append(Transaction *transaction, Position *head, Text records, Error *error);
+bool journal_attach(Transaction *transaction, Position head, Text attachment, Error *error);
+
+/* `summary` comes from summary_encode. */
+bool journal_set_head(Transaction *transaction, const char *name, Position head, Text summary,
+                      Error *error);
+void summary_encode(Buffer *out, const Summary *summary);
+
+bool journal_delete(Transaction *transaction, const char *name, Position head, Error *error);
+
+/* As store_list. */
+bool journal_list(Transaction *transaction, const char *prefix, const char *after, size_t limit,
+                  SummaryVisitor visit, void *context, Error *error);
+
+#endif

@@ -1,0 +1,138 @@
+#include "server/store/schema.h"
+
+#include "common/base/buffer.h"
+#include "common/base/memory.h"
+#include "server/store/journal.h"
+
+#include <inttypes.h>
+
+/* Every release must be able to read `role` and `format` here. */
+#define STAMP_TABLE "blindpick_stamp"
+
+static const char *const CREATE_TABLES[] = {
+    "CREATE TABLE " STAMP_TABLE " (role TEXT NOT NULL, format BIGINT NOT NULL,"
+    " probes BIGINT NOT NULL)",
+    "CREATE TABLE journal (incarnation BIGINT NOT NULL, sequence BIGINT NOT NULL,"
+    " checksum BIGINT NOT NULL, records BYTEA NOT NULL, PRIMARY KEY (incarnation, sequence))",
+    "CREATE TABLE attachments (incarnation BIGINT NOT NULL PRIMARY KEY, content BYTEA NOT NULL)",
+};
+
+#define CREATE_EXPERIMENTS                                                                         \
+    "CREATE TABLE experiments (name %s NOT NULL PRIMARY KEY, incarnation BIGINT NOT NULL,"         \
+    " sequence BIGINT NOT NULL, checksum BIGINT NOT NULL, summary BYTEA NOT NULL)"
+
+static const struct {
+    const char *select;
+    const char *insert;
+} COPIED_TABLES[] = {
+    {"SELECT name, incarnation, sequence, checksum, summary FROM experiments", PUT_EXPERIMENT},
+    {"SELECT incarnation, sequence, checksum, records FROM journal", PUT_JOURNAL_ROW},
+    {"SELECT incarnation, content FROM attachments", PUT_ATTACHMENT},
+};
+
+typedef struct {
+    const char *role;
+    bool has_tables;
+    bool has_stamp_table;
+    bool stamped;
+} Survey;
+
+static bool note_table(void *context, const Value *row, Error *error) {
+    (void)error;
+    Survey *const survey = context;
+    survey->has_tables = true;
+    survey->has_stamp_table =
+        survey->has_stamp_table || text_equal(row[0].bytes, text_of(STAMP_TABLE));
+    return true;
+}
+
+static bool check_stamp(void *context, const Value *row, Error *error) {
+    Survey *const survey = context;
+    if (!text_equal(row[0].bytes, text_of(survey->role))) {
+        return FAIL(error, ERROR_INVALID,
+                    "the database belongs to a %.*s, and a %s must have its own",
+                    TEXT_ARGS(row[0].bytes), survey->role);
+    }
+    if (row[1].integer > FORMAT_VERSION) {
+        return FAIL(error, ERROR_INVALID,
+                    "the database is from a newer release: it has format %" PRId64
+                    ", and this release reads up to %d",
+                    row[1].integer, FORMAT_VERSION);
+    }
+    survey->stamped = row[1].integer >= 1;
+    return true;
+}
+
+/* Succeeds if the database is ours or empty. */
+static bool survey_tables(Transaction *transaction, const Dialect *dialect, Survey *survey,
+                          Error *error) {
+    const Statement tables = {.sql = dialect->list_tables};
+    const Statement stamp = {.sql = "SELECT role, format FROM " STAMP_TABLE};
+    if (!db_query(transaction, &tables, note_table, survey, error) ||
+        (survey->has_stamp_table && !db_query(transaction, &stamp, check_stamp, survey, error))) {
+        return false;
+    }
+    return survey->stamped || !survey->has_tables ||
+           FAIL(error, ERROR_INVALID,
+                "the database holds another program's tables; blindpick needs an empty one");
+}
+
+static bool create_tables(Transaction *transaction, const Dialect *dialect, const char *role,
+                          Error *error) {
+    Buffer sql = {0};
+    buffer_printf(&sql, CREATE_EXPERIMENTS, dialect->ordered_text);
+    bool ok = buffer_ok(&sql, error) && db_write(transaction, &(Statement){.sql = sql.data}, error);
+    buffer_free(&sql);
+    for (size_t i = 0; ok && i < COUNT_OF(CREATE_TABLES); i++) {
+        ok = db_write(transaction, &(Statement){.sql = CREATE_TABLES[i]}, error);
+    }
+    const Statement stamp = {.sql = "INSERT INTO " STAMP_TABLE " VALUES ($1, $2, 0)",
+                             .parameters = {db_text(role), db_integer(FORMAT_VERSION)}};
+    return ok && db_write(transaction, &stamp, error);
+}
+
+bool schema_install(Transaction *transaction, const Dialect *dialect, const char *role,
+                    Error *error) {
+    Survey survey = {.role = role};
+    return survey_tables(transaction, dialect, &survey, error) &&
+           (survey.stamped || create_tables(transaction, dialect, role, error));
+}
+
+bool schema_verify(Transaction *transaction, const Dialect *dialect, const char *role,
+                   Error *error) {
+    Survey survey = {.role = role};
+    return survey_tables(transaction, dialect, &survey, error) &&
+           (survey.stamped || FAIL(error, ERROR_INVALID, "no daemon has used this database"));
+}
+
+static bool refuse_experiment(void *context, const Value *row, Error *error) {
+    (void)context;
+    (void)row;
+    return FAIL(error, ERROR_INVALID, "the target holds experiments; a copy needs an empty one");
+}
+
+typedef struct {
+    Transaction *to;
+    Statement insert;
+} Copier;
+
+static bool copy_row(void *context, const Value *row, Error *error) {
+    Copier *const copier = context;
+    memcpy(copier->insert.parameters, row, sizeof copier->insert.parameters);
+    return db_write(copier->to, &copier->insert, error);
+}
+
+bool schema_copy_rows(Transaction *from, Transaction *to, Error *error) {
+    const Statement any = {.sql = "SELECT name FROM experiments LIMIT 1"};
+    bool ok = db_query(to, &any, refuse_experiment, NULL, error);
+    for (size_t i = 0; ok && i < COUNT_OF(COPIED_TABLES); i++) {
+        Copier copier = {to, {.sql = COPIED_TABLES[i].insert}};
+        ok = db_query(from, &(Statement){.sql = COPIED_TABLES[i].select}, copy_row, &copier, error);
+    }
+    return ok;
+}
+
+bool schema_probe(Transaction *transaction, Error *error) {
+    const Statement probe = {.sql = "UPDATE " STAMP_TABLE " SET probes = probes + 1"};
+    return db_write(transaction, &probe, error);
+}
