@@ -1,18 +1,55 @@
-"""Fixtures for every test that needs a daemon."""
+"""Fixtures for every test that needs a daemon.
+
+With BLINDPICK_TEST_DATABASE=postgres the daemons get PostgreSQL in place of SQLite, and tests
+marked `sqlite_only` are skipped.
+"""
 import contextlib
 import itertools
+import os
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
 from support.daemons import Daemon  # noqa: E402
+from support.databases import Postgres  # noqa: E402
+
+DATABASE = os.environ.get("BLINDPICK_TEST_DATABASE", "sqlite")
 
 
-@pytest.fixture
-def new_database():
+def pytest_configure(config):
+    if DATABASE not in ("sqlite", "postgres"):
+        raise pytest.UsageError("BLINDPICK_TEST_DATABASE is sqlite or postgres")
+    config.addinivalue_line("markers", "sqlite_only: is about SQLite's files")
+
+
+def pytest_runtest_setup(item):
+    if DATABASE != "sqlite" and item.get_closest_marker("sqlite_only"):
+        pytest.skip("about SQLite's files")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The one server of a run. A test that stops it starts it again."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def new_database(request):
     """Makes a value for --db. None stands for a SQLite file in the daemon's own folder."""
+    if DATABASE == "postgres":
+        return request.getfixturevalue("postgres").new_database
     return lambda: None
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def each_database(request, tmp_path):
+    """Runs the test on both kinds. each_database() makes the location of an empty one."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database
+    numbers = itertools.count()
+    return lambda: str(tmp_path / f"database-{next(numbers)}.db")
 
 
 @pytest.fixture
