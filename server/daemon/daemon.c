@@ -1,0 +1,84 @@
+#include "server/daemon/daemon.h"
+
+#include "common/base/version.h"
+#include "common/formats/json_read.h"
+#include "common/linalg/linalg.h"
+#include "server/daemon/options.h"
+#include "server/daemon/process.h"
+#include "server/daemon/routes.h"
+#include "server/http/log.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static void run_until_stopped(Server *server) {
+    for (Event event = process_wait(); event != EVENT_STOP; event = process_wait()) {
+        if (event == EVENT_RELOAD) {
+            server_reload(server);
+        }
+        if (server_tick(server)) {
+            process_release_memory();
+        }
+    }
+}
+
+static bool serve(const Daemon *daemon, const Options *options, Error *error) {
+    process_setup();
+    /* The port comes first, so that a daemon that cannot listen leaves no new database behind. */
+    Instance instance = {daemon, NULL, server_open(&options->server, error), time(NULL)};
+    if (instance.server != NULL) {
+        instance.store = store_open(options->database, daemon->model, options->cache_bytes, error);
+    }
+    size_t count = 0;
+    Endpoint *const endpoints =
+        instance.store == NULL ? NULL : routes_collect(&instance, &count, error);
+    const bool started =
+        endpoints != NULL && server_start(instance.server, endpoints, count, error);
+    if (started) {
+        log_event("info", "listening",
+                  json_pack("{ss ss ss ss}", "url", server_url(instance.server), "program",
+                            daemon->program, "version", BLINDPICK_VERSION, "blas_kernel",
+                            linalg_core_name()));
+        run_until_stopped(instance.server);
+        log_event("info", "stopping", NULL);
+    }
+    server_close(instance.server);
+    store_close(instance.store);
+    free(endpoints);
+    return started;
+}
+
+static bool act(const Daemon *daemon, const Options *options, Error *error) {
+    switch (options->action) {
+    case ACTION_HELP:
+        options_print_help(daemon);
+        return true;
+    case ACTION_VERSION:
+        printf("%s %s\n", daemon->program, BLINDPICK_VERSION);
+        return true;
+    case ACTION_COPY:
+        return store_copy(options->database, options->copy_to, daemon->model, error);
+    default:
+        return serve(daemon, options, error);
+    }
+}
+
+int daemon_main(const Daemon *daemon, int argc, char **argv) {
+    json_read_setup();
+    linalg_setup();
+    Options options;
+    Error error;
+    if (!options_read(daemon, argc, argv, &options, &error)) {
+        fprintf(stderr, "%s: %s\nTry %s --help.\n", daemon->program, error.detail, daemon->program);
+        return EXIT_USAGE;
+    }
+    if (!act(daemon, &options, &error)) {
+        fprintf(stderr, "%s: %s\n", daemon->program, error.detail);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,148 @@
+#include "server/daemon/routes.h"
+
+#include "common/base/memory.h"
+#include "common/base/version.h"
+#include "common/formats/fields.h"
+#include "common/formats/json_write.h"
+#include "server/daemon/embed.h"
+#include "server/daemon/process.h"
+#include "server/http/metrics.h"
+
+#include <stdio.h>
+
+EMBED(shared_openapi, "server/daemon/openapi.json")
+
+enum {
+    USUAL_PAGE = 100,
+    LARGEST_PAGE = 1000
+};
+
+typedef struct {
+    Buffer *out;
+    void (*write_item)(Buffer *out, const char *name, const Summary *summary);
+    uint64_t limit;
+    uint64_t seen;
+    char last_name[LIMIT_NAME_BYTES + 1];
+} Listing;
+
+static void list_item(void *context, const char *name, const Summary *summary) {
+    Listing *const listing = context;
+    if (listing->seen++ < listing->limit) {
+        buffer_add_string(listing->out, listing->seen > 1 ? "," : "");
+        listing->write_item(listing->out, name, summary);
+        snprintf(listing->last_name, sizeof listing->last_name, "%s", name);
+    }
+}
+
+bool daemon_list(Store *store, const Request *request, const char *member,
+                 void (*write_item)(Buffer *out, const char *name, const Summary *summary),
+                 Reply *reply, Error *error) {
+    Listing listing = {.out = &reply->body, .write_item = write_item, .limit = USUAL_PAGE};
+    const char *after = "";
+    const Field fields[] = {
+        {"after", .string = &after},
+        {"limit", .count = &listing.limit, .least = 1, .most = LARGEST_PAGE},
+    };
+    buffer_printf(&reply->body, "{\"%s\":[", member);
+    /* One more than the page holds shows whether there is a next. */
+    if (!fields_read_text(request->query, fields, COUNT_OF(fields), error) ||
+        !store_list(store, request->prefix, after, listing.limit + 1, list_item, &listing, error)) {
+        return false;
+    }
+    buffer_add_string(&reply->body, "],\"next\":");
+    json_write_text(&reply->body, text_of(listing.seen > listing.limit ? listing.last_name : NULL));
+    buffer_add_string(&reply->body, "}");
+    return true;
+}
+
+static bool list_experiments(void *context, const Request *request, Reply *reply, Error *error) {
+    const Instance *const instance = context;
+    return daemon_list(instance->store, request, "experiments", instance->daemon->write_summary,
+                       reply, error);
+}
+
+static bool delete_experiment(void *context, const Request *request, Reply *reply, Error *error) {
+    const Instance *const instance = context;
+    reply->status = 204;
+    return store_delete(instance->store, request->name, error);
+}
+
+static bool get_health(void *context, const Request *request, Reply *reply, Error *error) {
+    (void)context, (void)request, (void)error;
+    buffer_add_string(&reply->body, "{\"status\":\"ok\"}");
+    return true;
+}
+
+static bool get_readiness(void *context, const Request *request, Reply *reply, Error *error) {
+    const Instance *const instance = context;
+    if (store_ready(instance->store, error)) {
+        return get_health(context, request, reply, error);
+    }
+    /* The route is public, and the cause may name the database's host or user. */
+    return FAIL(error, error->kind, "the database is not taking writes");
+}
+
+static void write_store_metrics(Store *store, Buffer *out) {
+    const StoreStatistics now = store_statistics(store);
+    metric_write(out, "blindpick_store_commits_total", "Transactions committed.",
+                 (double)now.commits);
+    metric_write(out, "blindpick_store_failed_commits_total", "Transactions that failed.",
+                 (double)now.failed_commits);
+    metric_write(out, "blindpick_store_loads_total", "Experiments rebuilt from the database.",
+                 (double)now.loads);
+    metric_write(out, "blindpick_store_cached_experiments", "Experiments in memory.",
+                 (double)now.cached_experiments);
+    metric_write(out, "blindpick_store_cached_bytes", "Memory that those experiments take.",
+                 (double)now.cached_bytes);
+}
+
+static bool get_metrics(void *context, const Request *request, Reply *reply, Error *error) {
+    const Instance *const instance = context;
+    if (request->prefix[0] != '\0') {
+        return FAIL(error, ERROR_FORBIDDEN,
+                    "the metrics cover every tenant, so they need an admin token without a prefix");
+    }
+    reply->content_type = METRICS_CONTENT_TYPE;
+    server_write_metrics(instance->server, &reply->body);
+    write_store_metrics(instance->store, &reply->body);
+    process_write_metrics(instance->started, &reply->body);
+    return true;
+}
+
+static json_t *load_trusted(Text text) {
+    return json_loadb(text.data, text.size, 0, NULL);
+}
+
+static bool get_openapi(void *context, const Request *request, Reply *reply, Error *error) {
+    (void)request;
+    const Instance *const instance = context;
+    json_t *const document = load_trusted(shared_openapi());
+    json_t *const own = load_trusted(instance->daemon->openapi);
+    const bool merged = json_object_update_recursive(document, own) == 0 &&
+                        json_object_set_new(json_object_get(document, "info"), "version",
+                                            json_string(BLINDPICK_VERSION)) == 0;
+    json_decref(own);
+    json_write_tree(&reply->body, document);
+    return merged || FAIL(error, ERROR_NO_MEMORY, "out of memory");
+}
+
+static const Route SHARED_ROUTES[] = {
+    {"GET", "/healthz", ROLE_PUBLIC, get_health, 0, 0},
+    {"GET", "/readyz", ROLE_PUBLIC, get_readiness, 0, 0},
+    {"GET", "/openapi.json", ROLE_PUBLIC, get_openapi, 0, 0},
+    {"GET", "/metrics", ROLE_ADMIN, get_metrics, 0, 0},
+    {"GET", "/v1/experiments", ROLE_READ, list_experiments, 0, TAKES_QUERY},
+    {"DELETE", EXPERIMENT_PATH, ROLE_ADMIN, delete_experiment, 0, 0},
+};
+
+Endpoint *routes_collect(Instance *instance, size_t *count, Error *error) {
+    const size_t own = instance->daemon->route_count;
+    *count = own + COUNT_OF(SHARED_ROUTES);
+    Endpoint *const endpoints = memory_new(*count, sizeof *endpoints, error);
+    for (size_t index = 0; endpoints != NULL && index < *count; index++) {
+        endpoints[index] = index < own
+                               ? (Endpoint){instance->daemon->routes[index], instance->store}
+                               : (Endpoint){SHARED_ROUTES[index - own], instance};
+    }
+    return endpoints;
+}

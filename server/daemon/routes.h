@@ -1,0 +1,19 @@
+/* The routes that both daemons have. */
+#ifndef BLINDPICK_DAEMON_ROUTES_H
+#define BLINDPICK_DAEMON_ROUTES_H
+
+#include "server/daemon/daemon.h"
+#include "server/http/server.h"
+
+/* The parts of a running daemon. */
+typedef struct {
+    const Daemon *daemon;
+    Store *store;
+    Server *server;
+    time_t started;
+} Instance;
+
+/* The daemon's own routes and then the shared ones. The caller frees the array. */
+Endpoint *routes_collect(Instance *instance, size_t *count, Error *error);
+
+#endif

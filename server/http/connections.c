@@ -1,0 +1,132 @@
+#include "server/http/connections.h"
+
+#include "common/base/clock.h"
+#include "server/http/limits.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+static const double LINGER_SECONDS = 5;
+
+void connections_init(Connections *all, size_t limit, double timeout) {
+    *all = (Connections){.limit = limit, .timeout = timeout, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+static double deadline_of(const Connection *connection) {
+    return atomic_load_explicit(&connection->deadline, memory_order_relaxed);
+}
+
+static void enter_phase(Connection *connection, bool in_request, double deadline) {
+    atomic_store_explicit(&connection->deadline, deadline, memory_order_relaxed);
+    atomic_store_explicit(&connection->in_request, in_request, memory_order_relaxed);
+}
+
+/* With the lock held. */
+static void unlist(Connection *connection) {
+    LIST_REMOVE(connection, link);
+    connection->cut = true;
+    connection->all->open--;
+}
+
+/* With the lock held. The connection's thread wakes, finds the socket dead, and ends. */
+static void cut(Connection *connection) {
+    shutdown(connection->socket, SHUT_RDWR);
+    unlist(connection);
+}
+
+static bool evict_one(Connections *all) {
+    Connection *victim = NULL;
+    double earliest = INFINITY;
+    Connection *connection = NULL;
+    LIST_FOREACH(connection, &all->list, link) {
+        const double deadline = deadline_of(connection);
+        if (deadline < earliest) {
+            earliest = deadline;
+            victim = connection;
+        }
+    }
+    if (victim != NULL) {
+        cut(victim);
+        all->evicted++;
+    }
+    return victim != NULL;
+}
+
+void connections_add(Connections *all, Connection *connection, int socket) {
+    *connection = (Connection){.socket = socket, .all = all};
+    connection_await_request(connection);
+    pthread_mutex_lock(&all->lock);
+    connection->surplus = all->open >= all->limit && !evict_one(all);
+    LIST_INSERT_HEAD(&all->list, connection, link);
+    all->open++;
+    pthread_mutex_unlock(&all->lock);
+}
+
+void connections_remove(Connection *connection) {
+    pthread_mutex_lock(&connection->all->lock);
+    if (!connection->cut) {
+        unlist(connection);
+    }
+    pthread_mutex_unlock(&connection->all->lock);
+}
+
+void connection_await_request(Connection *connection) {
+    enter_phase(connection, false, clock_seconds() + connection->all->timeout);
+}
+
+void connection_await_body(Connection *connection) {
+    enter_phase(connection, true, clock_seconds() + connection->all->timeout);
+}
+
+/* Bytes buy time, but no more than one timeout can be saved up. */
+void connection_received(Connection *connection, size_t bytes) {
+    const double earned = deadline_of(connection) + (double)bytes / LIMIT_SLOWEST_BYTES_PER_SECOND;
+    enter_phase(connection, true, fmin(earned, clock_seconds() + connection->all->timeout));
+}
+
+void connection_work(Connection *connection) {
+    enter_phase(connection, true, INFINITY);
+}
+
+void connection_send(Connection *connection, size_t bytes) {
+    const double allowed =
+        connection->all->timeout + (double)bytes / LIMIT_SLOWEST_BYTES_PER_SECOND;
+    enter_phase(connection, true, clock_seconds() + allowed);
+}
+
+void connection_linger(Connection *connection) {
+    const double deadline = clock_seconds() + LINGER_SECONDS;
+    enter_phase(connection, false, deadline);
+    shutdown(connection->socket, SHUT_WR);
+    struct pollfd watched = {.fd = connection->socket, .events = POLLIN};
+    char discarded[16384];
+    while (clock_seconds() < deadline && poll(&watched, 1, (int)(LINGER_SECONDS * 1000)) > 0 &&
+           recv(connection->socket, discarded, sizeof discarded, 0) > 0) {
+    }
+}
+
+/* Returns how many it cut. */
+static size_t cut_where(Connections *all, double due_before, bool idle_too) {
+    size_t count = 0;
+    pthread_mutex_lock(&all->lock);
+    for (Connection *next = LIST_FIRST(&all->list); next != NULL;) {
+        Connection *const connection = next;
+        next = LIST_NEXT(connection, link);
+        if (deadline_of(connection) < due_before || (idle_too && !connection->in_request)) {
+            cut(connection);
+            count++;
+        }
+    }
+    pthread_mutex_unlock(&all->lock);
+    return count;
+}
+
+void connections_cut_overdue(Connections *all) {
+    all->timed_out += cut_where(all, clock_seconds(), false);
+}
+
+size_t connections_wind_down(Connections *all, bool transfers_too) {
+    cut_where(all, transfers_too ? INFINITY : clock_seconds(), true);
+    return all->open;
+}

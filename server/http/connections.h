@@ -1,0 +1,60 @@
+/* Keeps clients that are idle, slow or gone from starving the others. libmicrohttpd's own timeout
+ * counts silence only, so a byte a second survives it, and at its connection limit it turns
+ * newcomers away. Here every connection has a deadline, and at the limit the one that is nearest to
+ * its deadline makes room. */
+#ifndef BLINDPICK_HTTP_CONNECTIONS_H
+#define BLINDPICK_HTTP_CONNECTIONS_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+typedef struct Connection {
+    int socket;
+    bool surplus; /* it came when every other one had a handler running, and is to get a 503 */
+    /* private */
+    _Atomic double deadline;
+    atomic_bool in_request;
+    bool cut;
+    struct Connections *all;
+    LIST_ENTRY(Connection) link;
+} Connection;
+
+typedef struct Connections {
+    size_t limit;
+    double timeout;
+    atomic_size_t open;
+    atomic_uint_least64_t timed_out;
+    atomic_uint_least64_t evicted;
+    /* private */
+    pthread_mutex_t lock;
+    LIST_HEAD(, Connection) list;
+} Connections;
+
+void connections_init(Connections *all, size_t limit, double timeout);
+
+/* The caller owns the connection, and keeps its socket open until it is removed. */
+void connections_add(Connections *all, Connection *connection, int socket);
+void connections_remove(Connection *connection);
+
+/* The phases of a connection, each announced by its own thread. */
+void connection_await_request(Connection *connection);
+void connection_await_body(Connection *connection);
+void connection_received(Connection *connection, size_t bytes);
+void connection_work(Connection *connection);
+void connection_send(Connection *connection, size_t bytes);
+
+/* Discards what the client still sends, for a few seconds. Closing with unread input would reset
+ * the connection, and a client that writes before it reads would never see the reply. */
+void connection_linger(Connection *connection);
+
+void connections_cut_overdue(Connections *all);
+
+/* For stopping: cuts the idle ones, and if `transfers_too` all that have no handler running.
+ * Returns how many remain. */
+size_t connections_wind_down(Connections *all, bool transfers_too);
+
+#endif

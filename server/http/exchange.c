@@ -1,0 +1,169 @@
+#include "server/http/exchange.h"
+
+#include "common/base/clock.h"
+#include "common/formats/fields.h"
+#include "common/formats/json_read.h"
+#include "server/http/response.h"
+
+/* libmicrohttpd cannot answer in the middle of a body. After this much more, we hang up. */
+#define MOST_DISCARDED_BYTES LIMIT_CREATE_BODY_BYTES
+
+static bool refused(const Exchange *exchange) {
+    return exchange->error.kind != ERROR_NONE;
+}
+
+static void record(const Exchange *exchange, unsigned status) {
+    const Endpoint *const endpoint = exchange->match.endpoint;
+    const Outcome outcome = {
+        .method = endpoint == NULL ? UNMATCHED : endpoint->route.method,
+        .route = endpoint == NULL ? UNMATCHED : endpoint->route.path,
+        .status = status,
+        .problem = exchange->error.kind,
+        .seconds = clock_seconds() - exchange->started,
+    };
+    metrics_count(exchange->service->metrics, endpoint, &outcome);
+    log_request(&outcome);
+}
+
+static enum MHD_Result send_reply(Exchange *exchange) {
+    Reply *const reply = &exchange->reply;
+    if (refused(exchange)) {
+        response_set_problem(reply, &exchange->error);
+    }
+    exchange->answered = true;
+    record(exchange, reply->status);
+    connection_send(exchange->connection, reply->body.size);
+    const ResponseOptions options = {
+        .problem = exchange->error.kind,
+        .allow = exchange->match.allow,
+        .close =
+            exchange->body_unread || exchange->connection->surplus || exchange->service->stopping,
+    };
+    return response_queue(exchange->http, reply, &options);
+}
+
+static bool check_capacity(const Exchange *exchange, Error *error) {
+    if (exchange->service->stopping) {
+        return FAIL(error, ERROR_BUSY, "the daemon is stopping");
+    }
+    return !exchange->connection->surplus ||
+           FAIL(error, ERROR_BUSY, "the daemon is at its limit of requests at once; try again");
+}
+
+/* Who is calling comes first, so that a stranger learns nothing else. */
+static bool admit(Exchange *exchange, const char *method, const char *path, Error *error) {
+    Service *const service = exchange->service;
+    Match *const match = &exchange->match;
+    const bool matched =
+        router_match(service->endpoints, service->endpoint_count, method, path, match, error);
+    const Route *const route = match->endpoint == NULL ? NULL : &match->endpoint->route;
+    return access_identify(&service->access, &exchange->head, route, &exchange->grant, error) &&
+           matched && route != NULL && access_permits(&exchange->grant, match, error) &&
+           check_capacity(exchange, error) &&
+           head_read_query(exchange->http, &exchange->query, error) &&
+           ((route->takes & TAKES_QUERY) != 0 || exchange->query == NULL ||
+            fields_read_text(exchange->query, NULL, 0, error)) &&
+           upload_begin(&exchange->upload, exchange->http, &exchange->head, route, &service->budget,
+                        error);
+}
+
+/* An answer before the body costs the connection, so a small body is read and dropped instead. */
+static bool is_worth_draining(const Head *head) {
+    return !head->chunked && !head->expects_continue && head->length <= LIMIT_SMALL_BODY_BYTES;
+}
+
+enum MHD_Result exchange_begin(Exchange *exchange, Service *service, Connection *connection,
+                               struct MHD_Connection *http, const char *method, const char *path) {
+    *exchange = (Exchange){
+        .service = service,
+        .connection = connection,
+        .http = http,
+        .started = clock_seconds(),
+        .reply = {.status = 200, .content_type = JSON_CONTENT_TYPE},
+        .reply_share = {.budget = &service->budget},
+    };
+    connection_await_body(connection);
+    if (head_read(http, &exchange->head, &exchange->error) &&
+        (admit(exchange, method, path, &exchange->error) || is_worth_draining(&exchange->head))) {
+        return MHD_YES;
+    }
+    exchange->body_unread = true;
+    return send_reply(exchange);
+}
+
+enum MHD_Result exchange_receive(Exchange *exchange, Text piece) {
+    connection_received(exchange->connection, piece.size);
+    if (refused(exchange)) {
+        exchange->discarded += piece.size;
+    } else if (!upload_add(&exchange->upload, piece, &exchange->error)) {
+        upload_free(&exchange->upload);
+    }
+    return exchange->discarded <= MOST_DISCARDED_BYTES ? MHD_YES : MHD_NO;
+}
+
+static bool check_no_fields(Text body, Error *error) {
+    json_t *object = NULL;
+    const bool empty =
+        body.size == 0 || (json_read(body, &object, error) && fields_read(object, NULL, 0, error));
+    json_decref(object);
+    return empty;
+}
+
+static bool finish_reply(Exchange *exchange, Error *error) {
+    Reply *const reply = &exchange->reply;
+    if (reply->body.size > 0 && strcmp(reply->content_type, JSON_CONTENT_TYPE) == 0) {
+        buffer_add_string(&reply->body, "\n");
+    }
+    /* The reply to a write is owed whatever it costs: the change is already made. */
+    const bool may_wait = strcmp(exchange->match.endpoint->route.method, "GET") == 0;
+    return buffer_ok(&reply->body, error) &&
+           (!may_wait || share_grow(&exchange->reply_share, reply->body.size, error));
+}
+
+static bool handle(Exchange *exchange, Error *error) {
+    const Match *const match = &exchange->match;
+    const Head *const head = &exchange->head;
+    const Route *const route = &match->endpoint->route;
+    Request request = {
+        .name = match->name[0] == '\0' ? NULL : match->name,
+        .round = match->round,
+        .prefix = exchange->grant.prefix,
+        .query = exchange->query,
+        .body_kind = head->body_kind,
+        .idempotency_key = head->idempotency_key,
+        .accepts_csv = head->accepts_csv,
+    };
+    return upload_finish(&exchange->upload, &request, error) &&
+           (route->body_limit > 0 || check_no_fields(request.body, error)) &&
+           route->handler(match->endpoint->context, &request, &exchange->reply, error) &&
+           finish_reply(exchange, error);
+}
+
+enum MHD_Result exchange_answer(Exchange *exchange) {
+    if (!refused(exchange)) {
+        connection_work(exchange->connection);
+        Error *const error = &exchange->error;
+        if (handle(exchange, error)) {
+            error->kind = ERROR_NONE;
+        } else if (!refused(exchange)) {
+            error_set(error, ERROR_INTERNAL, "the request failed without a cause");
+        }
+    }
+    upload_free(&exchange->upload);
+    return send_reply(exchange);
+}
+
+void exchange_end(Exchange *exchange) {
+    if (!exchange->answered) {
+        record(exchange, STATUS_ABANDONED);
+    }
+    json_decref(exchange->query);
+    upload_free(&exchange->upload);
+    buffer_free(&exchange->reply.body);
+    share_release(&exchange->reply_share);
+    if (exchange->body_unread) {
+        connection_linger(exchange->connection);
+    } else {
+        connection_await_request(exchange->connection);
+    }
+}

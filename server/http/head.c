@@ -1,0 +1,182 @@
+#include "server/http/head.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <unistr.h>
+
+typedef enum {
+    HEADER_HOST,
+    HEADER_ORIGIN,
+    HEADER_AUTHORIZATION,
+    HEADER_IDEMPOTENCY_KEY,
+    HEADER_CONTENT_LENGTH,
+    HEADER_CONTENT_TYPE,
+    HEADER_CONTENT_ENCODING,
+    HEADER_TRANSFER_ENCODING,
+    HEADER_EXPECT,
+    HEADER_COUNT
+} Header;
+
+static const char *const HEADER_NAMES[HEADER_COUNT] = {
+    [HEADER_HOST] = "Host",
+    [HEADER_ORIGIN] = "Origin",
+    [HEADER_AUTHORIZATION] = "Authorization",
+    [HEADER_IDEMPOTENCY_KEY] = "Idempotency-Key",
+    [HEADER_CONTENT_LENGTH] = "Content-Length",
+    [HEADER_CONTENT_TYPE] = "Content-Type",
+    [HEADER_CONTENT_ENCODING] = "Content-Encoding",
+    [HEADER_TRANSFER_ENCODING] = "Transfer-Encoding",
+    [HEADER_EXPECT] = "Expect",
+};
+
+typedef struct {
+    const char *values[HEADER_COUNT];
+    const char *contradicted; /* a header that came with two values */
+    bool blank_in_name;
+    bool accepts_csv;
+} Headers;
+
+static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                   const char *value) {
+    (void)kind;
+    Headers *const headers = context;
+    headers->blank_in_name = headers->blank_in_name || strpbrk(name, " \t") != NULL;
+    if (strcasecmp(name, "Accept") == 0 && strcasestr(value, "text/csv") != NULL) {
+        headers->accepts_csv = true;
+    }
+    for (size_t header = 0; header < HEADER_COUNT; header++) {
+        if (strcasecmp(name, HEADER_NAMES[header]) == 0) {
+            if (headers->values[header] != NULL && strcmp(headers->values[header], value) != 0) {
+                headers->contradicted = HEADER_NAMES[header];
+            }
+            headers->values[header] = value;
+            break;
+        }
+    }
+    return MHD_YES;
+}
+
+static bool is_media_type(const char *value, const char *type) {
+    const size_t size = strcspn(value, "; \t");
+    return size == strlen(type) && strncasecmp(value, type, size) == 0;
+}
+
+static BodyKind body_kind_of(const char *content_type) {
+    if (content_type == NULL) {
+        return BODY_JSON;
+    }
+    if (is_media_type(content_type, "text/csv") || is_media_type(content_type, "application/csv") ||
+        is_media_type(content_type, "text/tab-separated-values")) {
+        return BODY_CSV;
+    }
+    return is_media_type(content_type, "multipart/form-data") ? BODY_FORM : BODY_JSON;
+}
+
+static const char *bearer_token_of(const char *authorization) {
+    static const char scheme[] = "Bearer ";
+    if (authorization == NULL || strncasecmp(authorization, scheme, sizeof scheme - 1) != 0) {
+        return NULL;
+    }
+    const char *const token = authorization + sizeof scheme - 1;
+    return token + strspn(token, " ");
+}
+
+static bool read_framing(const Headers *headers, Head *head, Error *error) {
+    const char *const length = headers->values[HEADER_CONTENT_LENGTH];
+    const char *const transfer = headers->values[HEADER_TRANSFER_ENCODING];
+    const char *const encoding = headers->values[HEADER_CONTENT_ENCODING];
+    if (length != NULL && transfer != NULL) {
+        return FAIL(error, ERROR_UNREADABLE, "send Content-Length or Transfer-Encoding, not both");
+    }
+    if (transfer != NULL && strcasecmp(transfer, "chunked") != 0) {
+        return FAIL(error, ERROR_UNREADABLE, "the only Transfer-Encoding is chunked");
+    }
+    if (encoding != NULL && strcasecmp(encoding, "identity") != 0) {
+        return FAIL(error, ERROR_UNREADABLE, "Content-Encoding: send the body uncompressed");
+    }
+    head->chunked = transfer != NULL;
+    /* libmicrohttpd has already refused a length that is not a number. */
+    head->length = length == NULL ? 0 : strtoull(length, NULL, 10);
+    head->body_kind = head->length > 0 || head->chunked
+                          ? body_kind_of(headers->values[HEADER_CONTENT_TYPE])
+                          : BODY_JSON;
+    return true;
+}
+
+bool head_read(struct MHD_Connection *connection, Head *head, Error *error) {
+    Headers headers = {0};
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, note_header, &headers);
+    if (headers.blank_in_name) {
+        return FAIL(error, ERROR_UNREADABLE, "a header's name has a space in it");
+    }
+    if (headers.contradicted != NULL) {
+        return FAIL(error, ERROR_UNREADABLE, "%s is given twice, with different values",
+                    headers.contradicted);
+    }
+    *head = (Head){
+        .host = headers.values[HEADER_HOST],
+        .origin = headers.values[HEADER_ORIGIN],
+        .bearer_token = bearer_token_of(headers.values[HEADER_AUTHORIZATION]),
+        .idempotency_key = headers.values[HEADER_IDEMPOTENCY_KEY],
+        .expects_continue = headers.values[HEADER_EXPECT] != NULL,
+        .accepts_csv = headers.accepts_csv,
+    };
+    return read_framing(&headers, head, error);
+}
+
+typedef struct {
+    json_t *object;
+    Buffer name;
+    Buffer value;
+    Error *error;
+    bool failed;
+} QueryReader;
+
+static bool decode(const char *raw, Buffer *decoded, Error *error) {
+    buffer_truncate(decoded, 0);
+    buffer_add_string(decoded, raw == NULL ? "" : raw);
+    if (!buffer_ok(decoded, error)) {
+        return false;
+    }
+    const size_t size = MHD_http_unescape(decoded->data);
+    return (size == strlen(decoded->data) &&
+            u8_check((const uint8_t *)decoded->data, size) == NULL) ||
+           FAIL(error, ERROR_UNREADABLE, "the query must be UTF-8 without NUL, unlike \"%.*s\"",
+                TEXT_ARGS(text_of(raw)));
+}
+
+/* A name that comes again turns its value into an array. */
+static bool add_parameter(QueryReader *reader) {
+    if (reader->object == NULL) {
+        reader->object = json_object();
+    }
+    const char *const name = reader->name.data;
+    json_t *const earlier = json_object_get(reader->object, name);
+    json_t *const value = json_string(reader->value.data);
+    const int failure =
+        json_is_array(earlier)
+            ? json_array_append_new(earlier, value)
+            : json_object_set_new(reader->object, name,
+                                  earlier == NULL ? value : json_pack("[Oo]", earlier, value));
+    return failure == 0 || FAIL(reader->error, ERROR_NO_MEMORY, "out of memory");
+}
+
+static enum MHD_Result note_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                      const char *value) {
+    (void)kind;
+    QueryReader *const reader = context;
+    if (name[0] != '\0' || value != NULL) {
+        reader->failed = !decode(name, &reader->name, reader->error) ||
+                         !decode(value, &reader->value, reader->error) || !add_parameter(reader);
+    }
+    return reader->failed ? MHD_NO : MHD_YES;
+}
+
+bool head_read_query(struct MHD_Connection *connection, json_t **query, Error *error) {
+    QueryReader reader = {.error = error};
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, note_parameter, &reader);
+    buffer_free(&reader.name);
+    buffer_free(&reader.value);
+    *query = reader.object;
+    return !reader.failed;
+}

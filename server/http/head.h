@@ -1,0 +1,30 @@
+/* What the headers and the query of a request say. */
+#ifndef BLINDPICK_HTTP_HEAD_H
+#define BLINDPICK_HTTP_HEAD_H
+
+#include "server/http/route.h"
+
+#include <microhttpd.h>
+
+/* The strings are NULL where absent, and last as long as the request. */
+typedef struct {
+    const char *host;
+    const char *origin;
+    const char *bearer_token;
+    const char *idempotency_key;
+    uint64_t length; /* of the body; 0 where it is chunked */
+    bool chunked;
+    bool expects_continue;
+    bool accepts_csv;
+    BodyKind body_kind; /* JSON where there is no body */
+} Head;
+
+/* Refuses what a proxy in front might read otherwise than we do, such as two lengths. After a
+ * failure nobody knows where the body ends, so the connection must close. */
+bool head_read(struct MHD_Connection *connection, Head *head, Error *error);
+
+/* The query as an object for fields_read_text, or NULL where there is none. The caller releases
+ * it, also after a failure. */
+bool head_read_query(struct MHD_Connection *connection, json_t **query, Error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* JSON lines on stderr. No token, body, query, Error.detail of a request or address goes here. */
+#ifndef BLINDPICK_HTTP_LOG_H
+#define BLINDPICK_HTTP_LOG_H
+
+#include "common/base/error.h"
+
+#include <jansson.h>
+
+/* Takes over `fields`, an object or NULL, and adds its members to the line. */
+void log_event(const char *level, const char *event, json_t *fields);
+
+typedef struct {
+    const char *method; /* both are our own strings, never the caller's */
+    const char *route;
+    unsigned status;
+    ErrorKind problem;
+    double seconds;
+} Outcome;
+
+void log_request(const Outcome *outcome);
+
+#endif
