@@ -172,6 +172,20 @@ void stored_schedule_summarize(const StoredSchedule *schedule, Summary *summary)
     memcpy(summary->id, schedule->id, sizeof summary->id);
 }
 
+bool change_apply(Change *change, size_t start,
+                  bool (*apply)(void *state, Decoder *in, Error *error), Error *error) {
+    const Buffer *const records = change->records;
+    if (!buffer_ok(records, error)) {
+        return false;
+    }
+    Decoder in = {.rest = {records->data + start, records->size - start}};
+    if (!apply(change->state, &in, error)) {
+        return false;
+    }
+    change_checkpoint(change);
+    return true;
+}
+
 void summary_write(Buffer *out, const char *name, const Summary *summary) {
     buffer_add_string(out, "\"name\":");
     json_write_text(out, text_of(name));

@@ -33,6 +33,11 @@ bool stored_schedule_apply(StoredSchedule *schedule, uint8_t kind, Decoder *in, 
 bool stored_schedule_apply_mean(StoredSchedule *schedule, Decoder *in, Error *error);
 void stored_schedule_summarize(const StoredSchedule *schedule, Summary *summary);
 
+/* Applies the one record that a writer has just appended at offset `start`, with the Model's own
+ * function, so that a live change and its replay cannot differ. */
+bool change_apply(Change *change, size_t start,
+                  bool (*apply)(void *state, Decoder *in, Error *error), Error *error);
+
 /* The members, without braces, that both daemons list for an experiment. */
 void summary_write(Buffer *out, const char *name, const Summary *summary);
 

@@ -1,0 +1,130 @@
+/* PUT of an experiment. */
+#include "common/base/limits.h"
+#include "common/base/random.h"
+#include "common/formats/experiment_input.h"
+#include "server/daemon/compute.h"
+#include "server/sampler/experiment.h"
+#include "server/sampler/handlers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    const Request *request;
+    Reply *reply;
+    ExperimentInput input;
+    Digest digest;
+    Change *change;
+} Creation;
+
+static Digest digest_ids(Digest digest, const IdTable *ids) {
+    for (uint32_t index = 0; index < ids->count; index++) {
+        const Text id = ids_get(ids, index);
+        digest = digest_add(digest, id.data, id.size);
+    }
+    return digest;
+}
+
+static Digest digest_input(const ExperimentInput *input) {
+    const size_t arms = input->arms.count;
+    const size_t cells = input->kernel == NULL ? 0 : arms * input->settings.dimension;
+    const size_t means = input->prior_mean == NULL ? 0 : arms;
+    Digest digest = digest_ids(0, &input->arms);
+    digest = digest_add(digest, input->kernel, cells * sizeof(double));
+    digest = digest_add(digest, input->prior_mean, means * sizeof(double));
+    digest = digest_ids(digest, &input->history_tasks);
+    return digest_add(digest, input->history.scores, input->history.score_count * sizeof(Score));
+}
+
+static bool check_same_input(const Creation *creation, const Experiment *experiment, Error *error) {
+    const Settings *const stored = &experiment->schedule.log.settings;
+    Settings asked = creation->input.settings;
+    asked.prior = stored->prior;
+    asked.seed = creation->input.has_seed ? asked.seed : stored->seed;
+    const bool same_arms = creation->digest == experiment->input;
+    return (same_arms && settings_equal(&asked, stored)) ||
+           FAIL(error, ERROR_EXPERIMENT_EXISTS,
+                "experiment '%s' already exists, with %s; delete it or choose another name",
+                creation->request->name,
+                same_arms ? "other settings" : "other arms, kernel, history or prior_mean");
+}
+
+static bool start_schedule(const Creation *creation, const PriorSummary *prior, Error *error) {
+    uint64_t entropy[3];
+    if (!random_entropy(entropy, sizeof entropy, error)) {
+        return false;
+    }
+    char id[SCHEDULE_ID_BYTES + 1];
+    snprintf(id, sizeof id, "%016" PRIx64 "%016" PRIx64, entropy[0], entropy[1]);
+    Settings settings = creation->input.settings;
+    settings.prior = *prior;
+    settings.seed = creation->input.has_seed ? settings.seed : entropy[2] % LIMIT_SAFE_INTEGER;
+    Experiment *const experiment = creation->change->state;
+    stored_schedule_start(&experiment->schedule, id, &settings, creation->change);
+    return true;
+}
+
+static bool publish_arms(const Creation *creation, const double *prior_rows, Error *error) {
+    const ExperimentInput *const input = &creation->input;
+    Experiment *const experiment = creation->change->state;
+    ScheduleLog *const log = &experiment->schedule.log;
+    const EntryWidths widths = log_entry_widths(log, ENTRY_ARM);
+    bool ok = log_reserve_arms(log, input->arms.count, error);
+    for (uint32_t arm = 0; ok && arm < input->arms.count; arm++) {
+        const Entry entry = {
+            .kind = ENTRY_ARM,
+            .id = ids_get(&input->arms, arm),
+            .kernel = widths.kernel == 0 ? NULL : input->kernel + arm * widths.kernel,
+            .prior = prior_rows == NULL ? NULL : prior_rows + arm * widths.prior,
+        };
+        ok = experiment_publish(experiment, &entry, creation->change, error);
+    }
+    return ok;
+}
+
+static bool fit_and_plan(void *context, Error *error) {
+    Creation *const creation = context;
+    ExperimentInput *const input = &creation->input;
+    Experiment *const experiment = creation->change->state;
+    PriorFit fit = {0};
+    const bool ok = prior_fit(input->arms.count, input->has_history ? &input->history : NULL,
+                              input->prior_mean, &fit, error) &&
+                    start_schedule(creation, &fit.summary, error) &&
+                    publish_arms(creation, fit.rows, error) &&
+                    experiment_keep_origin(creation->digest, &input->history_tasks, &fit.tasks,
+                                           creation->change, error);
+    prior_fit_free(&fit);
+    /* The log has its own copy by now, and planning needs the room. */
+    experiment_input_free(input);
+    return ok && scheduler_prepare(experiment->scheduler, &experiment->schedule.log, error);
+}
+
+static bool create(void *context, Change *change, Error *error) {
+    Creation *const creation = context;
+    creation->change = change;
+    creation->reply->status = change->exists ? 200 : 201;
+    return (change->exists ? check_same_input(creation, change->state, error)
+                           : compute_run(fit_and_plan, creation, error)) &&
+           experiment_describe(change->state, creation->request->name, &creation->reply->body,
+                               error);
+}
+
+static bool read_input(void *context, Error *error) {
+    Creation *const creation = context;
+    const Request *const request = creation->request;
+    if (!(request->body_kind == BODY_FORM
+              ? experiment_input_from_form(&request->form, &creation->input, error)
+              : experiment_input_from_json(request->body, &creation->input, error))) {
+        return false;
+    }
+    creation->digest = digest_input(&creation->input);
+    return true;
+}
+
+bool handle_create(void *store, const Request *request, Reply *reply, Error *error) {
+    Creation creation = {.request = request, .reply = reply};
+    const bool ok = compute_run(read_input, &creation, error) &&
+                    store_write(store, request->name, MAY_CREATE, create, &creation, error);
+    experiment_input_free(&creation.input);
+    return ok;
+}

@@ -1,0 +1,253 @@
+#include "server/sampler/experiment.h"
+
+#include "common/base/array.h"
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "common/formats/schedule_document.h"
+#include "server/daemon/compute.h"
+
+#include <math.h>
+
+enum {
+    RECORD_ORIGIN = FIRST_DAEMON_RECORD,
+    RECORD_KERNEL_DIGEST,
+    RECORD_RECEIPT
+};
+
+static bool apply_origin(Experiment *experiment, Decoder *in, Error *error) {
+    experiment->input = take_u64(in);
+    const size_t task_count = take_count(in, sizeof(uint32_t));
+    for (size_t task = 0; task < task_count; task++) {
+        uint32_t index = 0;
+        if (!ids_intern(&experiment->history_tasks, take_text(in), &index, error)) {
+            return false;
+        }
+    }
+    TaskModel *const model = &experiment->task_model;
+    const size_t value_count = take_count(in, sizeof *model->values);
+    model->values = memory_new(value_count, sizeof *model->values, error);
+    if (model->values == NULL) {
+        return false;
+    }
+    model->count = value_count;
+    take_doubles(in, model->values, value_count);
+    return true;
+}
+
+static bool apply_kernel_digest(Experiment *experiment, Decoder *in, Error *error) {
+    if (!ARRAY_RESERVE(experiment->kernel_digests, experiment->kernel_digest_capacity,
+                       experiment->kernel_digest_count + 1, error)) {
+        return false;
+    }
+    experiment->kernel_digests[experiment->kernel_digest_count++] = take_u64(in);
+    return true;
+}
+
+static bool apply_receipt(Experiment *experiment, Decoder *in, Error *error) {
+    const Text key = take_text(in);
+    Receipt receipt = {.request = take_u64(in)};
+    receipt.round_count = take_count(in, sizeof *receipt.rounds);
+    receipt.rounds = memory_new(receipt.round_count, sizeof *receipt.rounds, error);
+    uint32_t index = 0;
+    if (receipt.rounds == NULL ||
+        !ARRAY_RESERVE(experiment->receipts, experiment->receipt_capacity,
+                       experiment->keys.count + 1, error) ||
+        !ids_intern(&experiment->keys, key, &index, error)) {
+        free(receipt.rounds);
+        return false;
+    }
+    for (size_t place = 0; place < receipt.round_count; place++) {
+        receipt.rounds[place] = take_u32(in);
+    }
+    experiment->receipts[index] = receipt;
+    experiment->receipt_bytes += sizeof receipt + receipt.round_count * sizeof *receipt.rounds;
+    return true;
+}
+
+static bool apply_kind(Experiment *experiment, uint8_t kind, Decoder *in, Error *error) {
+    switch (kind) {
+    case RECORD_ORIGIN:
+        return apply_origin(experiment, in, error);
+    case RECORD_KERNEL_DIGEST:
+        return apply_kernel_digest(experiment, in, error);
+    case RECORD_RECEIPT:
+        return apply_receipt(experiment, in, error);
+    default:
+        return stored_schedule_apply(&experiment->schedule, kind, in, error);
+    }
+}
+
+static bool apply(void *state, Decoder *in, Error *error) {
+    return apply_kind(state, take_u8(in), in, error) && decoder_ok(in, error);
+}
+
+static bool apply_attachment(void *state, Decoder *in, Error *error) {
+    return stored_schedule_apply_mean(&((Experiment *)state)->schedule, in, error);
+}
+
+static void *create(Error *error) {
+    Experiment *const experiment = memory_new(1, sizeof *experiment, error);
+    if (experiment == NULL) {
+        return NULL;
+    }
+    experiment->scheduler = scheduler_new(error);
+    if (experiment->scheduler == NULL) {
+        free(experiment);
+        return NULL;
+    }
+    return experiment;
+}
+
+static void destroy(void *state) {
+    Experiment *const experiment = state;
+    log_free(&experiment->schedule.log);
+    scheduler_free(experiment->scheduler);
+    ids_free(&experiment->history_tasks);
+    free(experiment->task_model.values);
+    free(experiment->kernel_digests);
+    for (size_t index = 0; index < experiment->keys.count; index++) {
+        free(experiment->receipts[index].rounds);
+    }
+    free(experiment->receipts);
+    ids_free(&experiment->keys);
+    free(experiment);
+}
+
+static void summarize(const void *state, Summary *summary) {
+    stored_schedule_summarize(&((const Experiment *)state)->schedule, summary);
+}
+
+static size_t memory(const void *state) {
+    const Experiment *const experiment = state;
+    return sizeof *experiment + log_memory(&experiment->schedule.log) +
+           scheduler_memory(experiment->scheduler) + ids_memory(&experiment->history_tasks) +
+           experiment->task_model.count * sizeof(double) +
+           experiment->kernel_digest_capacity * sizeof(Digest) + ids_memory(&experiment->keys) +
+           experiment->receipt_bytes;
+}
+
+const Model SAMPLER_MODEL = {.role = "sampler",
+                             .create = create,
+                             .destroy = destroy,
+                             .apply = apply,
+                             .apply_attachment = apply_attachment,
+                             .summarize = summarize,
+                             .memory = memory};
+
+static bool all_publishable(const double *values, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        if (!(fabs(values[index]) <= LIMIT_MAGNITUDE)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool experiment_publish(Experiment *experiment, const Entry *entry, Change *change, Error *error) {
+    const ScheduleLog *const log = &experiment->schedule.log;
+    const EntryWidths widths = log_entry_widths(log, entry->kind);
+    if (!all_publishable(entry->prior, widths.prior) ||
+        !all_publishable(entry->dual, widths.dual) ||
+        !all_publishable(log->settings.prior.parameters, PRIOR_PARAMETER_COUNT)) {
+        return FAIL(error, ERROR_NUMERICAL,
+                    "the kernel or the history is so large or so small that a number derived from "
+                    "it is beyond %g; rescale it",
+                    LIMIT_MAGNITUDE);
+    }
+    return stored_schedule_append(&experiment->schedule, entry, change, error);
+}
+
+bool experiment_keep_origin(Digest input, const IdTable *history_tasks, const TaskModel *task_model,
+                            Change *change, Error *error) {
+    Buffer *const out = change->records;
+    const size_t start = out->size;
+    put_u8(out, RECORD_ORIGIN);
+    put_u64(out, input);
+    put_u32(out, (uint32_t)history_tasks->count);
+    for (uint32_t task = 0; task < history_tasks->count; task++) {
+        put_text(out, ids_get(history_tasks, task));
+    }
+    put_u32(out, (uint32_t)task_model->count);
+    put_doubles(out, task_model->values, task_model->count);
+    return change_apply(change, start, apply, error);
+}
+
+bool experiment_keep_kernel(Experiment *experiment, const double *kernel, Digest digest,
+                            Change *change, Error *error) {
+    const size_t start = change->records->size;
+    put_u8(change->records, RECORD_KERNEL_DIGEST);
+    put_u64(change->records, digest);
+    if (!change_apply(change, start, apply, error) ||
+        !log_observe_kernel(&experiment->schedule.log, kernel, error)) {
+        return false;
+    }
+    stored_schedule_save_mean(&experiment->schedule, change);
+    return true;
+}
+
+bool experiment_keep_receipt(Text key, const Receipt *receipt, Change *change, Error *error) {
+    Buffer *const out = change->records;
+    const size_t start = out->size;
+    put_u8(out, RECORD_RECEIPT);
+    put_text(out, key);
+    put_u64(out, receipt->request);
+    put_u32(out, (uint32_t)receipt->round_count);
+    for (size_t place = 0; place < receipt->round_count; place++) {
+        put_u32(out, receipt->rounds[place]);
+    }
+    return change_apply(change, start, apply, error);
+}
+
+const Receipt *experiment_receipt(const Experiment *experiment, Text key) {
+    const uint32_t index = ids_find(&experiment->keys, key);
+    return index == NO_INDEX ? NULL : &experiment->receipts[index];
+}
+
+bool experiment_find_arm(const Experiment *experiment, Text id, uint32_t *arm, Error *error) {
+    *arm = ids_find(&experiment->schedule.log.arm_ids, id);
+    return *arm != NO_INDEX || FAIL(error, ERROR_INVALID, "there is no arm '%.*s'", TEXT_ARGS(id));
+}
+
+typedef struct {
+    Experiment *experiment;
+    DesignReport *report;
+} DesignWork;
+
+static bool compute_design(void *context, Error *error) {
+    const DesignWork *const work = context;
+    return scheduler_design(work->experiment->scheduler, &work->experiment->schedule.log,
+                            work->report, error);
+}
+
+bool experiment_design(Experiment *experiment, DesignReport *report, Error *error) {
+    *report = (DesignReport){0};
+    return compute_run(compute_design, &(DesignWork){experiment, report}, error);
+}
+
+static bool refresh_rank(Experiment *experiment, Error *error) {
+    const ScheduleLog *const log = &experiment->schedule.log;
+    if (experiment->rank_revision >= log->arms_revision &&
+        experiment->rank_revision >= log->mean_kernel.revision) {
+        return true;
+    }
+    const bool has_rows = log->active_count > 0 && (log->settings.kernel != KERNEL_PER_ROUND ||
+                                                    log->mean_kernel.revision > 0);
+    DesignReport report = {0};
+    if (has_rows && !experiment_design(experiment, &report, error)) {
+        return false;
+    }
+    free(report.weights);
+    experiment->rank = report.rank;
+    experiment->rank_revision = log->revision;
+    return true;
+}
+
+bool experiment_describe(Experiment *experiment, const char *name, Buffer *out, Error *error) {
+    if (!refresh_rank(experiment, error)) {
+        return false;
+    }
+    buffer_add_string(out, "{");
+    schedule_write_status(out, name, experiment->schedule.id, &experiment->schedule.log);
+    buffer_printf(out, ",\"rank\":%zu}", experiment->rank);
+    return buffer_ok(out, error);
+}

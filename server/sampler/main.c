@@ -1,0 +1,42 @@
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "server/daemon/daemon.h"
+#include "server/daemon/embed.h"
+#include "server/sampler/experiment.h"
+#include "server/sampler/handlers.h"
+
+EMBED(openapi_part, "server/sampler/openapi.json")
+
+#define E EXPERIMENT_PATH
+
+static const Route ROUTES[] = {
+    {"PUT", E, ROLE_ADMIN, handle_create, LIMIT_CREATE_BODY_BYTES, TAKES_FORM},
+    {"GET", E, ROLE_READ, handle_show, 0, 0},
+    {"POST", E "/rounds", ROLE_ADMIN, handle_rounds, LIMIT_BATCH_BODY_BYTES, 0},
+    {"POST", E "/rounds/{round}/void", ROLE_ADMIN, handle_void, 0, 0},
+    {"PATCH", E "/arms", ROLE_ADMIN, handle_arms, LIMIT_BATCH_BODY_BYTES, 0},
+    {"POST", E "/stop", ROLE_ADMIN, handle_stop, 0, 0},
+    {"GET", E "/design", ROLE_READ, handle_design, 0, 0},
+    {"GET", E "/schedule", ROLE_READ | ROLE_SCHEDULE, handle_schedule, 0, TAKES_QUERY},
+    {"GET", "/v1/schedules", ROLE_READ | ROLE_SCHEDULE, handle_schedules, 0, TAKES_QUERY},
+};
+
+static void write_summary(Buffer *out, const char *name, const Summary *summary) {
+    buffer_add_string(out, "{");
+    summary_write(out, name, summary);
+    buffer_add_string(out, "}");
+}
+
+int main(int argc, char **argv) {
+    const Daemon sampler = {
+        .program = "blindpick-sampler",
+        .purpose = "Publishes which arm gets each task, without ever seeing a score.",
+        .default_port = 8401,
+        .model = &SAMPLER_MODEL,
+        .routes = ROUTES,
+        .route_count = COUNT_OF(ROUTES),
+        .openapi = openapi_part(),
+        .write_summary = write_summary,
+    };
+    return daemon_main(&sampler, argc, argv);
+}

@@ -1,0 +1,36 @@
+/* The body of POST /rounds: read without the experiment, then resolved against it. */
+#ifndef BLINDPICK_SAMPLER_ROUND_ORDER_H
+#define BLINDPICK_SAMPLER_ROUND_ORDER_H
+
+#include "common/base/arena.h"
+#include "common/formats/fields.h"
+#include "server/sampler/experiment.h"
+
+typedef struct {
+    size_t task_count;    /* `count`, or the length of `tasks` */
+    uint32_t *task_order; /* numbers in `tasks`, repeats included; NULL with `count` */
+    IdTable tasks;        /* without repeats */
+    size_t arms_per_task;
+    bool is_offer;
+    Id offer;
+    bool has_kernel;
+    Digest kernel_digest;
+    /* private */
+    json_t *body;
+    json_t *available;
+    json_t *kernel;
+    Arena arena;
+} RoundOrder;
+
+/* Release the order with round_order_free, also after a failure. */
+bool round_order_read(Text body, RoundOrder *order, Error *error);
+void round_order_free(RoundOrder *order);
+
+/* The same for two bodies that differ only in layout. */
+bool round_order_digest(const RoundOrder *order, Digest *digest, Error *error);
+
+/* Turns `available`, `offer` and `kernel` into the scheduler's terms. The order owns the arrays. */
+bool round_order_resolve(RoundOrder *order, const Experiment *experiment, RoundRequest *request,
+                         Error *error);
+
+#endif

@@ -1,0 +1,258 @@
+/* POST /rounds. No request pays twice: a known key or task gets back the rounds that it has. */
+#include "common/base/array.h"
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "common/formats/schedule_document.h"
+#include "server/daemon/compute.h"
+#include "server/sampler/handlers.h"
+#include "server/sampler/round_order.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    RoundOrder order;
+    Text key;
+    Buffer *out;
+    Receipt answer;
+    size_t answer_capacity;
+
+    Change *change;
+    Experiment *experiment;
+    const ScheduleLog *log;
+    RoundRequest request;
+    uint32_t taken[LIMIT_ARMS_PER_TASK];
+} Assignment;
+
+/* A task's rounds that stand, newest first. */
+typedef struct {
+    size_t count;
+    uint32_t rounds[LIMIT_ARMS_PER_TASK];
+    bool has_voided;
+} TaskRounds;
+
+static void find_rounds(const ScheduleLog *log, Text task, TaskRounds *found) {
+    found->count = 0;
+    found->has_voided = false;
+    for (uint32_t round = log_last_round_of(log, task); round != 0;
+         round = log->rounds[round - 1].previous_of_task) {
+        if (log->rounds[round - 1].voided) {
+            found->has_voided = true;
+        } else {
+            found->rounds[found->count++] = round;
+        }
+    }
+}
+
+static uint32_t round_of_offered_arm(const Assignment *assignment, const TaskRounds *found) {
+    for (size_t index = 0; assignment->order.is_offer && index < found->count; index++) {
+        const uint32_t round = found->rounds[index];
+        const Text arm = ids_get(&assignment->log->arm_ids, assignment->log->rounds[round - 1].arm);
+        if (text_equal(arm, assignment->order.offer.text)) {
+            return round;
+        }
+    }
+    return 0;
+}
+
+/* A known task gets more arms only in place of voided ones, or as they come offering. */
+static size_t rounds_wanted(const Assignment *assignment, const TaskRounds *found) {
+    const RoundOrder *const order = &assignment->order;
+    if (found->count >= order->arms_per_task) {
+        return 0;
+    }
+    if (order->is_offer) {
+        return round_of_offered_arm(assignment, found) == 0 ? 1 : 0;
+    }
+    return found->count == 0 || found->has_voided ? order->arms_per_task - found->count : 0;
+}
+
+static bool count_new_rounds(const Assignment *assignment, size_t *wanted, Error *error) {
+    const RoundOrder *const order = &assignment->order;
+    *wanted = order->task_order == NULL ? order->task_count * order->arms_per_task : 0;
+    for (uint32_t task = 0; task < order->tasks.count; task++) {
+        const Text id = ids_get(&order->tasks, task);
+        TaskRounds found;
+        find_rounds(assignment->log, id, &found);
+        if (order->has_kernel && found.count > 0 &&
+            assignment->experiment->kernel_digests[found.rounds[0] - 1] != order->kernel_digest) {
+            return FAIL(error, ERROR_TASK_CONFLICT,
+                        "task '%s' is round %" PRIu32 ", which had another kernel", id.data,
+                        found.rounds[0]);
+        }
+        *wanted += rounds_wanted(assignment, &found);
+    }
+    return true;
+}
+
+static bool check_kernel_presence(const Assignment *assignment, Error *error) {
+    const Settings *const settings = &assignment->log->settings;
+    if (settings->kernel != KERNEL_PER_ROUND) {
+        return !assignment->order.has_kernel ||
+               FAIL(error, ERROR_INVALID, "'kernel' needs an experiment created with 'dimension'");
+    }
+    return assignment->order.has_kernel ||
+           FAIL(error, ERROR_INVALID,
+                "'kernel' is missing: this experiment takes a row of %zu numbers for each active "
+                "arm with every round",
+                settings->dimension);
+}
+
+static bool check_room(const Assignment *assignment, size_t wanted, Error *error) {
+    const ScheduleLog *const log = assignment->log;
+    const uint64_t budget = log->settings.max_rounds;
+    const size_t spent = log->round_count - log->voided_count;
+    if (log->stopped) {
+        return FAIL(error, ERROR_STOPPED, "the experiment has been stopped");
+    }
+    if (budget > 0 && spent + wanted > budget) {
+        return FAIL(error, ERROR_BUDGET_SPENT,
+                    "max_rounds is %" PRIu64 ", which leaves %" PRIu64 ", and this needs %zu",
+                    budget, budget - spent, wanted);
+    }
+    if (assignment->order.arms_per_task > log->arm_count) {
+        return FAIL(error, ERROR_INVALID, "'arms_per_task' is %zu, but there are %zu arms",
+                    assignment->order.arms_per_task, log->arm_count);
+    }
+    return true;
+}
+
+static bool answer_with(Assignment *assignment, uint32_t round, Error *error) {
+    Receipt *const answer = &assignment->answer;
+    if (answer->round_count == LIMIT_ROUNDS_PER_REQUEST) {
+        return FAIL(error, ERROR_OVER_LIMIT, "these tasks have over %zu rounds; ask for fewer",
+                    LIMIT_ROUNDS_PER_REQUEST);
+    }
+    if (!ARRAY_RESERVE(answer->rounds, assignment->answer_capacity, answer->round_count + 1,
+                       error)) {
+        return false;
+    }
+    answer->rounds[answer->round_count++] = round;
+    return true;
+}
+
+static bool publish_round(Assignment *assignment, Text task, Error *error) {
+    RoundRequest *const request = &assignment->request;
+    Choice choice = {0};
+    if (!scheduler_choose(assignment->experiment->scheduler, assignment->log, request, &choice,
+                          error)) {
+        return false;
+    }
+    if (choice.declined) {
+        return true;
+    }
+    assignment->taken[request->taken_count++] = choice.arm;
+    const size_t width = log_row_width(assignment->log);
+    const Entry entry = {.kind = ENTRY_ROUND,
+                         .arm = choice.arm,
+                         .id = task,
+                         .kernel = width == 0 ? NULL : request->kernel + choice.arm * width,
+                         .dual = choice.dual};
+    return experiment_publish(assignment->experiment, &entry, assignment->change, error) &&
+           (width == 0 ||
+            experiment_keep_kernel(assignment->experiment, request->kernel,
+                                   assignment->order.kernel_digest, assignment->change, error)) &&
+           answer_with(assignment, (uint32_t)assignment->log->round_count, error);
+}
+
+static bool assign_task(Assignment *assignment, Text task, Error *error) {
+    TaskRounds found;
+    find_rounds(assignment->log, task, &found);
+    const uint32_t own_round = round_of_offered_arm(assignment, &found);
+    if (own_round != 0) {
+        return answer_with(assignment, own_round, error);
+    }
+    const size_t wanted = rounds_wanted(assignment, &found);
+    const bool repeats_old_rounds = !assignment->order.is_offer || wanted == 0;
+    assignment->request.taken = assignment->taken;
+    assignment->request.taken_count = found.count;
+    bool ok = true;
+    for (size_t index = 0; ok && index < found.count; index++) {
+        const uint32_t round = found.rounds[found.count - 1 - index];
+        assignment->taken[index] = assignment->log->rounds[round - 1].arm;
+        ok = !repeats_old_rounds || answer_with(assignment, round, error);
+    }
+    for (size_t index = 0; ok && index < wanted; index++) {
+        ok = publish_round(assignment, task, error);
+    }
+    return ok;
+}
+
+/* Rounds that share an unnamed task need a name to say so. It is "#" and its first round. */
+static bool assign_unnamed_task(Assignment *assignment, Error *error) {
+    if (assignment->order.arms_per_task == 1) {
+        return assign_task(assignment, text_of(NULL), error);
+    }
+    const size_t first_round = assignment->log->round_count + 1;
+    char name[48];
+    snprintf(name, sizeof name, "#%zu", first_round);
+    for (size_t copy = 2; log_last_round_of(assignment->log, text_of(name)) != 0; copy++) {
+        snprintf(name, sizeof name, "#%zu.%zu", first_round, copy);
+    }
+    return assign_task(assignment, text_of(name), error);
+}
+
+static bool assign_tasks(void *context, Error *error) {
+    Assignment *const assignment = context;
+    RoundOrder *const order = &assignment->order;
+    size_t wanted = 0;
+    bool ok = check_kernel_presence(assignment, error) &&
+              count_new_rounds(assignment, &wanted, error) &&
+              (wanted == 0 ||
+               (check_room(assignment, wanted, error) &&
+                round_order_resolve(order, assignment->experiment, &assignment->request, error)));
+    for (size_t index = 0; ok && index < order->task_count; index++) {
+        ok = order->task_order == NULL
+                 ? assign_unnamed_task(assignment, error)
+                 : assign_task(assignment, ids_get(&order->tasks, order->task_order[index]), error);
+    }
+    return ok;
+}
+
+static bool write_rounds(const Assignment *assignment, const Receipt *receipt, Error *error) {
+    Buffer *const out = assignment->out;
+    buffer_add_string(out, "{\"rounds\":[");
+    for (size_t index = 0; index < receipt->round_count; index++) {
+        buffer_add_string(out, index == 0 ? "{" : ",{");
+        schedule_write_round(out, assignment->log, receipt->rounds[index]);
+        buffer_add_string(out, "}");
+    }
+    buffer_add_string(out, "]}");
+    return buffer_ok(out, error);
+}
+
+static bool assign(void *context, Change *change, Error *error) {
+    Assignment *const assignment = context;
+    assignment->change = change;
+    assignment->experiment = change->state;
+    assignment->log = &assignment->experiment->schedule.log;
+    const bool has_key = assignment->key.data != NULL;
+    const Receipt *const receipt =
+        has_key ? experiment_receipt(assignment->experiment, assignment->key) : NULL;
+    if (receipt != NULL) {
+        return receipt->request == assignment->answer.request
+                   ? write_rounds(assignment, receipt, error)
+                   : FAIL(error, ERROR_IDEMPOTENCY_CONFLICT,
+                          "this Idempotency-Key was used with another body");
+    }
+    return compute_run(assign_tasks, assignment, error) &&
+           (!has_key ||
+            experiment_keep_receipt(assignment->key, &assignment->answer, change, error)) &&
+           write_rounds(assignment, &assignment->answer, error);
+}
+
+static bool read_key(Assignment *assignment, Error *error) {
+    return assignment->key.data == NULL ||
+           ((id_check(assignment->key, error) || FAIL_AT(error, "Idempotency-Key")) &&
+            round_order_digest(&assignment->order, &assignment->answer.request, error));
+}
+
+bool handle_rounds(void *store, const Request *request, Reply *reply, Error *error) {
+    Assignment assignment = {.key = text_of(request->idempotency_key), .out = &reply->body};
+    const bool ok = round_order_read(request->body, &assignment.order, error) &&
+                    read_key(&assignment, error) &&
+                    store_write(store, request->name, MUST_EXIST, assign, &assignment, error);
+    round_order_free(&assignment.order);
+    free(assignment.answer.rounds);
+    return ok;
+}

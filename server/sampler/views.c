@@ -1,0 +1,88 @@
+/* The routes that only read. */
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "common/formats/fields.h"
+#include "common/formats/json_write.h"
+#include "common/formats/schedule_document.h"
+#include "server/daemon/daemon.h"
+#include "server/sampler/experiment.h"
+#include "server/sampler/handlers.h"
+
+#include <inttypes.h>
+
+static bool show(void *context, void *state, Error *error) {
+    const Exchange *const exchange = context;
+    return experiment_describe(state, exchange->request->name, &exchange->reply->body, error);
+}
+
+bool handle_show(void *store, const Request *request, Reply *reply, Error *error) {
+    return store_read(store, request->name, show, &(Exchange){request, reply}, error);
+}
+
+static bool write_design(void *out, void *state, Error *error) {
+    Experiment *const experiment = state;
+    const ScheduleLog *const log = &experiment->schedule.log;
+    DesignReport report;
+    if (!experiment_design(experiment, &report, error)) {
+        return false;
+    }
+    buffer_printf(out, "{\"rank\":%zu,\"support\":[", report.rank);
+    const char *separator = "";
+    for (uint32_t arm = 0; arm < log->arm_count; arm++) {
+        if (report.weights[arm] > 0) {
+            buffer_printf(out, "%s{\"arm\":", separator);
+            json_write_text(out, ids_get(&log->arm_ids, arm));
+            buffer_add_string(out, ",\"weight\":");
+            json_write_rounded(out, report.weights[arm]);
+            buffer_add_string(out, "}");
+            separator = ",";
+        }
+    }
+    buffer_add_string(out, "],\"max_variance\":");
+    json_write_rounded(out, report.max_variance);
+    buffer_add_string(out, "}");
+    free(report.weights);
+    return true;
+}
+
+bool handle_design(void *store, const Request *request, Reply *reply, Error *error) {
+    return store_read(store, request->name, write_design, &reply->body, error);
+}
+
+typedef struct {
+    PageBounds bounds;
+    Buffer *out;
+} PageRequest;
+
+static bool write_page(void *context, void *state, Error *error) {
+    const PageRequest *const page = context;
+    const StoredSchedule *const schedule = &((const Experiment *)state)->schedule;
+    if (page->bounds.after > schedule->log.revision) {
+        return FAIL(error, ERROR_SCHEDULE_GAP,
+                    "'after' is %" PRIu64 ", but the schedule ends at revision %" PRIu64
+                    "; that may be the revision of an earlier experiment of this name",
+                    page->bounds.after, schedule->log.revision);
+    }
+    schedule_write_page(page->out, schedule->id, &schedule->log, page->bounds);
+    return true;
+}
+
+bool handle_schedule(void *store, const Request *request, Reply *reply, Error *error) {
+    PageRequest page = {{.max_entries = UINT64_MAX, .max_bytes = LIMIT_PAGE_BYTES}, &reply->body};
+    const Field fields[] = {
+        {"after", .count = &page.bounds.after},
+        {"limit", .count = &page.bounds.max_entries, .least = 1},
+        {"max_bytes", .count = &page.bounds.max_bytes, .least = 1, .most = LIMIT_PAGE_BYTES},
+    };
+    return fields_read_text(request->query, fields, COUNT_OF(fields), error) &&
+           store_read(store, request->name, write_page, &page, error);
+}
+
+static void write_position(Buffer *out, const char *name, const Summary *summary) {
+    json_write_tree(out, json_pack("{ss ss sI}", "name", name, "id", summary->id, "revision",
+                                   (json_int_t)summary->revision));
+}
+
+bool handle_schedules(void *store, const Request *request, Reply *reply, Error *error) {
+    return daemon_list(store, request, "schedules", write_position, reply, error);
+}
