@@ -1,0 +1,142 @@
+/* GET /feedback: the rounds' rewards in order, then the held ones that are not joined. */
+#include "server/recommender/export.h"
+
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "common/formats/fields.h"
+#include "common/formats/json_write.h"
+#include "server/recommender/feedback_csv.h"
+#include "server/recommender/handlers.h"
+
+#include <math.h>
+
+enum {
+    DEFAULT_PAGE_ROWS = 100000
+};
+
+/* A cursor up to here is a round. Past it, it counts held rewards. */
+static const uint64_t HELD_CURSORS = 1000000000;
+
+typedef struct {
+    bool as_csv;
+    uint64_t after;
+    uint64_t limit;
+    uint64_t written;
+    bool more;
+    Buffer *out;
+} Export;
+
+static ExportedReward describe_round(const Experiment *experiment, uint32_t round) {
+    const ScheduleLog *const log = &experiment->schedule.log;
+    const Reward reward = experiment_reward(experiment, round);
+    const bool voided = reward.state == REWARD_VOIDED;
+    return (ExportedReward){.round = round,
+                            .task = log_task_of(log, round),
+                            .arm = ids_get(&log->arm_ids, log->rounds[round - 1].arm),
+                            .reward = reward.value,
+                            .status = voided ? "voided" : "counted",
+                            .reason = voided ? "the platform voided the round" : NULL};
+}
+
+static ExportedReward describe_held(const HeldRewards *held, uint32_t index) {
+    const Address address = held_address(held, index);
+    const Held *const item = &held->items[index];
+    return (ExportedReward){.round = address.round,
+                            .task = address.task,
+                            .arm = address.arm,
+                            .reward = item->reward,
+                            .status = item->state == HELD_WAITING ? "held" : "rejected",
+                            .reason = item->reason};
+}
+
+static void write_json(Buffer *out, const ExportedReward *reward) {
+    buffer_add_string(out, "{\"round\":");
+    json_write_exact(out, reward->round == 0 ? NAN : (double)reward->round);
+    buffer_add_string(out, ",\"task\":");
+    json_write_text(out, reward->task);
+    buffer_add_string(out, ",\"arm\":");
+    json_write_text(out, reward->arm);
+    buffer_add_string(out, ",\"reward\":");
+    json_write_shortest(out, reward->reward);
+    buffer_printf(out, ",\"status\":\"%s\",\"reason\":", reward->status);
+    json_write_text(out, text_of(reward->reason));
+    buffer_add_string(out, "}");
+}
+
+void export_write_round(Buffer *out, const Experiment *experiment, uint32_t round) {
+    const ExportedReward reward = describe_round(experiment, round);
+    write_json(out, &reward);
+}
+
+static void add_row(Export *export, uint64_t cursor, ExportedReward reward) {
+    if (export->written == export->limit) {
+        export->more = true;
+        return;
+    }
+    if (export->as_csv) {
+        feedback_csv_row(export->out, &reward);
+    } else {
+        buffer_add_string(export->out, export->written == 0 ? "\n" : ",\n");
+        write_json(export->out, &reward);
+    }
+    export->written++;
+    export->after = cursor;
+}
+
+static void add_rows(Export *export, const Experiment *experiment) {
+    const uint64_t after = export->after;
+    for (uint64_t round = after + 1; !export->more && round <= experiment->schedule.log.round_count;
+         round++) {
+        const RewardState state = experiment_reward(experiment, (uint32_t)round).state;
+        if (state == REWARD_COUNTED || state == REWARD_VOIDED) {
+            add_row(export, round, describe_round(experiment, (uint32_t)round));
+        }
+    }
+    const HeldRewards *const held = &experiment->held;
+    for (uint64_t index = after > HELD_CURSORS ? after - HELD_CURSORS : 0;
+         !export->more && index < held->addresses.count; index++) {
+        const HeldState state = held->items[index].state;
+        if (state != HELD_JOINED && state != HELD_RETRACTED) {
+            add_row(export, HELD_CURSORS + index + 1, describe_held(held, (uint32_t)index));
+        }
+    }
+}
+
+static bool write_export(void *context, void *state, Error *error) {
+    Export *const export = context;
+    if (export->as_csv) {
+        feedback_csv_header(export->out);
+        add_rows(export, state);
+    } else {
+        buffer_add_string(export->out, "{\"feedback\":[");
+        add_rows(export, state);
+        buffer_add_string(export->out, "],\"next\":");
+        json_write_exact(export->out, export->more ? (double)export->after : NAN);
+        buffer_add_string(export->out, "}");
+    }
+    return buffer_ok(export->out, error);
+}
+
+bool handle_export(void *store, const Request *request, Reply *reply, Error *error) {
+    static const char *const FORMATS[] = {"json", "csv", NULL};
+    unsigned format = request->accepts_csv ? 1 : 0;
+    Export export = {.out = &reply->body};
+    const Field fields[] = {
+        {"format", .choice = &format, .choices = FORMATS},
+        {"after", .count = &export.after},
+        {"limit", .count = &export.limit, .least = 1, .most = LIMIT_FEEDBACK_PER_REQUEST},
+    };
+    if (!fields_read_text(request->query, fields, COUNT_OF(fields), error)) {
+        return false;
+    }
+    export.as_csv = format == 1;
+    if (export.as_csv) {
+        reply->content_type = "text/csv; charset=utf-8";
+        reply->download_as = "feedback.csv";
+    }
+    if (export.limit == 0) {
+        /* A file has nowhere to say that it is cut short. */
+        export.limit = export.as_csv ? UINT64_MAX : DEFAULT_PAGE_ROWS;
+    }
+    return store_read(store, request->name, write_export, &export, error);
+}

@@ -1,0 +1,9 @@
+#ifndef BLINDPICK_RECOMMENDER_EXPORT_H
+#define BLINDPICK_RECOMMENDER_EXPORT_H
+
+#include "server/recommender/experiment.h"
+
+/* Writes the reward that a round has, as one item of the JSON export. */
+void export_write_round(Buffer *out, const Experiment *experiment, uint32_t round);
+
+#endif

@@ -1,0 +1,19 @@
+/* The recommender's routes. Each is a Handler whose context is the Store. docs/api.md describes
+ * them. */
+#ifndef BLINDPICK_RECOMMENDER_HANDLERS_H
+#define BLINDPICK_RECOMMENDER_HANDLERS_H
+
+#include "server/http/route.h"
+
+bool handle_import(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_position(void *store, const Request *request, Reply *reply, Error *error);
+
+bool handle_feedback(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_correction(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_retraction(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_export(void *store, const Request *request, Reply *reply, Error *error);
+
+bool handle_show(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_recommendation(void *store, const Request *request, Reply *reply, Error *error);
+
+#endif

@@ -1,0 +1,60 @@
+/* Rewards that came before their round. They wait here, and one that does not fit stays, with the
+ * reason. Start from {0}. */
+#ifndef BLINDPICK_RECOMMENDER_HELD_H
+#define BLINDPICK_RECOMMENDER_HELD_H
+
+#include "common/base/ids.h"
+
+/* Which round a reward says that it is for. It has a round or a task, or both. */
+typedef struct {
+    uint64_t round; /* 0 for none */
+    Text task;      /* may be absent */
+    Text arm;       /* may be absent */
+} Address;
+
+/* Stored by number: add at the end only. */
+typedef enum {
+    HELD_WAITING,
+    HELD_MISFIT, /* rejected for now: a later round of its task may yet fit */
+    HELD_REJECTED,
+    HELD_RETRACTED, /* while it was waiting */
+    HELD_JOINED,
+    HELD_STATE_COUNT
+} HeldState;
+
+typedef struct {
+    HeldState state;
+    double reward;
+    char *reason; /* NULL unless it is a misfit or rejected */
+} Held;
+
+typedef struct {
+    IdTable addresses; /* as address_write gives them */
+    Held *items;       /* by the address's number */
+    size_t capacity;
+    size_t in_state[HELD_STATE_COUNT];
+    size_t reason_bytes;
+} HeldRewards;
+
+/* Appends bytes that are equal exactly when two addresses are. They are stored. */
+void address_write(Buffer *out, const Address *address);
+
+/* Valid until the next reward is held. */
+Address held_address(const HeldRewards *held, uint32_t index);
+
+/* NULL unless a reward is held at that written address. A joined one is held no longer. */
+const Held *held_find(const HeldRewards *held, Text address);
+
+bool held_add(HeldRewards *held, Text address, double reward, Error *error);
+
+/* Copies `reason`, which may be absent. */
+bool held_set_state(HeldRewards *held, uint32_t index, HeldState state, Text reason, Error *error);
+
+static inline size_t held_rejected_count(const HeldRewards *held) {
+    return held->in_state[HELD_MISFIT] + held->in_state[HELD_REJECTED];
+}
+
+size_t held_memory(const HeldRewards *held);
+void held_free(HeldRewards *held);
+
+#endif

@@ -1,0 +1,46 @@
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "server/daemon/daemon.h"
+#include "server/daemon/embed.h"
+#include "server/recommender/experiment.h"
+#include "server/recommender/handlers.h"
+#include "server/recommender/page.h"
+
+#include <inttypes.h>
+
+EMBED(openapi_part, "server/recommender/openapi.json")
+
+#define E EXPERIMENT_PATH
+
+static const Route ROUTES[] = {
+    {"GET", E, ROLE_READ, handle_show, 0, 0},
+    {"POST", E "/schedule", ROLE_SCHEDULE, handle_import, LIMIT_BATCH_BODY_BYTES, 0},
+    {"GET", E "/schedule", ROLE_SCHEDULE | ROLE_READ, handle_position, 0, 0},
+    {"POST", E "/feedback", ROLE_FEEDBACK, handle_feedback, LIMIT_BATCH_BODY_BYTES,
+     TAKES_QUERY | TAKES_CSV},
+    {"GET", E "/feedback", ROLE_READ, handle_export, 0, TAKES_QUERY},
+    {"PUT", E "/feedback/{round}", ROLE_ADMIN, handle_correction, LIMIT_SMALL_BODY_BYTES, 0},
+    {"DELETE", E "/feedback/{round}", ROLE_ADMIN, handle_retraction, 0, 0},
+    {"GET", E "/recommendation", ROLE_READ, handle_recommendation, 0, TAKES_QUERY},
+    PAGE_ROUTES,
+};
+
+static void write_summary(Buffer *out, const char *name, const Summary *summary) {
+    buffer_add_string(out, "{");
+    summary_write(out, name, summary);
+    buffer_printf(out, ",\"feedback\":%" PRIu64 "}", summary->feedback);
+}
+
+int main(int argc, char **argv) {
+    const Daemon recommender = {
+        .program = "blindpick-recommender",
+        .purpose = "Takes the requester's private scores, and names the best arm.",
+        .default_port = 8402,
+        .model = &RECOMMENDER_MODEL,
+        .routes = ROUTES,
+        .route_count = COUNT_OF(ROUTES),
+        .openapi = openapi_part(),
+        .write_summary = write_summary,
+    };
+    return daemon_main(&recommender, argc, argv);
+}
