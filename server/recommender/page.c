@@ -4,8 +4,46 @@
 
 #include <string.h>
 
-EMBED(index_html, "server/recommender/page/index.html")
-EMBED(icon_svg, "server/recommender/page/icon.svg")
+#define TYPE_html "text/html; charset=utf-8"
+#define TYPE_css "text/css; charset=utf-8"
+#define TYPE_js "text/javascript; charset=utf-8"
+#define TYPE_svg "image/svg+xml"
+
+/* The files of page/ that index.html loads, each as X(stem, extension). */
+#define EACH_ASSET(X)                                                                              \
+    X(icon, svg)                                                                                   \
+    X(base, css)                                                                                   \
+    X(cards, css)                                                                                  \
+    X(plots, css)                                                                                  \
+    X(address, js)                                                                                 \
+    X(api, js)                                                                                     \
+    X(checkpoints, js)                                                                             \
+    X(dom, js)                                                                                     \
+    X(experiment, js)                                                                              \
+    X(export, js)                                                                                  \
+    X(format, js)                                                                                  \
+    X(glossary, js)                                                                                \
+    X(list, js)                                                                                    \
+    X(main, js)                                                                                    \
+    X(pick, js)                                                                                    \
+    X(problem, js)                                                                                 \
+    X(progress, js)                                                                                \
+    X(ranking, js)                                                                                 \
+    X(scale, js)                                                                                   \
+    X(tokens, js)                                                                                  \
+    X(uncounted, js)                                                                               \
+    X(upload, js)                                                                                  \
+    X(upload_options, js)                                                                          \
+    X(widgets, js)                                                                                 \
+    X(worth, js)
+
+#define EMBED_FILE(stem, extension)                                                                \
+    EMBED(page_##stem##_##extension, "server/recommender/page/" #stem "." #extension)
+#define LIST_ASSET(stem, extension)                                                                \
+    {#stem "." #extension, TYPE_##extension, page_##stem##_##extension},
+
+EMBED_FILE(index, html)
+EACH_ASSET(EMBED_FILE)
 
 typedef struct {
     const char *name;
@@ -13,29 +51,26 @@ typedef struct {
     Text (*content)(void);
 } Asset;
 
-static const Asset ASSETS[] = {
-    {"icon.svg", "image/svg+xml", icon_svg},
-};
+static const Asset ASSETS[] = {EACH_ASSET(LIST_ASSET)};
 
-static bool reply_with(Reply *reply, const char *content_type, Text content) {
+static bool reply_with(Reply *reply, const char *content_type, Text content, Error *error) {
     reply->content_type = content_type;
     buffer_add(&reply->body, content.data, content.size);
-    return true;
+    return buffer_ok(&reply->body, error);
 }
 
 bool page_index(void *context, const Request *request, Reply *reply, Error *error) {
     (void)context;
     (void)request;
-    (void)error;
-    return reply_with(reply, "text/html; charset=utf-8", index_html());
+    return reply_with(reply, TYPE_html, page_index_html(), error);
 }
 
 bool page_asset(void *context, const Request *request, Reply *reply, Error *error) {
     (void)context;
     for (size_t i = 0; i < sizeof ASSETS / sizeof *ASSETS; i++) {
         if (strcmp(request->name, ASSETS[i].name) == 0) {
-            return reply_with(reply, ASSETS[i].content_type, ASSETS[i].content());
+            return reply_with(reply, ASSETS[i].content_type, ASSETS[i].content(), error);
         }
     }
-    return FAIL(error, ERROR_NOT_FOUND, "The results page has no file '%s'.", request->name);
+    return FAIL(error, ERROR_NOT_FOUND, "the results page has no file '%s'", request->name);
 }

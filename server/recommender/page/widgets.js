@@ -1,0 +1,108 @@
+// The small pieces that every view is made of.
+
+import { html } from "./dom.js";
+
+/**
+ * An arm's or a task's id. Right-to-left text in it cannot reorder the sentence around it.
+ * @param {string} id
+ */
+export function idText(id) {
+  return html("bdi", { class: "id" }, id);
+}
+
+/** @param {Content[]} content */
+export function note(...content) {
+  return html("p", { class: "note" }, content);
+}
+
+/** @param {Content[]} content */
+export function paragraph(...content) {
+  return html("p", {}, content);
+}
+
+/** @param {Content[]} content */
+export function headline(...content) {
+  return html("p", { class: "headline" }, content);
+}
+
+/**
+ * @param {"plain" | "good" | "bad"} tone
+ * @param {string} title
+ * @param {Content[]} content
+ */
+export function notice(tone, title, ...content) {
+  return html("div", { class: `notice ${tone}` },
+    html("p", { class: "notice-title" }, title), content);
+}
+
+/**
+ * @param {string} id
+ * @param {string} title
+ * @param {Content[]} content
+ */
+export function card(id, title, ...content) {
+  return html("section", { id, class: "card", "aria-labelledby": `${id}-title` },
+    html("h2", { id: `${id}-title` }, title), content);
+}
+
+/**
+ * @param {string} label
+ * @param {() => unknown} onPress
+ * @param {Attributes} attributes
+ */
+export function button(label, onPress, attributes = {}) {
+  const element = html("button", { type: "button", ...attributes }, label);
+  element.addEventListener("click", onPress);
+  return element;
+}
+
+/**
+ * A form that stays on the page, so that nothing typed into it reaches an address.
+ * @param {() => unknown} onSubmit
+ * @param {Attributes} attributes
+ * @param {Content[]} content
+ */
+export function form(onSubmit, attributes, ...content) {
+  const element = html("form", attributes, content);
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    onSubmit();
+  });
+  return element;
+}
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} control
+ */
+export function field(label, control) {
+  return html("label", { class: "field" }, html("span", {}, label), control);
+}
+
+/**
+ * @param {string} summary
+ * @param {Content[]} content
+ */
+export function disclosure(summary, ...content) {
+  return html("details", {}, html("summary", {}, summary), content);
+}
+
+/**
+ * A table that scrolls, by keyboard too, where it outgrows its place.
+ * @param {string} label
+ * @param {string[]} headings
+ * @param {Content[][]} rows
+ */
+export function table(label, headings, rows) {
+  return html("div", { class: "scroller", role: "group", "aria-label": label, tabindex: 0 },
+    html("table", {},
+      html("thead", {}, html("tr", {}, headings.map((text) => html("th", { scope: "col" }, text)))),
+      html("tbody", {}, rows.map((row) =>
+        html("tr", {}, row.map((cell) => html("td", {}, cell)))))));
+}
+
+/** @param {ListedExperiment} experiment */
+export function stateBadge({ id, stopped }) {
+  if (id === null) return html("span", { class: "badge" }, "Waiting");
+  return html("span", { class: stopped ? "badge" : "badge good" }, stopped ? "Stopped" : "Running");
+}
