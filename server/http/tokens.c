@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <gnutls/crypto.h>
 #include <gnutls/gnutls.h>
+#include <sys/param.h>
 
 enum {
     DIGEST_BYTES = 32,
@@ -139,7 +140,7 @@ static bool sort_distinct(Tokens *tokens, Error *error) {
         const TokenEntry *const pair = &tokens->entries[index - 1];
         if (compare_entries(&pair[0], &pair[1]) == 0) {
             return FAIL(error, ERROR_INVALID, "line %zu and line %zu have the same token",
-                        pair[0].line, pair[1].line);
+                        MIN(pair[0].line, pair[1].line), MAX(pair[0].line, pair[1].line));
         }
     }
     return true;
