@@ -17,8 +17,12 @@ enum {
 /* A cursor up to here is a round. Past it, it counts held rewards. */
 static const uint64_t HELD_CURSORS = 1000000000;
 
+static const char *const STATUSES[] = {"counted", "held", "rejected", "voided", NULL};
+
 typedef struct {
     bool as_csv;
+    bool is_filtered;
+    unsigned status; /* the one to keep, in STATUSES */
     uint64_t after;
     uint64_t limit;
     uint64_t written;
@@ -69,6 +73,9 @@ void export_write_round(Buffer *out, const Experiment *experiment, uint32_t roun
 }
 
 static void add_row(Export *export, uint64_t cursor, ExportedReward reward) {
+    if (export->is_filtered && strcmp(reward.status, STATUSES[export->status]) != 0) {
+        return;
+    }
     if (export->written == export->limit) {
         export->more = true;
         return;
@@ -123,6 +130,7 @@ bool handle_export(void *store, const Request *request, Reply *reply, Error *err
     Export export = {.out = &reply->body};
     const Field fields[] = {
         {"format", .choice = &format, .choices = FORMATS},
+        {"status", .choice = &export.status, .choices = STATUSES, .given = &export.is_filtered},
         {"after", .count = &export.after},
         {"limit", .count = &export.limit, .least = 1, .most = LIMIT_FEEDBACK_PER_REQUEST},
     };
