@@ -26,7 +26,8 @@ typedef struct {
     void (*free)(void *plan);
     size_t (*memory)(const void *plan);
 
-    /* `greedy` decides while there are fewer pulls than this. Keep prefix x work a pull bounded. */
+    /* `greedy` decides while there are fewer pulls than this. Keep prefix x work a pull bounded.
+     * NULL for no prefix, as `stage` is for weights that never change, and `plan` for no plan. */
     size_t (*prefix)(const void *plan);
     Greedy greedy;
 
@@ -36,6 +37,12 @@ typedef struct {
     size_t (*stage)(const void *plan, size_t pulls);
     bool (*weights)(void *plan, const ScheduleLog *log, size_t stage, double *weights,
                     Error *error);
+
+    /* Arms of weight 0 are never pulled, even where no other is left, and offers are refused. */
+    bool is_exclusive;
 } Policy;
+
+/* `round_robin`, and what `spanner` and `optimal` come to for unrelated arms. */
+extern const Policy EVEN_POLICY;
 
 #endif

@@ -57,15 +57,6 @@ bool rows_multiply(const Rows *rows, const double *map, size_t columns, double *
     return true;
 }
 
-static double largest_magnitude(size_t count, const double *values) {
-    double largest = 0;
-    for (size_t index = 0; index < count; index++) {
-        const double magnitude = fabs(values[index]);
-        largest = magnitude > largest ? magnitude : largest;
-    }
-    return largest;
-}
-
 bool rows_measure(const Rows *rows, const double *map, size_t columns, Measure measure,
                   double *values, Error *error) {
     double *const product = rows_new_block(rows, columns + rows->width, error);
@@ -78,7 +69,7 @@ bool rows_measure(const Rows *rows, const double *map, size_t columns, Measure m
         for (size_t row = 0; row < rows_block_size(rows, first); row++) {
             const double *const z = product + row * columns;
             values[first + row] = measure == MEASURE_SQUARED_LENGTH ? linalg_dot(columns, z, z)
-                                                                    : largest_magnitude(columns, z);
+                                                                    : linalg_largest_magnitude(columns, z);
         }
     }
     free(product);

@@ -20,11 +20,14 @@ bool scheduler_prepare(Scheduler *scheduler, const ScheduleLog *log, Error *erro
 
 typedef struct {
     const bool *available; /* one an arm, or NULL for all. Retired arms are never chosen. */
-    const uint32_t *taken; /* arms that already have this task */
+    const uint32_t *taken; /* arms that already have this task, each once */
     size_t taken_count;
     size_t arms_per_task; /* how many will have it in the end; 0 means 1 */
     bool is_offer;        /* `offered` comes asking: choose it or decline */
     uint32_t offered;
+    /* Offers declined since the last round. The log does not record them, and the longer the run,
+     * the less choosy the schedule: this is what keeps absent arms from stalling the others. */
+    uint64_t declines;
     const double *kernel; /* with a kernel every round: arm_count x dimension */
 } RoundRequest;
 
@@ -38,6 +41,14 @@ typedef struct {
  * arm that this schedule uses, and ERROR_UNSUPPORTED where the schedule cannot honour a field. */
 bool scheduler_choose(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,
                       Choice *choice, Error *error);
+
+/* Call once before choosing `rounds` rounds with requests like this one. ERROR_OVER_LIMIT where that
+ * would take too long, which only `available`, `arms_per_task` or a very wide kernel can cause. */
+bool scheduler_check_work(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,
+                          size_t rounds, Error *error);
+
+/* The rank in a DesignReport, without solving for the design. */
+bool scheduler_rank(Scheduler *scheduler, const ScheduleLog *log, size_t *rank, Error *error);
 
 /* The long-run allocation over the active arms. */
 typedef struct {

@@ -57,6 +57,10 @@ double linalg_dot(size_t count, const double *x, const double *y) {
     return cblas_ddot((int)count, x, 1, y, 1);
 }
 
+double linalg_largest_magnitude(size_t count, const double *x) {
+    return count == 0 ? 0 : fabs(x[cblas_idamax((int)count, x, 1)]);
+}
+
 void linalg_axpy(size_t count, double alpha, const double *x, double *y) {
     cblas_daxpy((int)count, alpha, x, 1, y, 1);
 }

@@ -21,6 +21,9 @@ typedef enum {
 
 double linalg_dot(size_t count, const double *x, const double *y);
 
+/* max |x|, or 0 of no values */
+double linalg_largest_magnitude(size_t count, const double *x);
+
 /* y += alpha·x */
 void linalg_axpy(size_t count, double alpha, const double *x, double *y);
 

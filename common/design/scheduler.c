@@ -1,0 +1,327 @@
+#include "common/design/scheduler.h"
+
+#include "common/base/memory.h"
+#include "common/design/g_optimal.h"
+#include "common/design/method.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Multiplications, or about ten seconds. */
+static const double MAX_REQUEST_WORK = 5e10;
+/* Of passing over one taken arm, and of comparing one flag of `available`, in multiplications. */
+static const double TAKEN_WORK = 50;
+static const double AVAILABLE_WORK = 0.125;
+
+/* Everything here is for the arms as they were at `arms_revision`, and is dropped when they change.
+ * The plan is made when it is first needed, so a run of changes costs one. */
+struct Scheduler {
+    bool is_current;
+    uint64_t arms_revision;
+    size_t arm_count;
+    Pool active;
+    Pool available;
+    uint64_t generations;
+    bool *is_taken; /* all false between calls */
+    double *feature_copy;
+    size_t copied_cells;
+    RowSpace space; /* of the active arms' fixed features */
+    const Method *method;
+    const Policy *policy;
+    void *plan;
+};
+
+static bool has_fixed_features(const ScheduleLog *log) {
+    return log->settings.kernel != KERNEL_PER_ROUND && log_feature_width(log) > 0;
+}
+
+static const Method *method_for(const ScheduleLog *log) {
+    const ScheduleKind schedule = log->settings.schedule;
+    if (schedule == SCHEDULE_RANDOM || schedule == SCHEDULE_JOHN) {
+        return &DRAWN_METHOD;
+    }
+    if (log->settings.kernel == KERNEL_PER_ROUND) {
+        return schedule == SCHEDULE_ROUND_ROBIN ? &WEIGHTED_METHOD : &PER_ROUND_METHOD;
+    }
+    return schedule == SCHEDULE_OPTIMAL && has_fixed_features(log) ? &OPTIMAL_METHOD
+                                                                   : &WEIGHTED_METHOD;
+}
+
+static const Policy *policy_for(const ScheduleLog *log) {
+    if (log->settings.schedule == SCHEDULE_AUTO && log->settings.kernel != KERNEL_PER_ROUND) {
+        return NULL;
+    }
+    const bool spans = log->settings.schedule == SCHEDULE_SPANNER && has_fixed_features(log);
+    return spans ? &SPANNER_POLICY : &EVEN_POLICY;
+}
+
+Scheduler *scheduler_new(Error *error) {
+    return memory_new(1, sizeof(Scheduler), error);
+}
+
+static void forget(Scheduler *scheduler) {
+    if (scheduler->plan != NULL) {
+        scheduler->method->free(scheduler->plan);
+    }
+    pool_free(&scheduler->active);
+    pool_free(&scheduler->available);
+    free(scheduler->is_taken);
+    free(scheduler->feature_copy);
+    row_space_free(&scheduler->space);
+    *scheduler = (Scheduler){0};
+}
+
+void scheduler_free(Scheduler *scheduler) {
+    if (scheduler != NULL) {
+        forget(scheduler);
+        free(scheduler);
+    }
+}
+
+size_t scheduler_memory(const Scheduler *scheduler) {
+    return sizeof *scheduler + scheduler->arm_count + scheduler->copied_cells * sizeof(double) +
+           pool_memory(&scheduler->active, scheduler->arm_count) +
+           pool_memory(&scheduler->available, scheduler->arm_count) +
+           row_space_memory(&scheduler->space) +
+           (scheduler->plan == NULL ? 0 : scheduler->method->memory(scheduler->plan));
+}
+
+static bool find_space(Scheduler *scheduler, const ScheduleLog *log, Error *error) {
+    Rows all;
+    if (!rows_of_features(log, &all, &scheduler->feature_copy, error)) {
+        return false;
+    }
+    scheduler->copied_cells = scheduler->feature_copy == NULL ? 0 : all.count * all.width;
+    const Rows rows = pool_rows(&scheduler->active, &all);
+    return row_space_find(&rows, &scheduler->space, error);
+}
+
+static bool follow_arms(Scheduler *scheduler, const ScheduleLog *log, Error *error) {
+    if (scheduler->is_current && scheduler->arms_revision == log->arms_revision) {
+        return true;
+    }
+    forget(scheduler);
+    if (log->settings.schedule == SCHEDULE_SPANNER && log->settings.kernel == KERNEL_PER_ROUND) {
+        return FAIL(error, ERROR_UNSUPPORTED,
+                    "schedule 'spanner' needs a fixed kernel; with a kernel every round use "
+                    "'auto', 'optimal', 'john', 'random' or 'round_robin'");
+    }
+    scheduler->arms_revision = log->arms_revision;
+    scheduler->arm_count = log->arm_count;
+    scheduler->method = method_for(log);
+    scheduler->policy = policy_for(log);
+    if (scheduler->policy == NULL) {
+        return FAIL(error, ERROR_UNSUPPORTED, "schedule 'auto' needs a kernel every round");
+    }
+    scheduler->is_taken = memory_new(log->arm_count, sizeof(bool), error);
+    scheduler->is_current =
+        scheduler->is_taken != NULL &&
+        pool_build(&scheduler->active, log, NULL, ++scheduler->generations, error) &&
+        (!has_fixed_features(log) || find_space(scheduler, log, error));
+    return scheduler->is_current;
+}
+
+static Turn turn_of(const Scheduler *scheduler, const ScheduleLog *log) {
+    const double *const data =
+        scheduler->feature_copy == NULL ? log->kernel : scheduler->feature_copy;
+    return (Turn){
+        .log = log,
+        .active = &scheduler->active,
+        .features = {data, log_feature_width(log), log->arm_count, NULL},
+        .space = has_fixed_features(log) ? &scheduler->space : NULL,
+        .pool = &scheduler->active,
+        .is_taken = scheduler->is_taken,
+    };
+}
+
+bool scheduler_prepare(Scheduler *scheduler, const ScheduleLog *log, Error *error) {
+    if (!follow_arms(scheduler, log, error)) {
+        return false;
+    }
+    if (scheduler->plan != NULL || log->active_count == 0) {
+        return true;
+    }
+    const Turn turn = turn_of(scheduler, log);
+    scheduler->plan = scheduler->method->plan(&turn, scheduler->policy, error);
+    return scheduler->plan != NULL;
+}
+
+static bool check_offer(const Scheduler *scheduler, const ScheduleLog *log, Error *error) {
+    const char *const name = SCHEDULE_NAMES[log->settings.schedule];
+    if (scheduler->method == &DRAWN_METHOD) {
+        return FAIL(error, ERROR_UNSUPPORTED,
+                    "schedule '%s' cannot take 'offer': it must draw the arm itself, with known "
+                    "chances; send 'available' instead",
+                    name);
+    }
+    return !scheduler->policy->is_exclusive ||
+           FAIL(error, ERROR_UNSUPPORTED,
+                "schedule '%s' cannot take 'offer': it uses only a few arms, and would wait for "
+                "ever if one did not ask; send 'available' instead",
+                name);
+}
+
+static bool start_turn(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,
+                       Turn *turn, Error *error) {
+    if (!follow_arms(scheduler, log, error) ||
+        (request->is_offer && !check_offer(scheduler, log, error))) {
+        return false;
+    }
+    *turn = turn_of(scheduler, log);
+    turn->request = request;
+    if (log->settings.kernel == KERNEL_PER_ROUND) {
+        turn->features.data = request->kernel;
+    }
+    Pool *const pool = &scheduler->available;
+    if (request->available == NULL) {
+        return true;
+    }
+    if ((pool->available == NULL ||
+         memcmp(pool->available, request->available, log->arm_count) != 0) &&
+        !pool_build(pool, log, request->available, ++scheduler->generations, error)) {
+        return false;
+    }
+    turn->pool = pool->count < log->active_count ? pool : turn->active;
+    return true;
+}
+
+bool scheduler_check_work(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,
+                          size_t rounds, Error *error) {
+    Turn turn;
+    if (!start_turn(scheduler, log, request, &turn, error)) {
+        return false;
+    }
+    const double work = 1 + scheduler->method->work(&turn) +
+                        TAKEN_WORK * (double)request->arms_per_task +
+                        (request->available == NULL ? 0 : AVAILABLE_WORK * (double)log->arm_count);
+    return rounds <= 1 || work * (double)rounds <= MAX_REQUEST_WORK ||
+           FAIL(error, ERROR_OVER_LIMIT,
+                "with these arms, 'available' and 'arms_per_task', one request may ask for at "
+                "most %.0f rounds, not %zu",
+                fmax(1, floor(MAX_REQUEST_WORK / work)), rounds);
+}
+
+/* Returns how many arms of the pool it marked. */
+static size_t mark_taken(Scheduler *scheduler, const Turn *turn, bool is_taken) {
+    size_t in_pool = 0;
+    for (size_t index = 0; index < turn->request->taken_count; index++) {
+        const uint32_t arm = turn->request->taken[index];
+        in_pool += turn->pool->positions[arm] != NO_INDEX;
+        scheduler->is_taken[arm] = is_taken;
+    }
+    return in_pool;
+}
+
+static bool check_enough_arms(const Turn *turn, size_t left, Error *error) {
+    const RoundRequest *const request = turn->request;
+    if (turn->pool->count == 0) {
+        return FAIL(error, ERROR_NO_ARM_AVAILABLE,
+                    turn->active->count == 0 ? "every arm is retired"
+                                             : "no arm in 'available' is active");
+    }
+    const size_t needed = request->arms_per_task > request->taken_count
+                              ? request->arms_per_task - request->taken_count
+                              : 1;
+    return left >= needed ||
+           FAIL(error, ERROR_NO_ARM_AVAILABLE,
+                "'arms_per_task' needs %zu more for this task, and only %zu other arms can be had",
+                needed, left);
+}
+
+bool scheduler_choose(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,
+                      Choice *choice, Error *error) {
+    if (log->settings.kernel == KERNEL_PER_ROUND && request->kernel == NULL) {
+        return FAIL(error, ERROR_INVALID, "this experiment needs a 'kernel' with every round");
+    }
+    Turn turn;
+    if (!start_turn(scheduler, log, request, &turn, error) ||
+        !scheduler_prepare(scheduler, log, error)) {
+        return false;
+    }
+    *choice = (Choice){.arm = request->is_offer ? request->offered : NO_INDEX};
+    const size_t left = turn.pool->count - mark_taken(scheduler, &turn, true);
+    choice->declined = request->is_offer && (turn.pool->positions[request->offered] == NO_INDEX ||
+                                             scheduler->is_taken[request->offered]);
+    const bool ok =
+        choice->declined || ((request->is_offer || check_enough_arms(&turn, left, error)) &&
+                             scheduler->method->choose(scheduler->plan, &turn, choice, error));
+    mark_taken(scheduler, &turn, false);
+    return ok;
+}
+
+/* A turn for describing the design. With a kernel every round its features are the mean kernel, and
+ * `mean` and `space` hold what it borrows. */
+static bool describe_turn(const Scheduler *scheduler, const ScheduleLog *log, Turn *turn,
+                          double **mean, RowSpace *space, Error *error) {
+    *turn = turn_of(scheduler, log);
+    if (log->settings.kernel != KERNEL_PER_ROUND) {
+        return true;
+    }
+    if (!rows_of_features(log, &turn->features, mean, error)) {
+        return false;
+    }
+    turn->space = space;
+    const Rows rows = pool_rows(turn->active, &turn->features);
+    return row_space_find(&rows, space, error);
+}
+
+static size_t rank_of(const Turn *turn) {
+    return turn->space == NULL ? turn->active->count : turn->space->rank;
+}
+
+bool scheduler_rank(Scheduler *scheduler, const ScheduleLog *log, size_t *rank, Error *error) {
+    Turn turn;
+    double *mean = NULL;
+    RowSpace space = {0};
+    const bool ok = follow_arms(scheduler, log, error) &&
+                    describe_turn(scheduler, log, &turn, &mean, &space, error);
+    *rank = ok ? rank_of(&turn) : 0;
+    row_space_free(&space);
+    free(mean);
+    return ok;
+}
+
+/* Normalises `weights`, which are the active arms'. */
+static bool assess(const Turn *turn, double *weights, DesignReport *report, Error *error) {
+    const Pool *const active = turn->active;
+    double total = 0;
+    double least = INFINITY;
+    for (size_t position = 0; position < active->count; position++) {
+        total += weights[position];
+        least = fmin(least, weights[position]);
+    }
+    for (size_t position = 0; position < active->count; position++) {
+        weights[position] /= total;
+        report->weights[active->arms[position]] = weights[position];
+    }
+    report->rank = rank_of(turn);
+    if (turn->space == NULL) {
+        report->max_variance = least > 0 ? fmax(total / least, (double)report->rank) : INFINITY;
+        return true;
+    }
+    const Rows rows = pool_rows(active, &turn->features);
+    return design_max_variance(&rows, turn->space, weights, &report->max_variance, error);
+}
+
+bool scheduler_design(Scheduler *scheduler, const ScheduleLog *log, DesignReport *report,
+                      Error *error) {
+    *report = (DesignReport){.weights = memory_new(log->arm_count, sizeof(double), error)};
+    double *const weights = memory_new(log->active_count, sizeof *weights, error);
+    Turn turn;
+    double *mean = NULL;
+    RowSpace space = {0};
+    const bool ok = report->weights != NULL && weights != NULL &&
+                    scheduler_prepare(scheduler, log, error) &&
+                    (log->active_count == 0 ||
+                     (describe_turn(scheduler, log, &turn, &mean, &space, error) &&
+                      scheduler->method->weights(scheduler->plan, &turn, weights, error) &&
+                      assess(&turn, weights, report, error)));
+    row_space_free(&space);
+    free(mean);
+    free(weights);
+    if (!ok) {
+        free(report->weights);
+        report->weights = NULL;
+    }
+    return ok;
+}
