@@ -1,8 +1,8 @@
 /* Brings a state that is updated pull by pull up to date, to the same bits by whatever route.
  *
- * Rounding makes such a state depend on where it was last computed afresh. So that place is fixed by
- * the log: the latest entry that is no round, or whose revision is a multiple of an interval. A new
- * process starts there too, and never replays more than one interval. */
+ * Rounding makes such a state depend on where it was last computed afresh. So that place is fixed
+ * by the log: the latest entry that is no round, or whose revision is a multiple of an interval. A
+ * new process starts there too, and never replays more than one interval. */
 #ifndef BLINDPICK_DESIGN_CATCH_UP_H
 #define BLINDPICK_DESIGN_CATCH_UP_H
 

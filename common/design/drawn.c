@@ -175,8 +175,9 @@ static bool discount_taken(const Distribution *distribution, const Turn *turn, d
     }
     for (size_t index = 0; index < count; index++) {
         const uint32_t arm = turn->request->taken[index];
-        linalg_gemv(TRANSPOSED, turn->features.width, rank, sqrt(chance_of(distribution, turn, arm)),
-                    distribution->map, rows_at(&turn->features, arm), 0, taken + index * rank);
+        linalg_gemv(TRANSPOSED, turn->features.width, rank,
+                    sqrt(chance_of(distribution, turn, arm)), distribution->map,
+                    rows_at(&turn->features, arm), 0, taken + index * rank);
     }
     double *const upper = taken + count * rank;
     const bool ok = count <= rank ? solve_without(taken, count, rank, y, error)

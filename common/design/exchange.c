@@ -103,7 +103,8 @@ static bool step(Exchange *state, size_t to) {
 }
 
 static void iterate(Exchange *state, Accuracy *accuracy) {
-    const size_t step_work = (2 * state->count + 4 * state->rank) * (state->rank + 8) + STEP_OVERHEAD;
+    const size_t step_work =
+        (2 * state->count + 4 * state->rank) * (state->rank + 8) + STEP_OVERHEAD;
     for (size_t steps = 0; steps < MAX_STEPS_PER_ROW * state->count; steps++) {
         const size_t worst = first_of_largest(state->variances, state->count);
         if (worst == state->count ||

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-/* A tournament over n arms: leaves are nodes n to 2n − 1, and node i is the winner of 2i and 2i + 1. */
+/* A tournament over n arms: leaves are nodes n to 2n − 1, and node i is the winner of 2i and 2i
+ * + 1. */
 struct FollowerNode {
     double priority;
     uint32_t order;

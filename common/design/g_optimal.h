@@ -14,7 +14,8 @@ bool g_optimal_solve(const Rows *rows, const RowSpace *space, double *weights, d
 bool design_max_variance(const Rows *rows, const RowSpace *space, const double *weights,
                          double *max_variance, Error *error);
 
-/* A map (width x rank) to coordinates in which M is the identity, if the design `spans` the space. */
+/* A map (width x rank) to coordinates in which M is the identity, if the design `spans` the space.
+ */
 bool design_whitening(const Rows *rows, const RowSpace *space, const double *weights, double *map,
                       bool *spans, Error *error);
 

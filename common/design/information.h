@@ -1,5 +1,6 @@
-/* What the rows pulled so far tell: V = Σ zzᵀ, split into the directions that it knows and those that
- * it misses. A row's leverage is zᵀV⁻¹z, and infinite if it reaches into a missed direction. */
+/* What the rows pulled so far tell: V = Σ zzᵀ, split into the directions that it knows and those
+ * that it misses. A row's leverage is zᵀV⁻¹z, and infinite if it reaches into a missed direction.
+ */
 #ifndef BLINDPICK_DESIGN_INFORMATION_H
 #define BLINDPICK_DESIGN_INFORMATION_H
 

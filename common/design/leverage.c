@@ -21,9 +21,9 @@ struct Leverage {
     double *moment;          /* V, up to date */
     Information information; /* V as it was last factored */
     bool is_spanning;        /* gains are distances */
-    size_t columns;          /* of the next two: the missed directions if spanning, else the known */
-    double *rows;            /* the candidates, in the coordinates of `information` */
-    double *metric;          /* a gain is yᵀ·metric·y; the identity when just factored */
+    size_t columns; /* of the next two: the missed directions if spanning, else the known */
+    double *rows;   /* the candidates, in the coordinates of `information` */
+    double *metric; /* a gain is yᵀ·metric·y; the identity when just factored */
     double *gains;
     double *lengths; /* squared, in the space; known while spanning */
     double *per_candidate;
@@ -126,7 +126,8 @@ static bool restart(void *plan, const ScheduleLog *log, const uint32_t *pulls, E
            refactor(state, error);
 }
 
-/* Leaves the row's coordinates y in per_axis[0] and metric·y in per_axis[1], and returns its gain. */
+/* Leaves the row's coordinates y in per_axis[0] and metric·y in per_axis[1], and returns its gain.
+ */
 static double gain_of(Leverage *state, const double *row, const double *map) {
     const size_t columns = state->columns;
     linalg_gemv(TRANSPOSED, state->information.width, columns, 1, map, row, 0, state->per_axis[0]);

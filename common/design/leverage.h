@@ -1,6 +1,6 @@
-/* Keeps the gain of pulling each of some candidate arms, at O(candidates x rank) a pull. While one of
- * them reaches outside the span of the pulled rows, the gain is that squared distance, which makes
- * the first pulls those of pivoted QR. After that it is the leverage. */
+/* Keeps the gain of pulling each of some candidate arms, at O(candidates x rank) a pull. While one
+ * of them reaches outside the span of the pulled rows, the gain is that squared distance, which
+ * makes the first pulls those of pivoted QR. After that it is the leverage. */
 #ifndef BLINDPICK_DESIGN_LEVERAGE_H
 #define BLINDPICK_DESIGN_LEVERAGE_H
 

@@ -17,7 +17,8 @@ typedef struct {
     Rows features;
     const RowSpace *space; /* of the active rows; NULL for a round that brings its own kernel */
 
-    /* The rest is for choosing. At least one arm of the pool is not taken; an offered arm is one. */
+    /* The rest is for choosing. At least one arm of the pool is not taken; an offered arm is one.
+     */
     const RoundRequest *request;
     const Pool *pool;     /* `active` itself unless `available` leaves an active arm out */
     const bool *is_taken; /* one an arm */

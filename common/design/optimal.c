@@ -1,7 +1,7 @@
-/* `optimal` on fixed features. Rounding weights is crude while arms have few pulls each, so at first
- * it pulls the arm of most leverage, out of those that the G-optimal design uses or nearly uses. Then
- * it follows the weights. The weights assume that every arm can be had, so with `available` it stays
- * with leverage. */
+/* `optimal` on fixed features. Rounding weights is crude while arms have few pulls each, so at
+ * first it pulls the arm of most leverage, out of those that the G-optimal design uses or nearly
+ * uses. Then it follows the weights. The weights assume that every arm can be had, so with
+ * `available` it stays with leverage. */
 #include "common/base/memory.h"
 #include "common/design/follower.h"
 #include "common/design/g_optimal.h"
@@ -14,7 +14,8 @@
 
 static const double PREFIX_PER_RANK = 10;
 static const double PREFIX_PER_SUPPORT = 20;
-static const double PREFIX_WORK = 2e9; /* multiplications, beyond which the shorter prefix must do */
+static const double PREFIX_WORK =
+    2e9; /* multiplications, beyond which the shorter prefix must do */
 
 typedef struct {
     uint64_t revision;

@@ -17,7 +17,8 @@ const Policy EVEN_POLICY = {.weights = even_weights};
 static bool weigh_basis(const ScheduleLog *log, const Pool *active, const Rows *rows,
                         const RowSpace *space, double *weights, Error *error) {
     uint32_t *const basis = memory_new(space->rank, sizeof *basis, error);
-    const bool ok = basis != NULL && spanner_find(rows, space, log->settings.spanner_c, basis, error);
+    const bool ok =
+        basis != NULL && spanner_find(rows, space, log->settings.spanner_c, basis, error);
     for (size_t arm = 0; ok && arm < log->arm_count; arm++) {
         weights[arm] = space->rank == 0 ? 1 : 0;
     }

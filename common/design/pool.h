@@ -8,9 +8,9 @@ typedef struct {
     /* Differs between any two pools of one plan, so work done for a pool can be kept. Never 0. */
     uint64_t generation;
     size_t count;
-    uint32_t *arms;       /* increasing */
-    uint32_t *positions;  /* in `arms`, one an arm of the log; NO_INDEX for those outside */
-    bool *available;      /* a copy of what it was built from, or NULL */
+    uint32_t *arms;      /* increasing */
+    uint32_t *positions; /* in `arms`, one an arm of the log; NO_INDEX for those outside */
+    bool *available;     /* a copy of what it was built from, or NULL */
 } Pool;
 
 /* Replaces the pool, zeroed at first. `available` may be NULL. A failure leaves it zeroed. */
@@ -21,7 +21,8 @@ size_t pool_memory(const Pool *pool, size_t arm_count);
 
 /* The pool's rows, out of one for each arm of the log. */
 static inline Rows pool_rows(const Pool *pool, const Rows *all) {
-    return (Rows){all->data, all->width, pool->count, pool->count == all->count ? NULL : pool->arms};
+    return (Rows){all->data, all->width, pool->count,
+                  pool->count == all->count ? NULL : pool->arms};
 }
 
 #endif

@@ -68,8 +68,9 @@ bool rows_measure(const Rows *rows, const double *map, size_t columns, Measure m
         multiply_block(rows, first, map, columns, scratch, product);
         for (size_t row = 0; row < rows_block_size(rows, first); row++) {
             const double *const z = product + row * columns;
-            values[first + row] = measure == MEASURE_SQUARED_LENGTH ? linalg_dot(columns, z, z)
-                                                                    : linalg_largest_magnitude(columns, z);
+            values[first + row] = measure == MEASURE_SQUARED_LENGTH
+                                      ? linalg_dot(columns, z, z)
+                                      : linalg_largest_magnitude(columns, z);
         }
     }
     free(product);

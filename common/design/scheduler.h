@@ -42,8 +42,9 @@ typedef struct {
 bool scheduler_choose(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,
                       Choice *choice, Error *error);
 
-/* Call once before choosing `rounds` rounds with requests like this one. ERROR_OVER_LIMIT where that
- * would take too long, which only `available`, `arms_per_task` or a very wide kernel can cause. */
+/* Call once before choosing `rounds` rounds with requests like this one. ERROR_OVER_LIMIT where
+ * that would take too long, which only `available`, `arms_per_task` or a very wide kernel can
+ * cause. */
 bool scheduler_check_work(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,
                           size_t rounds, Error *error);
 

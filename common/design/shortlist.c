@@ -52,8 +52,8 @@ static double cutoff_of(const double *scores, size_t count, double floor, double
     return heap[0];
 }
 
-static bool mark_highest(const double *scores, size_t count, double floor, size_t size,
-                         bool *marks, Error *error) {
+static bool mark_highest(const double *scores, size_t count, double floor, size_t size, bool *marks,
+                         Error *error) {
     double *const heap = memory_new(size, sizeof *heap, error);
     if (heap == NULL) {
         return false;
@@ -125,7 +125,8 @@ bool shortlist_choose(Shortlist *list, const Rows *rows, const RowSpace *space, 
     shortlist_free(list);
     bool *const marks = memory_new(rows->count, sizeof *marks, error);
     const size_t spread = rows->count > size ? size / 4 : 0;
-    bool ok = marks != NULL && mark_highest(scores, rows->count, floor, size - spread, marks, error);
+    bool ok =
+        marks != NULL && mark_highest(scores, rows->count, floor, size - spread, marks, error);
     if (ok && spread > 0) {
         mark_spread(scores, rows->count, floor, spread, marks);
     }
@@ -150,8 +151,8 @@ typedef struct {
     double *rest; /* rank x rank: projects onto what the pivots do not span */
 } Pivoting;
 
-/* Takes pivots from the list while one is at least half as far out as the average of all rows, whose
- * squared distances add up to the number of missing directions. */
+/* Takes pivots from the list while one is at least half as far out as the average of all rows,
+ * whose squared distances add up to the number of missing directions. */
 static bool pivot_on(const Shortlist *list, const double *all_distances, size_t all_count,
                      Pivoting *state, Error *error) {
     const size_t rank = state->rank;

@@ -27,8 +27,8 @@ void shortlist_free(Shortlist *list);
 /* The `size` that suits a search in this many dimensions. */
 size_t shortlist_size(size_t rank);
 
-/* Chooses `rank` independent rows as pivoted QR does, each the farthest on a shortlist from the span
- * of those before. `leverages` gets every row's squared length in coordinates. */
+/* Chooses `rank` independent rows as pivoted QR does, each the farthest on a shortlist from the
+ * span of those before. `leverages` gets every row's squared length in coordinates. */
 bool pivot_rows(const Rows *rows, const RowSpace *space, uint32_t *pivots, double *leverages,
                 Error *error);
 
