@@ -21,6 +21,9 @@
 #define LIMIT_HELD_REWARDS ((size_t)1000000)
 #define LIMIT_JSON_DEPTH ((size_t)16)
 
+/* Floating-point operations that choosing the rounds of one request may take. */
+#define LIMIT_REQUEST_WORK 5e10
+
 #define LIMIT_SMALL_BODY_BYTES (MEBIBYTE / 16)
 #define LIMIT_BATCH_BODY_BYTES (64 * MEBIBYTE)
 #define LIMIT_CREATE_BODY_BYTES (256 * MEBIBYTE)

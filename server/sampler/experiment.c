@@ -210,44 +210,22 @@ bool experiment_find_arm(const Experiment *experiment, Text id, uint32_t *arm, E
 
 typedef struct {
     Experiment *experiment;
-    DesignReport *report;
-} DesignWork;
+    size_t rank;
+} RankWork;
 
-static bool compute_design(void *context, Error *error) {
-    const DesignWork *const work = context;
-    return scheduler_design(work->experiment->scheduler, &work->experiment->schedule.log,
-                            work->report, error);
-}
-
-bool experiment_design(Experiment *experiment, DesignReport *report, Error *error) {
-    *report = (DesignReport){0};
-    return compute_run(compute_design, &(DesignWork){experiment, report}, error);
-}
-
-static bool refresh_rank(Experiment *experiment, Error *error) {
-    const ScheduleLog *const log = &experiment->schedule.log;
-    if (experiment->rank_revision >= log->arms_revision &&
-        experiment->rank_revision >= log->mean_kernel.revision) {
-        return true;
-    }
-    const bool has_rows = log->active_count > 0 && (log->settings.kernel != KERNEL_PER_ROUND ||
-                                                    log->mean_kernel.revision > 0);
-    DesignReport report = {0};
-    if (has_rows && !experiment_design(experiment, &report, error)) {
-        return false;
-    }
-    free(report.weights);
-    experiment->rank = report.rank;
-    experiment->rank_revision = log->revision;
-    return true;
+static bool find_rank(void *context, Error *error) {
+    RankWork *const work = context;
+    return scheduler_rank(work->experiment->scheduler, &work->experiment->schedule.log, &work->rank,
+                          error);
 }
 
 bool experiment_describe(Experiment *experiment, const char *name, Buffer *out, Error *error) {
-    if (!refresh_rank(experiment, error)) {
+    RankWork work = {.experiment = experiment};
+    if (!compute_run(find_rank, &work, error)) {
         return false;
     }
     buffer_add_string(out, "{");
     schedule_write_status(out, name, experiment->schedule.id, &experiment->schedule.log);
-    buffer_printf(out, ",\"rank\":%zu}", experiment->rank);
+    buffer_printf(out, ",\"rank\":%zu}", work.rank);
     return buffer_ok(out, error);
 }

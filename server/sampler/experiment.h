@@ -41,9 +41,9 @@ typedef struct {
     size_t receipt_capacity;
     size_t receipt_bytes;
 
-    /* A cache, since finding the rank takes a pass over the kernel. */
-    size_t rank;
-    uint64_t rank_revision;
+    /* Offers declined since the last round. It is not stored, so that a worker who keeps asking
+     * costs no write; losing it only makes the schedule choosy for a little longer. */
+    uint64_t declines;
 } Experiment;
 
 extern const Model SAMPLER_MODEL;
@@ -68,8 +68,5 @@ bool experiment_find_arm(const Experiment *experiment, Text id, uint32_t *arm, E
 
 /* Writes what GET shows. It may plan the schedule, so it must not run inside compute_run. */
 bool experiment_describe(Experiment *experiment, const char *name, Buffer *out, Error *error);
-
-/* scheduler_design on a compute thread. The caller frees report->weights. */
-bool experiment_design(Experiment *experiment, DesignReport *report, Error *error);
 
 #endif

@@ -133,11 +133,13 @@ static bool answer_with(Assignment *assignment, uint32_t round, Error *error) {
 
 static bool publish_round(Assignment *assignment, Text task, Error *error) {
     RoundRequest *const request = &assignment->request;
+    request->declines = assignment->experiment->declines;
     Choice choice = {0};
     if (!scheduler_choose(assignment->experiment->scheduler, assignment->log, request, &choice,
                           error)) {
         return false;
     }
+    assignment->experiment->declines = choice.declined ? request->declines + 1 : 0;
     if (choice.declined) {
         return true;
     }
@@ -192,15 +194,21 @@ static bool assign_unnamed_task(Assignment *assignment, Error *error) {
     return assign_task(assignment, text_of(name), error);
 }
 
+static bool prepare_new_rounds(Assignment *assignment, size_t wanted, Error *error) {
+    Experiment *const experiment = assignment->experiment;
+    return check_room(assignment, wanted, error) &&
+           round_order_resolve(&assignment->order, experiment, &assignment->request, error) &&
+           scheduler_check_work(experiment->scheduler, assignment->log, &assignment->request,
+                                wanted, error);
+}
+
 static bool assign_tasks(void *context, Error *error) {
     Assignment *const assignment = context;
-    RoundOrder *const order = &assignment->order;
+    const RoundOrder *const order = &assignment->order;
     size_t wanted = 0;
     bool ok = check_kernel_presence(assignment, error) &&
               count_new_rounds(assignment, &wanted, error) &&
-              (wanted == 0 ||
-               (check_room(assignment, wanted, error) &&
-                round_order_resolve(order, assignment->experiment, &assignment->request, error)));
+              (wanted == 0 || prepare_new_rounds(assignment, wanted, error));
     for (size_t index = 0; ok && index < order->task_count; index++) {
         ok = order->task_order == NULL
                  ? assign_unnamed_task(assignment, error)

@@ -4,6 +4,7 @@
 #include "common/formats/fields.h"
 #include "common/formats/json_write.h"
 #include "common/formats/schedule_document.h"
+#include "server/daemon/compute.h"
 #include "server/daemon/daemon.h"
 #include "server/sampler/experiment.h"
 #include "server/sampler/handlers.h"
@@ -19,11 +20,17 @@ bool handle_show(void *store, const Request *request, Reply *reply, Error *error
     return store_read(store, request->name, show, &(Exchange){request, reply}, error);
 }
 
-static bool write_design(void *out, void *state, Error *error) {
-    Experiment *const experiment = state;
-    const ScheduleLog *const log = &experiment->schedule.log;
-    DesignReport report;
-    if (!experiment_design(experiment, &report, error)) {
+typedef struct {
+    Experiment *experiment;
+    Buffer *out;
+} DesignWork;
+
+static bool write_design(void *context, Error *error) {
+    const DesignWork *const work = context;
+    Buffer *const out = work->out;
+    const ScheduleLog *const log = &work->experiment->schedule.log;
+    DesignReport report = {0};
+    if (!scheduler_design(work->experiment->scheduler, log, &report, error)) {
         return false;
     }
     buffer_printf(out, "{\"rank\":%zu,\"support\":[", report.rank);
@@ -45,8 +52,12 @@ static bool write_design(void *out, void *state, Error *error) {
     return true;
 }
 
+static bool show_design(void *out, void *state, Error *error) {
+    return compute_run(write_design, &(DesignWork){state, out}, error);
+}
+
 bool handle_design(void *store, const Request *request, Reply *reply, Error *error) {
-    return store_read(store, request->name, write_design, &reply->body, error);
+    return store_read(store, request->name, show_design, &reply->body, error);
 }
 
 typedef struct {
