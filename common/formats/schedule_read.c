@@ -9,7 +9,8 @@
 
 static void declare_numbers(Field *fields, const char *const *names, double *values, size_t count) {
     for (size_t index = 0; index < count; index++) {
-        fields[index] = (Field){names[index], .required = true, .number = &values[index]};
+        fields[index] = (Field){names[index], .required = true};
+        fields[index].number = values + index;
     }
 }
 
