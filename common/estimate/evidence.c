@@ -67,12 +67,10 @@ bool evidence_set(Evidence *evidence, const ScheduleLog *log, uint32_t round, do
         evidence->rewards[round - 1] = reward;
         return true;
     }
-    if (!evidence->stale && !log->rounds[round - 1].voided) {
-        if (!statistics_add(&evidence->statistics, log, round, reward, error)) {
-            evidence->stale = true;
-            return false;
-        }
-        statistics_refresh_arm(&evidence->statistics, log->rounds[round - 1].arm);
+    if (!evidence->stale && !log->rounds[round - 1].voided &&
+        !statistics_add(&evidence->statistics, log, round, reward, error)) {
+        evidence->stale = true;
+        return false;
     }
     evidence->rewards[round - 1] = reward;
     evidence->count++;
@@ -90,9 +88,6 @@ void evidence_clear(Evidence *evidence, const ScheduleLog *log, uint32_t round) 
 bool evidence_statistics_through(const Evidence *evidence, const ScheduleLog *log, uint64_t last,
                                  Statistics *statistics, Error *error) {
     *statistics = (Statistics){0};
-    if (!statistics_cover(statistics, log, error)) {
-        return false;
-    }
     for (uint32_t round = 1; round <= last && round <= evidence->round_count; round++) {
         const double reward = evidence->rewards[round - 1];
         if (!isnan(reward) && !log->rounds[round - 1].voided &&
@@ -100,10 +95,7 @@ bool evidence_statistics_through(const Evidence *evidence, const ScheduleLog *lo
             return false;
         }
     }
-    for (uint32_t arm = 0; arm < log->arm_count; arm++) {
-        statistics_refresh_arm(statistics, arm);
-    }
-    return true;
+    return statistics_refresh(statistics, log, error);
 }
 
 static void notice_voided_rounds(Evidence *evidence, const ScheduleLog *log) {
@@ -129,5 +121,5 @@ const Statistics *evidence_statistics(Evidence *evidence, const ScheduleLog *log
         }
         evidence->stale = false;
     }
-    return statistics_cover(statistics, log, error) ? statistics : NULL;
+    return statistics_refresh(statistics, log, error) ? statistics : NULL;
 }

@@ -48,7 +48,7 @@ static size_t row_sum_count(size_t width) {
     return 2 * width + width * (width + 1) / 2;
 }
 
-bool statistics_cover(Statistics *statistics, const ScheduleLog *log, Error *error) {
+static bool cover_arms(Statistics *statistics, const ScheduleLog *log, Error *error) {
     const size_t arms = log->arm_count;
     if (arms == statistics->arm_count) {
         return true;
@@ -58,6 +58,7 @@ bool statistics_cover(Statistics *statistics, const ScheduleLog *log, Error *err
     const size_t duals = log_dual_width(log) == 0 ? 0 : (features == 0 ? arms : features);
     if (!RESERVE_ZEROED(statistics, arms, arms, error) ||
         !RESERVE_ZEROED(statistics, arm_sums, arms, error) ||
+        !RESERVE_ZEROED(statistics, changed, arms, error) ||
         !RESERVE_ZEROED(statistics, row_sums, row_sum_count(width), error) ||
         !RESERVE_ZEROED(statistics, arm_row_sums, arms * width, error) ||
         !RESERVE_ZEROED(statistics, dual_sums, duals, error)) {
@@ -112,12 +113,13 @@ static void add_dual(Statistics *statistics, const ScheduleLog *log, uint32_t ro
 
 bool statistics_add(Statistics *statistics, const ScheduleLog *log, uint32_t round, double reward,
                     Error *error) {
-    if (!statistics_cover(statistics, log, error)) {
+    if (!cover_arms(statistics, log, error)) {
         return false;
     }
     const uint32_t arm = log->rounds[round - 1].arm;
     statistics->count++;
     statistics->arms[arm].count++;
+    statistics->changed[arm] = true;
     moment_sums_add(&statistics->arm_sums[arm], reward);
     moment_sums_add(&statistics->all_sums, reward);
     if (log_row_width(log) > 0) {
@@ -129,8 +131,18 @@ bool statistics_add(Statistics *statistics, const ScheduleLog *log, uint32_t rou
     return true;
 }
 
-void statistics_refresh_arm(Statistics *statistics, uint32_t arm) {
-    statistics->arms[arm] = moments_of(&statistics->arm_sums[arm], statistics->arms[arm].count);
+bool statistics_refresh(Statistics *statistics, const ScheduleLog *log, Error *error) {
+    if (!cover_arms(statistics, log, error)) {
+        return false;
+    }
+    for (size_t arm = 0; arm < statistics->arm_count; arm++) {
+        if (statistics->changed[arm]) {
+            statistics->arms[arm] =
+                moments_of(&statistics->arm_sums[arm], statistics->arms[arm].count);
+            statistics->changed[arm] = false;
+        }
+    }
+    return true;
 }
 
 Moments statistics_overall(const Statistics *statistics) {
@@ -192,13 +204,14 @@ Moments statistics_leverage(const Statistics *statistics) {
 size_t statistics_memory(const Statistics *statistics) {
     const size_t sums = statistics->capacity.row_sums + statistics->capacity.arm_row_sums +
                         statistics->capacity.dual_sums;
-    return statistics->capacity.arms * sizeof(Moments) +
+    return statistics->capacity.arms * sizeof(Moments) + statistics->capacity.changed +
            statistics->capacity.arm_sums * sizeof(MomentSums) + sums * sizeof(Sum);
 }
 
 void statistics_free(Statistics *statistics) {
     free(statistics->arms);
     free(statistics->arm_sums);
+    free(statistics->changed);
     free(statistics->row_sums);
     free(statistics->arm_row_sums);
     free(statistics->dual_sums);

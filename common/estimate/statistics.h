@@ -22,18 +22,19 @@ typedef struct {
 /* Start from {0}. */
 typedef struct {
     size_t count;  /* rewards */
-    Moments *arms; /* one an arm of the log, when Evidence hands them out */
+    Moments *arms; /* one an arm of the log, after statistics_refresh */
 
     /* private */
     size_t arm_count;
     MomentSums *arm_sums;
+    bool *changed; /* one an arm: its sums are ahead of its Moments */
     MomentSums all_sums;
     Sum *row_sums;     /* with a kernel every round: see statistics.c */
     Sum *arm_row_sums; /* arm_count x log_row_width */
     Sum *dual_sums; /* Σ dual · reward: one a feature column, or for unrelated arms one an arm */
     MomentSums leverage_sums;
     struct {
-        size_t arms, arm_sums, row_sums, arm_row_sums, dual_sums;
+        size_t arms, arm_sums, changed, row_sums, arm_row_sums, dual_sums;
     } capacity;
 } Statistics;
 
@@ -41,11 +42,8 @@ typedef struct {
 bool statistics_add(Statistics *statistics, const ScheduleLog *log, uint32_t round, double reward,
                     Error *error);
 
-/* Brings `arms` up to date for one arm that statistics_add has seen. */
-void statistics_refresh_arm(Statistics *statistics, uint32_t arm);
-
-/* Makes `arms` cover every arm of the log. */
-bool statistics_cover(Statistics *statistics, const ScheduleLog *log, Error *error);
+/* Brings `arms` up to date. */
+bool statistics_refresh(Statistics *statistics, const ScheduleLog *log, Error *error);
 
 size_t statistics_memory(const Statistics *statistics);
 void statistics_free(Statistics *statistics);
