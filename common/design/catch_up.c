@@ -26,7 +26,9 @@ static bool restart_at(const Greedy *greedy, void *state, uint64_t anchor, const
 bool catch_up(const Greedy *greedy, void *state, uint64_t *revision, uint64_t interval,
               const ScheduleLog *log, Error *error) {
     uint64_t anchor = log->revision;
-    const uint64_t earliest = anchor - anchor % interval;
+    const uint64_t multiple = anchor - anchor % interval;
+    /* Up to where the state stands, it has the right start already. */
+    const uint64_t earliest = multiple > *revision ? multiple : *revision;
     while (anchor > earliest && log->entries[anchor - 1].kind == ENTRY_ROUND) {
         anchor--;
     }

@@ -175,9 +175,11 @@ static bool pull(void *plan, const ScheduleLog *log, uint32_t arm, Error *error)
 
 bool leverage_best(Leverage *leverage, const Turn *turn, uint32_t *arm, Error *error) {
     static const Greedy UPDATES = {.restart = restart, .pull = pull};
+    /* A restart factors V and reads every arm's pulls. The interval spreads both costs thin. */
+    const size_t interval = MIN_RESTART_INTERVAL + 2 * leverage->rank +
+                            turn->log->arm_count / (MIN_RESTART_INTERVAL + leverage->count);
     leverage->turn = turn;
-    const bool ok = catch_up(&UPDATES, leverage, &leverage->revision,
-                             MIN_RESTART_INTERVAL + 2 * leverage->rank, turn->log, error);
+    const bool ok = catch_up(&UPDATES, leverage, &leverage->revision, interval, turn->log, error);
     leverage->turn = NULL;
     if (ok) {
         memcpy(leverage->per_candidate, leverage->gains, leverage->count * sizeof(double));

@@ -1,7 +1,8 @@
-/* `optimal` on fixed features. Rounding weights is crude while arms have few pulls each, so at
- * first it pulls the arm of most leverage, out of those that the G-optimal design uses or nearly
- * uses. Then it follows the weights. The weights assume that every arm can be had, so with
- * `available` it stays with leverage. */
+/* `optimal` on fixed features: the arm of most leverage, which balances the pulls better than
+ * rounding weights does. What changes is where it looks. At first that is a long list of the arms
+ * that the G-optimal design nearly uses; later only those it uses, so a round costs the same
+ * however many arms there are. Where even that is dear it follows the weights instead. The design
+ * assumes that every arm can be had, so with `available` it looks at all that can. */
 #include "common/base/memory.h"
 #include "common/design/follower.h"
 #include "common/design/g_optimal.h"
@@ -12,10 +13,11 @@
 
 #include <math.h>
 
-static const double PREFIX_PER_RANK = 10;
-static const double PREFIX_PER_SUPPORT = 20;
-static const double PREFIX_WORK =
-    2e9; /* multiplications, beyond which the shorter prefix must do */
+enum {
+    PREFIX_PER_RANK = 12,
+    LONG_LIST_CELLS = 500000,
+    SUPPORT_CELLS = 200000
+};
 
 typedef struct {
     uint64_t revision;
@@ -28,8 +30,8 @@ typedef struct {
     size_t arm_count;
     double *weights; /* one an arm of the log */
     Follower follower;
-    size_t prefix;
-    Leverage *of_shortlist;
+    Leverage *of_long_list;
+    Leverage *of_support; /* NULL where it is too large */
     Leverage *of_available;
     uint64_t available_generation;
     OfferTable offers;
@@ -39,20 +41,30 @@ static void optimal_free(void *plan) {
     Optimal *const state = plan;
     free(state->weights);
     follower_free(&state->follower);
-    leverage_free(state->of_shortlist);
+    leverage_free(state->of_long_list);
+    leverage_free(state->of_support);
     leverage_free(state->of_available);
     free(state->offers.leverages);
     free(state);
 }
 
-static size_t prefix_length(const double *weights, size_t count, size_t listed, size_t rank) {
-    double support = 0;
-    for (size_t position = 0; position < count; position++) {
-        support += weights[position] > 0;
+/* `arms` has the long list on entry, and is overwritten. */
+static bool track(Optimal *state, uint32_t *arms, size_t count, size_t rank, Error *error) {
+    state->of_long_list = leverage_new(arms, count, rank, error);
+    if (state->of_long_list == NULL) {
+        return false;
     }
-    const double affordable = PREFIX_WORK / (double)(listed * rank + 1);
-    return (size_t)fmax(PREFIX_PER_RANK * (double)rank,
-                        fmin(PREFIX_PER_SUPPORT * support, affordable));
+    size_t support = 0;
+    for (size_t index = 0; index < count; index++) {
+        if (state->weights[arms[index]] > 0) {
+            arms[support++] = arms[index];
+        }
+    }
+    if (support * rank > SUPPORT_CELLS) {
+        return true;
+    }
+    state->of_support = leverage_new(arms, support, rank, error);
+    return state->of_support != NULL;
 }
 
 static bool solve(Optimal *state, const Turn *turn, double *weights, double *variances,
@@ -60,20 +72,17 @@ static bool solve(Optimal *state, const Turn *turn, double *weights, double *var
     const Rows rows = pool_rows(turn->active, &turn->features);
     const size_t rank = turn->space->rank;
     Shortlist list = {0};
-    if (g_optimal_solve(&rows, turn->space, weights, variances, error) &&
-        shortlist_choose(&list, &rows, turn->space, weights, variances, 0, shortlist_size(rank),
-                         error)) {
-        for (size_t position = 0; position < rows.count; position++) {
-            state->weights[turn->active->arms[position]] = weights[position];
-        }
-        for (size_t row = 0; row < list.count; row++) {
-            list.positions[row] = turn->active->arms[list.positions[row]];
-        }
-        state->prefix = prefix_length(weights, rows.count, list.count, rank);
-        state->of_shortlist = leverage_new(list.positions, list.count, rank, error);
+    bool ok = g_optimal_solve(&rows, turn->space, weights, variances, error) &&
+              shortlist_choose(&list, &rows, turn->space, weights, variances, 0,
+                               LONG_LIST_CELLS / (rank + 8), error);
+    for (size_t row = 0; ok && row < list.count; row++) {
+        const uint32_t arm = turn->active->arms[list.positions[row]];
+        state->weights[arm] = weights[list.positions[row]];
+        list.positions[row] = arm;
     }
+    ok = ok && track(state, list.positions, list.count, rank, error);
     shortlist_free(&list);
-    return state->of_shortlist != NULL;
+    return ok;
 }
 
 static void *optimal_plan(const Turn *turn, const Policy *policy, Error *error) {
@@ -99,7 +108,8 @@ static void *optimal_plan(const Turn *turn, const Policy *policy, Error *error) 
 static size_t optimal_memory(const void *plan) {
     const Optimal *const state = plan;
     return 2 * state->arm_count * sizeof(double) + follower_memory(&state->follower) +
-           leverage_memory(state->of_shortlist) + leverage_memory(state->of_available);
+           leverage_memory(state->of_long_list) + leverage_memory(state->of_support) +
+           leverage_memory(state->of_available);
 }
 
 static bool tabulate_offers(OfferTable *table, const Turn *turn, Error *error) {
@@ -162,8 +172,10 @@ static bool optimal_choose(void *plan, const Turn *turn, Choice *choice, Error *
     bool ok = true;
     if (turn->pool != turn->active) {
         ok = best_available(state, turn, &choice->arm, error);
-    } else if (live_pulls(turn->log) < state->prefix) {
-        ok = leverage_best(state->of_shortlist, turn, &choice->arm, error);
+    } else if (live_pulls(turn->log) < PREFIX_PER_RANK * turn->space->rank) {
+        ok = leverage_best(state->of_long_list, turn, &choice->arm, error);
+    } else if (state->of_support != NULL) {
+        ok = leverage_best(state->of_support, turn, &choice->arm, error);
     }
     return ok && (choice->arm != NO_INDEX ||
                   follower_next(&state->follower, turn, state->weights, &choice->arm, error));

@@ -1,5 +1,6 @@
 #include "common/design/scheduler.h"
 
+#include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "common/design/g_optimal.h"
 #include "common/design/method.h"
@@ -7,8 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Multiplications, or about ten seconds. */
-static const double MAX_REQUEST_WORK = 5e10;
 /* Of passing over one taken arm, and of comparing one flag of `available`, in multiplications. */
 static const double TAKEN_WORK = 50;
 static const double AVAILABLE_WORK = 0.125;
@@ -194,11 +193,11 @@ bool scheduler_check_work(Scheduler *scheduler, const ScheduleLog *log, const Ro
     const double work = 1 + scheduler->method->work(&turn) +
                         TAKEN_WORK * (double)request->arms_per_task +
                         (request->available == NULL ? 0 : AVAILABLE_WORK * (double)log->arm_count);
-    return rounds <= 1 || work * (double)rounds <= MAX_REQUEST_WORK ||
+    return rounds <= 1 || work * (double)rounds <= LIMIT_REQUEST_WORK ||
            FAIL(error, ERROR_OVER_LIMIT,
                 "with these arms, 'available' and 'arms_per_task', one request may ask for at "
                 "most %.0f rounds, not %zu",
-                fmax(1, floor(MAX_REQUEST_WORK / work)), rounds);
+                fmax(1, floor(LIMIT_REQUEST_WORK / work)), rounds);
 }
 
 /* Returns how many arms of the pool it marked. */

@@ -54,12 +54,15 @@ static double cutoff_of(const double *scores, size_t count, double floor, double
 
 static bool mark_highest(const double *scores, size_t count, double floor, size_t size, bool *marks,
                          Error *error) {
-    double *const heap = memory_new(size, sizeof *heap, error);
-    if (heap == NULL) {
-        return false;
+    double cutoff = floor;
+    if (count > size) {
+        double *const heap = memory_new(size, sizeof *heap, error);
+        if (heap == NULL) {
+            return false;
+        }
+        cutoff = cutoff_of(scores, count, floor, heap, size);
+        free(heap);
     }
-    const double cutoff = cutoff_of(scores, count, floor, heap, size);
-    free(heap);
     size_t ties_left = size;
     for (size_t position = 0; position < count; position++) {
         const double score = scores[position];
