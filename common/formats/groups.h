@@ -6,10 +6,10 @@
 
 typedef struct {
     IdTable names;     /* the groups that have one of the tasks, in order of appearance */
-    uint32_t *of_task; /* a number in `names` for each task */
+    uint32_t *of_task; /* a number in `names` for each task; NO_INDEX where its cell is empty */
 } TaskGroups;
 
-/* Every one of `tasks` must get a group, and those that do not are named. Rows for other tasks are
+/* Every one of `tasks` must have a row, and those that do not are named. Rows for other tasks are
  * ignored. Release `groups` also after a failure. */
 bool groups_read(Text file, const IdTable *tasks, TaskGroups *groups, Error *error);
 void groups_free(TaskGroups *groups);

@@ -20,6 +20,10 @@ bool matrix_read(Text file, const TableOptions *options, LabelledMatrix *matrix,
 bool matrix_read_column(Text file, const TableOptions *options, LabelledMatrix *matrix,
                         Error *error);
 
+/* The same two from JSON: an array with an item an arm, or an object of them by id. */
+bool matrix_read_json(Text json, LabelledMatrix *matrix, Error *error);
+bool matrix_read_json_column(Text json, LabelledMatrix *matrix, Error *error);
+
 void matrix_free(LabelledMatrix *matrix);
 
 #endif

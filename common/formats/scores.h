@@ -18,9 +18,18 @@ typedef struct {
 } ScoreTable;
 
 bool scores_read(Text file, const TableOptions *options, ScoreTable *table, Error *error);
+
+/* An array of rows with null for missing, of {"arm", "task", "score"}, or of such triples. A triple
+ * of three numbers would be a dense row too, so its arm or its task must be a string. */
+bool scores_read_json(Text json, ScoreTable *table, Error *error);
+
 void scores_free(ScoreTable *table);
 
 /* For readers: appends a score, within the limits on a history. NaN is left out. */
 bool scores_add(ScoreTable *table, uint32_t arm, uint32_t task, double score, Error *error);
+bool scores_add_named(ScoreTable *table, Text arm, Text task, double score, Error *error);
+
+/* For readers: completes the table, and refuses one without scores. */
+bool scores_finish(ScoreTable *table, Error *error);
 
 #endif

@@ -35,4 +35,10 @@ typedef struct {
  * each call; any other option is refused the second time. */
 bool table_options_set(TableOptions *options, const char *name, const char *value, Error *error);
 
+/* Whether any option is set, for files that are no table and so take none. */
+bool table_options_given(const TableOptions *options);
+
+/* The characters that a dialect names, or 0 for each that it leaves open. */
+bool dialect_read(const Dialect *dialect, char *separator, char *decimal, Error *error);
+
 #endif

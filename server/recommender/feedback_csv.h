@@ -19,7 +19,4 @@ typedef struct {
 void feedback_csv_header(Buffer *out);
 void feedback_csv_row(Buffer *out, const ExportedReward *reward);
 
-/* A cell without the apostrophe that the export puts before the likes of =1+1. */
-Text feedback_csv_unguard(Text cell);
-
 #endif
