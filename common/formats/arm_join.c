@@ -102,11 +102,11 @@ static bool join_history(ScoreTable *table, const Source *source, const Source *
 }
 
 static bool check_any_known(const double *prior_mean, size_t count, Error *error) {
-    size_t known = 0;
+    bool known = false;
     for (size_t arm = 0; prior_mean != NULL && arm < count; arm++) {
-        known += !isnan(prior_mean[arm]);
+        known = known || !isnan(prior_mean[arm]);
     }
-    return prior_mean == NULL || known > 0 ||
+    return prior_mean == NULL || known ||
            FAIL(error, ERROR_INVALID, "'prior_mean': it holds no score");
 }
 
