@@ -1,5 +1,9 @@
 #include "client/files.h"
 
+#include "common/base/limits.h"
+#include "common/formats/encoding.h"
+#include "common/formats/id_list.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -16,6 +20,9 @@ const char *file_label(const char *path) {
 }
 
 bool file_read(const char *path, Buffer *content, Error *error) {
+    if (is_standard(path) && feof(stdin)) {
+        return FAIL(error, ERROR_UNREADABLE, "only one file can be standard input");
+    }
     FILE *const file = is_standard(path) ? stdin : fopen(path, "rbe");
     if (file == NULL) {
         return FAIL(error, ERROR_UNREADABLE, "cannot read %s: %s", path, strerror(errno));
@@ -34,44 +41,19 @@ bool file_read(const char *path, Buffer *content, Error *error) {
     return ok && buffer_ok(content, error);
 }
 
-static bool is_blank(char byte) {
-    return byte == ' ' || byte == '\t' || byte == '\r';
-}
-
 Text file_next_line(Text *rest) {
     const char *const newline = memchr(rest->data, '\n', rest->size);
-    Text line = {rest->data, newline == NULL ? rest->size : (size_t)(newline - rest->data)};
+    const Text line = {rest->data, newline == NULL ? rest->size : (size_t)(newline - rest->data)};
     const size_t taken = line.size + (newline != NULL);
     *rest = (Text){rest->data + taken, rest->size - taken};
-    while (line.size > 0 && is_blank(line.data[0])) {
-        line = (Text){line.data + 1, line.size - 1};
-    }
-    while (line.size > 0 && is_blank(line.data[line.size - 1])) {
-        line.size--;
-    }
-    return line;
-}
-
-static bool add_new_id(IdTable *ids, Text id, Error *error) {
-    if (ids_find(ids, id) != NO_INDEX) {
-        return FAIL(error, ERROR_INVALID, "\"%.*s\" is listed twice", TEXT_ARGS(id));
-    }
-    uint32_t index = 0;
-    return id_check(id, error) && ids_intern(ids, id, &index, error);
+    return encoding_trim(line);
 }
 
 bool file_read_ids(const char *path, IdTable *ids, Error *error) {
     Buffer content = {0};
-    bool ok = file_read(path, &content, error);
-    Text rest = buffer_text(&content);
-    if (ok && strncmp(rest.data, "\xEF\xBB\xBF", 3) == 0) {
-        rest = (Text){rest.data + 3, rest.size - 3};
-    }
-    for (size_t line = 1; ok && rest.size > 0; line++) {
-        const Text id = file_next_line(&rest);
-        ok = id.size == 0 || add_new_id(ids, id, error) ||
-             FAIL_AT(error, "%s, line %zu", file_label(path), line);
-    }
+    const bool ok = file_read(path, &content, error) &&
+                    (id_list_read(buffer_text(&content), LIMIT_ROUNDS, ids, error) ||
+                     FAIL_AT(error, "%s", file_label(path)));
     buffer_free(&content);
     return ok && (ids->count > 0 || FAIL(error, ERROR_INVALID, "%s is empty", file_label(path)));
 }

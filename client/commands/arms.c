@@ -1,0 +1,120 @@
+#include "client/arm_files.h"
+#include "client/connection.h"
+#include "client/reply.h"
+#include "client/request_body.h"
+#include "client/score_order.h"
+#include "common/formats/json_write.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The sampler takes one score a task, so several become their mean. */
+static void write_history(Buffer *body, const IdTable *tasks, ScoreRun run) {
+    buffer_add_string(body, ",\"history\":{");
+    for (size_t first = 0, end = 0; first < run.count; first = end) {
+        double sum = 0;
+        for (; end < run.count && run.scores[end].task == run.scores[first].task; end++) {
+            sum += run.scores[end].score;
+        }
+        buffer_add_string(body, first == 0 ? "" : ",");
+        json_write_text(body, ids_get(tasks, run.scores[first].task));
+        buffer_add_string(body, ":");
+        json_write_exact(body, sum / (double)(end - first));
+    }
+    buffer_add_string(body, "}");
+}
+
+static void write_newcomers(Buffer *body, ExperimentInput *input) {
+    const size_t width = input->settings.dimension;
+    score_order_sort(&input->history);
+    buffer_add_string(body, "[");
+    for (uint32_t arm = 0; arm < input->arms.count; arm++) {
+        buffer_add_string(body, arm == 0 ? "{\"arm\":" : ",{\"arm\":");
+        json_write_text(body, ids_get(&input->arms, arm));
+        if (input->kernel != NULL) {
+            buffer_add_string(body, ",\"kernel\":");
+            json_write_exact_row(body, input->kernel + arm * width, width);
+        }
+        if (input->has_history) {
+            write_history(body, &input->history_tasks, score_order_of_arm(&input->history, arm));
+        }
+        if (input->prior_mean != NULL) {
+            buffer_add_string(body, ",\"prior_mean\":");
+            json_write_exact(body, input->prior_mean[arm]);
+        }
+        buffer_add_string(body, "}");
+    }
+    buffer_add_string(body, "]");
+}
+
+static bool write_change(Buffer *body, const ArmFiles *files, const Arguments *arguments,
+                         Error *error) {
+    const char *const action = arguments->operands[0];
+    Parameters form = {0};
+    ExperimentInput input = {0};
+    const bool ok = arm_files_add(files, (const char *const *)arguments->operands + 2,
+                                  arguments->count - 2, &form, error) &&
+                    arm_files_parse(&form, &input, error);
+    if (ok) {
+        body_add_member(body, action);
+        if (strcmp(action, "add") == 0) {
+            write_newcomers(body, &input);
+        } else {
+            body_write_id_table(body, &input.arms);
+        }
+    }
+    experiment_input_free(&input);
+    parameters_free(&form);
+    return ok && body_finish(body, error);
+}
+
+static bool print_counts(const Call *call, const json_t *reply, Error *error) {
+    (void)error;
+    const uint64_t active = reply_count(reply, "active_arms");
+    terminal_line("%s has %" PRIu64 " active arm%s and %" PRIu64 " retired.", call->experiment,
+                  active, plural(active), reply_count(reply, "arms") - active);
+    return true;
+}
+
+static ExitCode arms(int argc, char **argv) {
+    ArmFiles files;
+    arm_files_declare(&files);
+    const OptionGroup groups[] = {files.file_group, ARM_TABLE_GROUPS(files)};
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_SAMPLER, &COMMAND_ARMS, argc, argv, groups,
+                          COUNT_OF(groups), &arguments)) {
+        return arguments.exit_code;
+    }
+    const char *const action = arguments.operands[0];
+    if (strcmp(action, "add") != 0 && strcmp(action, "retire") != 0 &&
+        strcmp(action, "restore") != 0) {
+        return options_misuse(&COMMAND_ARMS, "\"%s\" is not add, retire or restore", action);
+    }
+    if (arguments.count == 2 && !arm_files_given(&files)) {
+        return options_misuse(&COMMAND_ARMS, "name the arms, or give a file of them");
+    }
+    Buffer body = {0};
+    Error error;
+    bool ok = write_change(&body, &files, &arguments, &error);
+    const Call call = {"PATCH", arguments.operands[1], "/arms", .body = buffer_text(&body)};
+    ok = ok && connection_show(&connection, &connection.sampler, &call, print_counts, NULL, &error);
+    buffer_free(&body);
+    return connection_finish(&connection, ok, &error);
+}
+
+const Command COMMAND_ARMS = {
+    .name = "arms",
+    .operands = "add|retire|restore NAME [ARM]...",
+    .least_operands = 2,
+    .most_operands = ANY_NUMBER,
+    .summary = "add, retire or restore arms",
+    .description =
+        "Changes who takes part in the experiment. The arms are those that are named, or "
+        "those in the files. A retired arm gets no more rounds.\n"
+        "A newcomer needs a row in --kernel if the experiment has a kernel, with the "
+        "columns in the same order. It may have a history, on the tasks of the first one.",
+    .examples = "blindpick arms add birds --history newcomers.csv\n"
+                "blindpick arms retire birds ann bo",
+    .run = arms,
+};

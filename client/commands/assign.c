@@ -1,0 +1,157 @@
+#include "client/connection.h"
+#include "client/files.h"
+#include "client/reply.h"
+#include "client/request_body.h"
+#include "client/table_flags.h"
+#include "common/formats/json_write.h"
+#include "common/formats/matrix.h"
+
+typedef struct {
+    uint64_t count;
+    const char *tasks_path;
+    uint64_t arms_per_task;
+    const char *available_path;
+    const char *offer;
+    const char *kernel_path;
+    TableFlags kernel_table;
+    const char *idempotency_key;
+} Order;
+
+static bool add_id_file(Buffer *body, const char *member, const char *path, Error *error) {
+    if (path == NULL) {
+        return true;
+    }
+    IdTable ids = {0};
+    const bool ok = file_read_ids(path, &ids, error);
+    body_add_member(body, member);
+    body_write_id_table(body, &ids);
+    ids_free(&ids);
+    return ok;
+}
+
+/* Rows without ids are for the active arms in order. */
+static void write_kernel(Buffer *body, const LabelledMatrix *kernel) {
+    const bool has_ids = kernel->arms.count > 0;
+    buffer_add_string(body, has_ids ? "{" : "[");
+    for (uint32_t arm = 0; arm < kernel->arm_count; arm++) {
+        buffer_add_string(body, arm == 0 ? "" : ",");
+        if (has_ids) {
+            json_write_text(body, ids_get(&kernel->arms, arm));
+            buffer_add_string(body, ":");
+        }
+        json_write_exact_row(body, kernel->values + arm * kernel->width, kernel->width);
+    }
+    buffer_add_string(body, has_ids ? "}" : "]");
+}
+
+static bool add_kernel(Buffer *body, const Order *order, Error *error) {
+    if (order->kernel_path == NULL) {
+        return true;
+    }
+    Buffer file = {0};
+    TableOptions options = {0};
+    LabelledMatrix kernel = {0};
+    const bool ok = table_flags_options(&order->kernel_table, &options, error) &&
+                    file_read(order->kernel_path, &file, error) &&
+                    (matrix_read(buffer_text(&file), &options, &kernel, error) ||
+                     FAIL_AT(error, "%s", file_label(order->kernel_path)));
+    if (ok) {
+        body_add_member(body, "kernel");
+        write_kernel(body, &kernel);
+    }
+    matrix_free(&kernel);
+    buffer_free(&file);
+    return ok;
+}
+
+static bool write_order(Buffer *body, const Order *order, const Arguments *arguments,
+                        Error *error) {
+    body_add_count(body, "count", order->count);
+    body_add_count(body, "arms_per_task", order->arms_per_task);
+    if (arguments->count > 1) {
+        body_add_member(body, "tasks");
+        if (!body_write_ids(body, (const char *const *)arguments->operands + 1,
+                            arguments->count - 1, error)) {
+            return false;
+        }
+    }
+    return add_id_file(body, "tasks", order->tasks_path, error) &&
+           add_id_file(body, "available", order->available_path, error) &&
+           body_add_id(body, "offer", order->offer, error) && add_kernel(body, order, error) &&
+           body_finish(body, error);
+}
+
+static bool print_rounds(const Call *call, const json_t *reply, Error *error) {
+    static const char *const MEMBERS[] = {"round", "arm", "task", NULL};
+    (void)call;
+    const json_t *const rounds = json_object_get(reply, "rounds");
+    if (json_array_size(rounds) == 0) {
+        terminal_line("Declined: the design does not want this arm now.");
+        return true;
+    }
+    return reply_print_rows(rounds, MEMBERS, "rll", error);
+}
+
+static ExitCode send_order(Connection *connection, const Order *order, const Arguments *arguments) {
+    Buffer body = {0};
+    Error error;
+    bool ok = write_order(&body, order, arguments, &error);
+    const Call call = {"POST", arguments->operands[0], "/rounds", .body = buffer_text(&body),
+                       .idempotency_key = order->idempotency_key};
+    json_t *reply = NULL;
+    ok = ok &&
+         connection_show(connection, &connection->sampler, &call, print_rounds, &reply, &error);
+    const bool declined = json_array_size(json_object_get(reply, "rounds")) == 0;
+    json_decref(reply);
+    buffer_free(&body);
+    const ExitCode code = connection_finish(connection, ok, &error);
+    return ok && declined ? EXIT_NO_ANSWER : code;
+}
+
+static ExitCode assign(int argc, char **argv) {
+    Order order = {0};
+    const Option options[] = {
+        {"count", "N", "this many rounds, for tasks without names", .count = &order.count,
+         .least = 1},
+        {"tasks", "FILE", "the tasks, one a line", .string = &order.tasks_path},
+        {"arms-per-task", "K", "give each task to K different arms", .count = &order.arms_per_task,
+         .least = 1},
+        {"available", "FILE", "pick only among these arms, one a line",
+         .string = &order.available_path},
+        {"offer", "ARM", "one round for this arm, if the design wants it now",
+         .string = &order.offer},
+        {"kernel", "FILE", "this round's kernel, where the experiment has a --dimension",
+         .string = &order.kernel_path},
+        {"idempotency-key", "KEY", "a request that is repeated with its key gets the same rounds",
+         .string = &order.idempotency_key},
+    };
+    const OptionGroup groups[] = {
+        OPTION_GROUP("Options", options),
+        table_flags_kernel_group(&order.kernel_table, "Reading the kernel", "kernel-")};
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_SAMPLER, &COMMAND_ASSIGN, argc, argv, groups,
+                          COUNT_OF(groups), &arguments)) {
+        return arguments.exit_code;
+    }
+    const int ways = (arguments.count > 1) + (order.tasks_path != NULL) + (order.count > 0);
+    if (ways > 1 || (ways == 0 && order.offer == NULL && order.kernel_path == NULL)) {
+        return options_misuse(&COMMAND_ASSIGN, "give one of TASK..., --tasks and --count");
+    }
+    return send_order(&connection, &order, &arguments);
+}
+
+const Command COMMAND_ASSIGN = {
+    .name = "assign",
+    .operands = "NAME [TASK]...",
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+    .summary = "ask the sampler who gets the next tasks",
+    .description =
+        "Publishes rounds, and shows the arm for each. A task that is already known gets "
+        "its old rounds back. The FILE - is standard input. The exit status is 8 when an "
+        "offer is declined.",
+    .examples = "blindpick assign birds --tasks photos.txt\n"
+                "blindpick assign birds photo-17 --offer ann",
+    .run = assign,
+};

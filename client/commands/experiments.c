@@ -1,0 +1,196 @@
+/* list, show and delete: what both daemons offer. */
+#include "client/connection.h"
+#include "client/reply.h"
+
+/* By Sides, less one. */
+static const char *const SIDE_NAMES[] = {"sampler", "recommender", "both", NULL};
+static const char *const ONE_SIDE_NAMES[] = {"sampler", "recommender", NULL};
+
+enum {
+    NOT_CHOSEN = SIDE_BOTH
+};
+
+static Sides sides_for(const Connection *connection, unsigned choice, Sides otherwise) {
+    if (choice != NOT_CHOSEN) {
+        return (Sides)(choice + 1);
+    }
+    if (connection->sampler.url_given == connection->recommender.url_given) {
+        return otherwise;
+    }
+    return connection->sampler.url_given ? SIDE_SAMPLER : SIDE_RECOMMENDER;
+}
+
+static Remote *remote_of(Connection *connection, Sides side) {
+    return side == SIDE_SAMPLER ? &connection->sampler : &connection->recommender;
+}
+
+typedef struct {
+    json_t *rows;
+    const char *side;
+} Listing;
+
+static bool add_row(void *context, json_t *item, Error *error) {
+    const Listing *const listing = context;
+    return (json_object_set_new(item, "side", json_string(listing->side)) == 0 &&
+            json_array_append(listing->rows, item) == 0) ||
+           FAIL(error, ERROR_NO_MEMORY, "out of memory");
+}
+
+static bool list_side(Remote *remote, json_t *rows, Error *error) {
+    return remote_list(remote, "/v1/experiments", "experiments", add_row,
+                       &(Listing){rows, remote->role}, error);
+}
+
+static bool print_listing(const Connection *connection, json_t *rows, Error *error) {
+    static const char *const MEMBERS[] = {"name",     "side",    "arms", "rounds",
+                                          "feedback", "stopped", NULL};
+    if (connection->json) {
+        return reply_print_tree(json_pack("{sO}", "experiments", rows), error);
+    }
+    if (json_array_size(rows) == 0) {
+        terminal_line("No experiments.");
+        return true;
+    }
+    return reply_print_rows(rows, MEMBERS, "llrrrl", error);
+}
+
+static ExitCode list(int argc, char **argv) {
+    unsigned choice = NOT_CHOSEN;
+    const Option options[] = {
+        {"side", "SIDE", "whom to ask (default: the daemon whose URL is given, else both)",
+         .choice = &choice, .choices = SIDE_NAMES},
+    };
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_BOTH, &COMMAND_LIST, argc, argv,
+                          &OPTION_GROUP("Options", options), 1, &arguments)) {
+        return arguments.exit_code;
+    }
+    const Sides sides = sides_for(&connection, choice, SIDE_BOTH);
+    json_t *const rows = json_array();
+    ExitCode code = EXIT_OK;
+    bool answered = false;
+    Error error;
+    for (Sides side = SIDE_SAMPLER; side <= SIDE_RECOMMENDER; side++) {
+        if (sides & side) {
+            const bool ok = list_side(remote_of(&connection, side), rows, &error);
+            answered |= ok;
+            code = ok ? code : exit_report(&error);
+        }
+    }
+    if (answered && !print_listing(&connection, rows, &error)) {
+        code = exit_report(&error);
+    }
+    json_decref(rows);
+    connection_close(&connection);
+    return code;
+}
+
+const Command COMMAND_LIST = {
+    .name = "list",
+    .summary = "list experiments",
+    .description = "Lists the experiments that the token may see. When one of two daemons fails, "
+                   "the other's are still shown.",
+    .run = list,
+};
+
+static bool print_members(const Call *call, const json_t *reply, Error *error) {
+    (void)call;
+    Grid grid = {.alignment = "ll"};
+    const char *member = NULL;
+    json_t *value = NULL;
+    json_object_foreach((json_t *)reply, member, value) {
+        grid_text(&grid, text_of(member));
+        reply_add_cell(&grid, value);
+    }
+    return grid_print(&grid, error);
+}
+
+static ExitCode show(int argc, char **argv) {
+    unsigned choice = NOT_CHOSEN;
+    const Option options[] = {
+        {"side", "SIDE", "whom to ask (default: the daemon whose URL is given, else the sampler)",
+         .choice = &choice, .choices = ONE_SIDE_NAMES},
+    };
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_BOTH, &COMMAND_SHOW, argc, argv,
+                          &OPTION_GROUP("Options", options), 1, &arguments)) {
+        return arguments.exit_code;
+    }
+    Remote *const remote = remote_of(&connection, sides_for(&connection, choice, SIDE_SAMPLER));
+    const Call call = {.experiment = arguments.operands[0]};
+    Error error;
+    const bool ok = connection_show(&connection, remote, &call, print_members, NULL, &error);
+    return connection_finish(&connection, ok, &error);
+}
+
+const Command COMMAND_SHOW = {
+    .name = "show",
+    .operands = "NAME",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "show an experiment's settings and counts",
+    .description = "Shows the experiment as one daemon has it. The recommender adds the counts of "
+                   "feedback.",
+    .run = show,
+};
+
+/* The sampler goes first, or a relay could bring the experiment back. One side may lack it. */
+static bool delete_from(Connection *connection, Sides sides, const char *name, json_t *deleted,
+                        Error *error) {
+    bool found = false;
+    for (Sides side = SIDE_SAMPLER; side <= SIDE_RECOMMENDER; side++) {
+        Remote *const remote = remote_of(connection, side);
+        if (!(sides & side)) {
+            continue;
+        }
+        if (remote_call(remote, &(Call){.method = "DELETE", .experiment = name}, error)) {
+            found = true;
+            json_array_append_new(deleted, json_string(remote->role));
+            if (!connection->json) {
+                terminal_line("Deleted %s from the %s.", name, remote->role);
+            }
+        } else if (error->kind != ERROR_NOT_FOUND) {
+            return false;
+        }
+    }
+    return found;
+}
+
+static ExitCode delete_command(int argc, char **argv) {
+    unsigned choice = NOT_CHOSEN;
+    const Option options[] = {
+        {"side", "SIDE", "where to delete it (required)", .choice = &choice, .choices = SIDE_NAMES},
+    };
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_BOTH, &COMMAND_DELETE, argc, argv,
+                          &OPTION_GROUP("Options", options), 1, &arguments)) {
+        return arguments.exit_code;
+    }
+    if (choice == NOT_CHOSEN) {
+        return options_misuse(&COMMAND_DELETE, "delete needs --side sampler, recommender or both");
+    }
+    json_t *const deleted = json_array();
+    Error error;
+    bool ok = delete_from(&connection, (Sides)(choice + 1), arguments.operands[0], deleted, &error);
+    if (ok && connection.json) {
+        ok = reply_print_tree(json_pack("{sO}", "deleted", deleted), &error);
+    }
+    json_decref(deleted);
+    return connection_finish(&connection, ok, &error);
+}
+
+const Command COMMAND_DELETE = {
+    .name = "delete",
+    .operands = "NAME",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "delete an experiment for good",
+    .description =
+        "Deletes the experiment. On the recommender its feedback goes with it. While the "
+        "sampler still has it, a relay brings its schedule back.",
+    .examples = "blindpick delete birds --side both",
+    .run = delete_command,
+};

@@ -1,0 +1,132 @@
+#include "client/connection.h"
+#include "client/files.h"
+#include "client/reply.h"
+#include "client/request_body.h"
+#include "client/table_flags.h"
+#include "common/formats/encoding.h"
+#include "common/formats/json_write.h"
+
+#include <inttypes.h>
+
+/* One reward from the command line. */
+typedef struct {
+    uint64_t round;
+    const char *task;
+    const char *arm;
+    double reward;
+    bool has_reward;
+} Single;
+
+static bool write_single(const Single *single, Buffer *body, Error *error) {
+    body_add_member(body, "reward");
+    json_write_exact(body, single->reward);
+    body_add_count(body, "round", single->round);
+    const bool ok = body_add_id(body, "task", single->task, error) &&
+                    body_add_id(body, "arm", single->arm, error);
+    return ok && body_finish(body, error);
+}
+
+/* A table's title may start with a bracket, but not with a brace or with brackets alone. */
+static bool is_json(const Buffer *content) {
+    const char *const start = encoding_skip_mark(buffer_text(content)).data;
+    const char first = start[strspn(start, "[ \t\r\n")];
+    return first == '{' || first == ']';
+}
+
+static bool print_counts(const Call *call, const json_t *reply, Error *error) {
+    static const char *const EXTRAS[] = {"held", "skipped"};
+    static const char *const PROBLEM_MEMBERS[] = {"row", "line", "detail", NULL};
+    (void)call;
+    const bool dry_run = json_is_true(json_object_get(reply, "dry_run"));
+    const uint64_t accepted = reply_count(reply, "accepted");
+    const uint64_t duplicates = reply_count(reply, "duplicates");
+    printf("%s %" PRIu64 " reward%s; %" PRIu64 " duplicate%s",
+           dry_run ? "Would accept" : "Accepted", accepted, plural(accepted), duplicates,
+           plural(duplicates));
+    for (size_t i = 0; i < COUNT_OF(EXTRAS); i++) {
+        if (reply_count(reply, EXTRAS[i]) > 0) {
+            printf("; %" PRIu64 " %s", reply_count(reply, EXTRAS[i]), EXTRAS[i]);
+        }
+    }
+    puts(dry_run ? ". Nothing was stored." : ".");
+    const uint64_t bad = reply_count(reply, "problem_count");
+    if (bad == 0) {
+        return true;
+    }
+    printf("\nIt would be refused, for %" PRIu64 " bad row%s:\n", bad, plural(bad));
+    return reply_print_rows(json_object_get(reply, "problems"), PROBLEM_MEMBERS, "rrl", error);
+}
+
+static ExitCode send_feedback(Connection *connection, const Arguments *arguments,
+                              const Single *single, const Parameters *query) {
+    Buffer body = {0};
+    Error error;
+    bool ok = single->has_reward ? write_single(single, &body, &error)
+                                 : file_read(arguments->operands[1], &body, &error);
+    const Call call = {"POST",         arguments->operands[0],     "/feedback",
+                       .query = query, .body = buffer_text(&body), .body_is_csv = !is_json(&body)};
+    json_t *reply = NULL;
+    ok = ok &&
+         connection_show(connection, &connection->recommender, &call, print_counts, &reply, &error);
+    const bool has_bad_rows = reply_count(reply, "problem_count") > 0;
+    json_decref(reply);
+    buffer_free(&body);
+    if (!ok) {
+        connection_suggest_relay(&error);
+    }
+    const ExitCode code = connection_finish(connection, ok, &error);
+    return ok && has_bad_rows ? EXIT_BAD_INPUT : code;
+}
+
+static ExitCode feedback(int argc, char **argv) {
+    Single single = {0};
+    bool hold = false;
+    bool dry_run = false;
+    FeedbackFlags layout;
+    const Option options[] = {
+        {"dry-run", NULL, "list every bad row, and store nothing", .flag = &dry_run},
+        {"hold", NULL, "keep rewards whose rounds have not been relayed yet", .flag = &hold},
+    };
+    const Option one[] = {
+        {"reward", "NUMBER", "the reward", .number = &single.reward, .given = &single.has_reward},
+        {"round", "N", "its round", .count = &single.round, .least = 1},
+        {"task", "TASK", "or its task", .string = &single.task},
+        {"arm", "ARM", "its arm, where the task has several", .string = &single.arm},
+    };
+    const OptionGroup groups[] = {OPTION_GROUP("Options", options),
+                                  feedback_flags_group(&layout, "Reading a table"),
+                                  OPTION_GROUP("One reward, in place of FILE", one)};
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_RECOMMENDER, &COMMAND_FEEDBACK, argc, argv, groups,
+                          COUNT_OF(groups), &arguments)) {
+        return arguments.exit_code;
+    }
+    const bool has_address = single.round > 0 || single.task != NULL;
+    if (arguments.count == 2 ? single.has_reward || has_address || single.arm != NULL
+                             : !single.has_reward || !has_address) {
+        return options_misuse(&COMMAND_FEEDBACK,
+                              "give either FILE, or --reward with --round or --task");
+    }
+    Parameters query = {0};
+    parameters_add_options(&query, &groups[0]);
+    parameters_add_options(&query, &groups[1]);
+    const ExitCode code = send_feedback(&connection, &arguments, &single, &query);
+    parameters_free(&query);
+    return code;
+}
+
+const Command COMMAND_FEEDBACK = {
+    .name = "feedback",
+    .operands = "NAME [FILE]",
+    .least_operands = 1,
+    .most_operands = 2,
+    .summary = "give rewards to the recommender",
+    .description =
+        "Sends the rewards in FILE, a table or JSON, to the recommender: all of them or "
+        "none. The FILE - is standard input. A row names its round, or its task and arm. "
+        "Sending a reward twice does no harm.",
+    .examples = "blindpick feedback birds graded.csv --reward-column correct --dry-run\n"
+                "blindpick feedback birds --round 17 --reward 1",
+    .run = feedback,
+};

@@ -1,0 +1,280 @@
+/* The relay keeps nothing that it needs: the recommender says where each schedule resumes. What it
+ * remembers only saves requests, and keeps one failure from being reported over and over. */
+#include "client/carry.h"
+#include "client/reply.h"
+#include "client/signals.h"
+#include "common/base/array.h"
+#include "common/base/clock.h"
+#include "common/base/ids.h"
+#include "common/formats/schedule_document.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    PAGES_PER_TURN = 8,   /* then the other experiments go first */
+    CHECKS_PER_PASS = 50, /* of experiments without news, in case the recommender lost them */
+    PATIENCE_SECONDS = 60,
+    LONGEST_PAUSE_SECONDS = 15
+};
+
+/* A failure that lasts. */
+typedef struct {
+    ErrorKind kind;
+    double pause;
+    double retry_at;
+} Backoff;
+
+typedef struct {
+    char id[SCHEDULE_ID_DIGITS + 1];
+    uint64_t revision; /* the sampler's, as listed */
+    bool delivered;    /* the recommender has accepted a page with this id */
+    Position position;
+    Backoff backoff;
+} Followed;
+
+typedef struct {
+    IdTable names;
+    Followed *items;
+    size_t capacity;
+} Roster;
+
+typedef struct {
+    Connection connection;
+    bool once;
+    double interval;
+    IdTable wanted; /* empty for all */
+    Roster roster;
+    Roster previous; /* while `roster` is listed anew */
+    size_t passes;
+    bool unfinished; /* a schedule has used up its turn */
+    ExitCode first_failure;
+} Relay;
+
+static void roster_free(Roster *roster) {
+    ids_free(&roster->names);
+    free(roster->items);
+    *roster = (Roster){0};
+}
+
+static bool enlist(void *context, json_t *item, Error *error) {
+    Relay *const relay = context;
+    const Text name = text_of(reply_string(item, "name"));
+    if (relay->wanted.count > 0 && ids_find(&relay->wanted, name) == NO_INDEX) {
+        return true;
+    }
+    Roster *const roster = &relay->roster;
+    uint32_t index = 0;
+    if (!ARRAY_RESERVE(roster->items, roster->capacity, roster->names.count + 1, error) ||
+        !ids_intern(&roster->names, name, &index, error)) {
+        return false;
+    }
+    Followed *const followed = &roster->items[index];
+    const char *const id = reply_string(item, "id");
+    const uint32_t before = ids_find(&relay->previous.names, name);
+    const bool known = before != NO_INDEX && strcmp(relay->previous.items[before].id, id) == 0;
+    *followed = known ? relay->previous.items[before] : (Followed){0};
+    snprintf(followed->id, sizeof followed->id, "%s", id);
+    followed->revision = reply_count(item, "revision");
+    return true;
+}
+
+static bool list_schedules(Relay *relay, Error *error) {
+    relay->previous = relay->roster;
+    relay->roster = (Roster){0};
+    const bool ok =
+        remote_list(&relay->connection.sampler, "/v1/schedules", "schedules", enlist, relay, error);
+    roster_free(ok ? &relay->previous : &relay->roster);
+    if (!ok) {
+        relay->roster = relay->previous;
+    }
+    return ok;
+}
+
+static void note_failure(Relay *relay, Backoff *backoff, const Error *error) {
+    if (error->kind != backoff->kind && signals_stop_request() == STOP_NOT_ASKED) {
+        const ExitCode code = exit_report(error);
+        relay->first_failure = relay->first_failure == EXIT_OK ? code : relay->first_failure;
+    }
+    backoff->kind = error->kind;
+    backoff->pause = fmax(relay->interval, fmin(2 * backoff->pause, LONGEST_PAUSE_SECONDS));
+    backoff->retry_at = clock_seconds() + backoff->pause;
+}
+
+static bool print_position(const Relay *relay, const char *name, Position position, Error *error) {
+    if (relay->connection.json) {
+        return reply_print_tree(json_pack("{ss sI sI}", "name", name, "revision",
+                                          (json_int_t)position.revision, "rounds",
+                                          (json_int_t)position.rounds),
+                                error);
+    }
+    terminal_line("%s: the recommender has %" PRIu64 " round%s (revision %" PRIu64 ")", name,
+                  position.rounds, plural(position.rounds), position.revision);
+    fflush(stdout);
+    return true;
+}
+
+static bool is_current(const Followed *followed) {
+    return followed->delivered && followed->position.revision == followed->revision;
+}
+
+static bool follow(Relay *relay, const char *name, Followed *followed, Error *error) {
+    if (!carry_position(&relay->connection, name, &followed->position, error)) {
+        return false;
+    }
+    if (is_current(followed)) {
+        return true;
+    }
+    const uint64_t before = followed->delivered ? followed->position.revision : 0;
+    followed->delivered =
+        carry_pages(&relay->connection, name, followed->revision,
+                    relay->once ? SIZE_MAX : PAGES_PER_TURN, &followed->position, error);
+    if (!followed->delivered) {
+        return false;
+    }
+    relay->unfinished |= followed->position.revision < followed->revision;
+    return followed->position.revision == before ||
+           print_position(relay, name, followed->position, error);
+}
+
+static bool is_due(const Relay *relay, uint32_t index) {
+    const Followed *const followed = &relay->roster.items[index];
+    const size_t stride = 1 + relay->roster.names.count / CHECKS_PER_PASS;
+    return clock_seconds() >= followed->backoff.retry_at &&
+           (!is_current(followed) || (relay->passes + index) % stride == 0);
+}
+
+/* Then every other experiment would fail in the same way. */
+static bool is_cut_off(const Remote *remote) {
+    return remote->status == 0 || remote->status == 401 || remote->status == 403;
+}
+
+static bool carry_due(Relay *relay, Error *error) {
+    for (uint32_t i = 0; i < relay->roster.names.count; i++) {
+        Followed *const followed = &relay->roster.items[i];
+        const char *const name = ids_get(&relay->roster.names, i).data;
+        if (!is_due(relay, i)) {
+            continue;
+        }
+        if (follow(relay, name, followed, error)) {
+            followed->backoff = (Backoff){0};
+        } else if (is_cut_off(&relay->connection.sampler) ||
+                   is_cut_off(&relay->connection.recommender)) {
+            return false;
+        } else {
+            error_locate(error, "%s", name);
+            note_failure(relay, &followed->backoff, error);
+        }
+    }
+    return true;
+}
+
+/* A relay that keeps running waits for them. */
+static void report_absent(Relay *relay) {
+    for (uint32_t i = 0; i < relay->wanted.count; i++) {
+        const Text name = ids_get(&relay->wanted, i);
+        if (ids_find(&relay->roster.names, name) == NO_INDEX) {
+            Error error;
+            error_set(&error, ERROR_NOT_FOUND, "%s: the sampler lists no such experiment",
+                      name.data);
+            note_failure(relay, &(Backoff){0}, &error);
+        }
+    }
+}
+
+static bool pass(Relay *relay, Error *error) {
+    relay->unfinished = false;
+    if (!list_schedules(relay, error)) {
+        return false;
+    }
+    if (relay->passes++ == 0) {
+        report_absent(relay);
+    }
+    return carry_due(relay, error);
+}
+
+static void sleep_until(double moment) {
+    while (clock_seconds() < moment && signals_stop_request() == STOP_NOT_ASKED) {
+        signals_wait(moment - clock_seconds());
+    }
+}
+
+static void keep_relaying(Relay *relay) {
+    terminal_note("relaying every %g s until stopped", relay->interval);
+    Backoff outage = {0};
+    while (signals_stop_request() == STOP_NOT_ASKED) {
+        const double started = clock_seconds();
+        Error error;
+        if (!pass(relay, &error)) {
+            note_failure(relay, &outage, &error);
+            sleep_until(outage.retry_at);
+            continue;
+        }
+        if (outage.kind != ERROR_NONE) {
+            terminal_note("relaying again");
+            outage = (Backoff){0};
+        }
+        sleep_until(relay->unfinished ? started : started + relay->interval);
+    }
+}
+
+static ExitCode relay_named(Relay *relay, const Arguments *names) {
+    Error error;
+    for (size_t i = 0; i < names->count; i++) {
+        uint32_t index = 0;
+        if (!ids_intern(&relay->wanted, text_of(names->operands[i]), &index, &error)) {
+            return exit_report(&error);
+        }
+    }
+    if (!relay->once) {
+        signals_catch(STOP_NOW);
+        keep_relaying(relay);
+        return EXIT_OK;
+    }
+    if (!pass(relay, &error)) {
+        return exit_report(&error);
+    }
+    if (relay->roster.names.count == 0 && names->count == 0) {
+        terminal_note("the sampler lists no experiments");
+    }
+    return relay->first_failure;
+}
+
+static ExitCode relay_command(int argc, char **argv) {
+    Relay relay = {.interval = 1};
+    const Option options[] = {
+        {"once", NULL, "carry what there is now, and exit", .flag = &relay.once},
+        {"interval", "SECONDS", "time between passes (default: 1)", .number = &relay.interval},
+    };
+    Arguments arguments;
+    if (!connection_parse(&relay.connection, SIDE_BOTH, &COMMAND_RELAY, argc, argv,
+                          &OPTION_GROUP("Options", options), 1, &arguments)) {
+        return arguments.exit_code;
+    }
+    if (relay.interval <= 0) {
+        return options_misuse(&COMMAND_RELAY, "--interval must be above 0");
+    }
+    relay.connection.sampler.patience_seconds = PATIENCE_SECONDS;
+    relay.connection.recommender.patience_seconds = PATIENCE_SECONDS;
+    const ExitCode code = relay_named(&relay, &arguments);
+    connection_close(&relay.connection);
+    roster_free(&relay.roster);
+    ids_free(&relay.wanted);
+    return code;
+}
+
+const Command COMMAND_RELAY = {
+    .name = "relay",
+    .operands = "[NAME]...",
+    .most_operands = ANY_NUMBER,
+    .summary = "carry schedules from the sampler to the recommender",
+    .description =
+        "Carries the schedules of the named experiments, or of all that its token sees, from the "
+        "sampler to the recommender. It uses only the schedule routes, so the role schedule is "
+        "enough on both sides, and it learns nothing about feedback.\n"
+        "It keeps no files, and runs until Ctrl-C or SIGTERM. While a daemon is away it tries "
+        "again, ever less often. An experiment that fails is reported, and the others go on.",
+    .examples = "blindpick relay --once\n"
+                "blindpick relay --sampler https://platform.example --sampler-token-file token",
+    .run = relay_command,
+};

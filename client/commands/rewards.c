@@ -1,0 +1,166 @@
+/* correct, retract and export: rewards that the recommender already has. */
+#include "client/connection.h"
+#include "client/files.h"
+#include "client/reply.h"
+#include "common/formats/encoding.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+typedef struct {
+    uint64_t round;
+    char path[64];
+} RewardRoute;
+
+static bool read_round(const Command *command, const char *operand, RewardRoute *route) {
+    Error error;
+    if (!options_read_count(operand, 1, 0, &route->round, &error)) {
+        options_misuse(command, "ROUND: %s", error.detail);
+        return false;
+    }
+    snprintf(route->path, sizeof route->path, "/feedback/%" PRIu64, route->round);
+    return true;
+}
+
+static bool print_correction(const Call *call, const json_t *reply, Error *error) {
+    (void)error;
+    terminal_line("Round %" PRIu64 " of %s now has the reward %.15g (%s).",
+                  reply_count(reply, "round"), call->experiment, reply_number(reply, "reward"),
+                  reply_string(reply, "status"));
+    return true;
+}
+
+static ExitCode correct(int argc, char **argv) {
+    double reward = 0;
+    bool has_reward = false;
+    const Option options[] = {
+        {"reward", "NUMBER", "the right reward (required)", .number = &reward,
+         .given = &has_reward},
+    };
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_RECOMMENDER, &COMMAND_CORRECT, argc, argv,
+                          &OPTION_GROUP("Options", options), 1, &arguments)) {
+        return arguments.exit_code;
+    }
+    RewardRoute route;
+    if (!read_round(&COMMAND_CORRECT, arguments.operands[1], &route)) {
+        return EXIT_USAGE;
+    }
+    if (!has_reward) {
+        return options_misuse(&COMMAND_CORRECT, "correct needs --reward");
+    }
+    char body[64];
+    snprintf(body, sizeof body, "{\"reward\":%.17g}", reward);
+    const Call call = {"PUT", arguments.operands[0], route.path, .body = text_of(body)};
+    Error error;
+    const bool ok = connection_show(&connection, &connection.recommender, &call, print_correction,
+                                    NULL, &error);
+    return connection_finish(&connection, ok, &error);
+}
+
+const Command COMMAND_CORRECT = {
+    .name = "correct",
+    .operands = "NAME ROUND",
+    .least_operands = 2,
+    .most_operands = 2,
+    .summary = "replace one reward",
+    .description = "Replaces the reward of a round, or brings back one that was retracted.",
+    .examples = "blindpick correct birds 17 --reward 0",
+    .run = correct,
+};
+
+static ExitCode retract(int argc, char **argv) {
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_RECOMMENDER, &COMMAND_RETRACT, argc, argv, NULL, 0,
+                          &arguments)) {
+        return arguments.exit_code;
+    }
+    RewardRoute route;
+    if (!read_round(&COMMAND_RETRACT, arguments.operands[1], &route)) {
+        return EXIT_USAGE;
+    }
+    const Call call = {.method = "DELETE", .experiment = arguments.operands[0], .path = route.path};
+    Error error;
+    bool ok = remote_call(&connection.recommender, &call, &error);
+    if (ok && connection.json) {
+        ok = reply_print_tree(json_pack("{sI}", "retracted", (json_int_t)route.round), &error);
+    } else if (ok) {
+        terminal_line("Retracted the reward of round %" PRIu64 " of %s.", route.round,
+                      call.experiment);
+    }
+    return connection_finish(&connection, ok, &error);
+}
+
+const Command COMMAND_RETRACT = {
+    .name = "retract",
+    .operands = "NAME ROUND",
+    .least_operands = 2,
+    .most_operands = 2,
+    .summary = "take one reward back",
+    .description = "Makes the round's reward missing. Sending the same feedback again does not "
+                   "bring it back; 'blindpick correct' does.",
+    .run = retract,
+};
+
+/* A file gets the ids exactly, and a terminal gets them harmless. */
+static bool print_file(Text csv, Error *error) {
+    if (!isatty(STDOUT_FILENO)) {
+        return file_write("-", csv, error);
+    }
+    for (Text rest = encoding_skip_mark(csv); rest.size > 0;) {
+        const Text line = file_next_line(&rest);
+        terminal_line("%.*s", (int)line.size, line.data);
+    }
+    return true;
+}
+
+static bool export_csv(Remote *recommender, const char *name, Error *error) {
+    return remote_call(recommender, &(Call){.experiment = name, .path = "/feedback?format=csv"},
+                       error) &&
+           print_file(buffer_text(&recommender->reply), error);
+}
+
+/* Each page can be posted again as it is. */
+static bool export_json(Remote *recommender, const char *name, Error *error) {
+    uint64_t after = 0;
+    bool ok = true;
+    do {
+        char path[64];
+        snprintf(path, sizeof path, "/feedback?after=%" PRIu64, after);
+        json_t *page = NULL;
+        ok = remote_call_json(recommender, &(Call){.experiment = name, .path = path}, &page,
+                              error) &&
+             reply_print_json(buffer_text(&recommender->reply), error);
+        after = reply_count(page, "next");
+        json_decref(page);
+    } while (ok && after > 0);
+    return ok;
+}
+
+static ExitCode export(int argc, char **argv) {
+    Connection connection;
+    Arguments arguments;
+    if (!connection_parse(&connection, SIDE_RECOMMENDER, &COMMAND_EXPORT, argc, argv, NULL, 0,
+                          &arguments)) {
+        return arguments.exit_code;
+    }
+    const char *const name = arguments.operands[0];
+    Error error;
+    const bool ok = connection.json ? export_json(&connection.recommender, name, &error)
+                                    : export_csv(&connection.recommender, name, &error);
+    return connection_finish(&connection, ok, &error);
+}
+
+const Command COMMAND_EXPORT = {
+    .name = "export",
+    .operands = "NAME",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "write out all feedback",
+    .description = "Writes the experiment's feedback as CSV, which 'blindpick feedback' reads "
+                   "again. With --json it writes one document for each 100,000 rewards.",
+    .examples = "blindpick export birds > feedback.csv",
+    .run = export,
+};

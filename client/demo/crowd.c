@@ -1,0 +1,177 @@
+#include "client/demo/crowd.h"
+
+#include "client/files.h"
+#include "client/score_order.h"
+#include "common/base/limits.h"
+#include "common/formats/json_write.h"
+
+#include <csv.h>
+#include <math.h>
+
+enum {
+    WORKERS = 60,
+    KINDS = 5,
+    PAST_TASKS = 300,
+    OWN_TASKS = 300
+};
+
+static const uint64_t CROWD_KEY = UINT64_MAX;
+
+static bool measure(Crowd *crowd, Error *error) {
+    const size_t arms = crowd->table.arms.count;
+    crowd->means = memory_new(arms, sizeof *crowd->means, error);
+    if (crowd->means == NULL) {
+        return false;
+    }
+    double best = -INFINITY;
+    double total = 0;
+    for (uint32_t arm = 0; arm < arms; arm++) {
+        const ScoreRun run = score_order_of_arm(&crowd->own, arm);
+        double sum = 0;
+        for (size_t i = 0; i < run.count; i++) {
+            sum += run.scores[i].score;
+        }
+        crowd->means[arm] = run.count == 0 ? NAN : sum / (double)run.count;
+        if (run.count > 0) {
+            crowd->entrants++;
+            total += crowd->means[arm];
+            best = fmax(best, crowd->sign * crowd->means[arm]);
+        }
+    }
+    crowd->best_mean = crowd->sign * best;
+    crowd->average_mean = total / (double)crowd->entrants;
+    return crowd->entrants >= 2 ||
+           FAIL(error, ERROR_INVALID,
+                "the demo needs two arms with scores on the tasks that it plays");
+}
+
+/* A task whose place is below `past_tasks` is in the history. NULL leaves the tasks in order. */
+static bool split(Crowd *crowd, const uint32_t *places, Error *error) {
+    const History *const all = &crowd->table.history;
+    size_t past = 0;
+    for (size_t i = 0; i < all->score_count; i++) {
+        const Score score = all->scores[i];
+        if ((places == NULL ? score.task : places[score.task]) < crowd->past_tasks) {
+            all->scores[i] = all->scores[past];
+            all->scores[past++] = score;
+        }
+    }
+    crowd->past = (History){.score_count = past, .scores = all->scores};
+    crowd->own = (History){.score_count = all->score_count - past, .scores = all->scores + past};
+    score_order_sort(&crowd->own);
+    return measure(crowd, error);
+}
+
+bool crowd_read(Crowd *crowd, const char *path, const TableOptions *options, uint64_t seed,
+                Error *error) {
+    Buffer file = {0};
+    bool ok = file_read(path, &file, error) &&
+              (scores_read(buffer_text(&file), options, &crowd->table, error) ||
+               FAIL_AT(error, "%s", file_label(path)));
+    buffer_free(&file);
+    const size_t tasks = crowd->table.tasks.count;
+    ok = ok &&
+         (tasks >= 2 || FAIL(error, ERROR_INVALID, "the demo needs scores on two tasks or more"));
+    uint32_t *const places = ok ? memory_new(tasks, sizeof *places, error) : NULL;
+    if (places == NULL) {
+        return false;
+    }
+    Random random = random_keyed(seed, CROWD_KEY);
+    random_permutation(&random, places, tasks);
+    crowd->past_tasks = tasks / 2;
+    ok = split(crowd, places, error);
+    free(places);
+    return ok;
+}
+
+static bool name_all(IdTable *ids, const char *stem, size_t count, Error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "%s-%02zu", stem, i + 1);
+        uint32_t unused = 0;
+        ok = ids_intern(ids, text_of(name), &unused, error);
+    }
+    return ok;
+}
+
+bool crowd_generate(Crowd *crowd, uint64_t seed, Error *error) {
+    ScoreTable *const table = &crowd->table;
+    Random random = random_keyed(seed, CROWD_KEY);
+    double skills[WORKERS][KINDS]; /* in log odds of being right, as is a task's ease */
+    for (size_t worker = 0; worker < WORKERS; worker++) {
+        const double general = 0.6 * random_normal(&random);
+        for (size_t kind = 0; kind < KINDS; kind++) {
+            skills[worker][kind] = general + 0.8 * random_normal(&random);
+        }
+    }
+    bool ok = name_all(&table->arms, "worker", WORKERS, error) &&
+              name_all(&table->tasks, "task", PAST_TASKS + OWN_TASKS, error);
+    for (uint32_t task = 0; ok && task < PAST_TASKS + OWN_TASKS; task++) {
+        const size_t kind = task < PAST_TASKS ? task % KINDS : 0;
+        const double ease = 0.7 * random_normal(&random);
+        for (uint32_t worker = 0; ok && worker < WORKERS; worker++) {
+            const double chance = 1 / (1 + exp(-ease - skills[worker][kind]));
+            ok = scores_add(table, worker, task, random_uniform(&random) < chance, error);
+        }
+    }
+    crowd->past_tasks = PAST_TASKS;
+    return ok && split(crowd, NULL, error);
+}
+
+static void write_history(const Crowd *crowd, Buffer *csv) {
+    buffer_add_string(csv, "arm,task,score\n");
+    for (size_t i = 0; i < crowd->past.score_count; i++) {
+        const Score *const score = &crowd->past.scores[i];
+        if (!isnan(crowd->means[score->arm])) {
+            const Text arm = ids_get(&crowd->table.arms, score->arm);
+            char quoted[2 * LIMIT_ID_BYTES + 2];
+            buffer_add(csv, quoted, csv_write(quoted, sizeof quoted, arm.data, arm.size));
+            buffer_printf(csv, ",t%u,", score->task);
+            json_write_exact(csv, score->score);
+            buffer_add_string(csv, "\n");
+        }
+    }
+}
+
+void crowd_describe(const Crowd *crowd, bool with_history, Parameters *form) {
+    Buffer text = {0};
+    for (uint32_t arm = 0; arm < crowd->table.arms.count; arm++) {
+        if (!isnan(crowd->means[arm])) {
+            buffer_add_string(&text, text.size == 0 ? "[" : ",");
+            json_write_text(&text, ids_get(&crowd->table.arms, arm));
+        }
+    }
+    buffer_add_string(&text, "]");
+    parameters_add(form, "arms", buffer_text(&text));
+    form->failed |= text.failed;
+    if (with_history) {
+        buffer_truncate(&text, 0);
+        write_history(crowd, &text);
+        parameters_add(form, "history", buffer_text(&text));
+        form->failed |= text.failed;
+    }
+    buffer_free(&text);
+}
+
+double crowd_draw(const Crowd *crowd, uint32_t arm, Random *random) {
+    const ScoreRun run = score_order_of_arm(&crowd->own, arm);
+    return run.scores[random_below(random, run.count)].score;
+}
+
+size_t crowd_rank(const Crowd *crowd, uint32_t arm) {
+    size_t rank = 1;
+    for (size_t other = 0; other < crowd->table.arms.count; other++) {
+        rank += crowd->sign * crowd->means[other] > crowd->sign * crowd->means[arm];
+    }
+    return rank;
+}
+
+double crowd_regret(const Crowd *crowd, uint32_t arm) {
+    return fabs(crowd->best_mean - crowd->means[arm]);
+}
+
+void crowd_free(Crowd *crowd) {
+    scores_free(&crowd->table);
+    free(crowd->means);
+}

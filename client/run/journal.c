@@ -1,0 +1,138 @@
+#include "client/run/journal.h"
+
+#include "client/files.h"
+#include "client/reply.h"
+#include "client/signals.h"
+#include "common/base/array.h"
+#include "common/base/clock.h"
+#include "common/formats/json_write.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* Longer than the guards of a killed run take to clean up. */
+static const double LOCK_WAIT_SECONDS = 4;
+
+static bool fail_to_write(Error *error) {
+    return FAIL(error, ERROR_INTERNAL, "cannot write the record of trials: %s", strerror(errno));
+}
+
+static bool write_key(Buffer *key, const Trial *trial, Error *error) {
+    buffer_printf(key, "%" PRIu64 " %zu %s%s", trial->repeat, strlen(trial->arm), trial->arm,
+                  trial->task);
+    return buffer_ok(key, error);
+}
+
+/* A failed trial that was run again has a second line, which wins. */
+static bool remember(Journal *journal, const json_t *line, Error *error) {
+    const Trial trial = {.arm = reply_string(line, "arm"),
+                         .task = reply_string(line, "task"),
+                         .repeat = reply_count(line, "repeat")};
+    const double score = reply_number(line, "score");
+    Buffer key = {0};
+    uint32_t index = 0;
+    const bool ok =
+        (*trial.arm != '\0' || FAIL(error, ERROR_UNREADABLE, "it is not the record of a trial")) &&
+        write_key(&key, &trial, error) &&
+        ARRAY_RESERVE(journal->scores, journal->capacity, journal->trials.count + 1, error) &&
+        ids_intern(&journal->trials, buffer_text(&key), &index, error);
+    if (ok) {
+        journal->scores[index] = score;
+        journal->score_count += isnan(score) ? 0 : 1;
+    }
+    buffer_free(&key);
+    return ok;
+}
+
+static bool read_lines(Journal *journal, const char *path, Text content, Error *error) {
+    /* A crash of the machine can leave half a line, which nobody was told of. */
+    const char *const last_end = memrchr(content.data, '\n', content.size);
+    Text rest = {content.data, last_end == NULL ? 0 : (size_t)(last_end + 1 - content.data)};
+    bool ok = rest.size == content.size || ftruncate(journal->file, (off_t)rest.size) == 0 ||
+              fail_to_write(error);
+    for (size_t number = 1; ok && rest.size > 0; number++) {
+        const Text line = file_next_line(&rest);
+        json_t *const parsed = json_loadb(line.data, line.size, 0, NULL);
+        ok = line.size == 0 || remember(journal, parsed, error) ||
+             FAIL_AT(error, "%s, line %zu", path, number);
+        json_decref(parsed);
+    }
+    return ok;
+}
+
+static bool lock(const Journal *journal, const char *path, Error *error) {
+    const double deadline = clock_seconds() + LOCK_WAIT_SECONDS;
+    while (flock(journal->file, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK) {
+            return FAIL(error, ERROR_INTERNAL, "cannot lock %s: %s", path, strerror(errno));
+        }
+        if (clock_seconds() > deadline || signals_stop_request() != STOP_NOT_ASKED) {
+            return FAIL(error, ERROR_BUSY, "another run is using %s; --state names another folder",
+                        path);
+        }
+        signals_wait(0.02);
+    }
+    return true;
+}
+
+bool journal_open(Journal *journal, const char *path, Error *error) {
+    *journal = (Journal){.file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)};
+    if (journal->file < 0) {
+        return FAIL(error, ERROR_INTERNAL, "cannot write %s: %s", path, strerror(errno));
+    }
+    Buffer content = {0};
+    const bool ok = lock(journal, path, error) && file_read(path, &content, error) &&
+                    read_lines(journal, path, buffer_text(&content), error);
+    buffer_free(&content);
+    return ok;
+}
+
+bool journal_clear(Journal *journal, Error *error) {
+    ids_free(&journal->trials);
+    journal->score_count = 0;
+    return ftruncate(journal->file, 0) == 0 || fail_to_write(error);
+}
+
+bool journal_find(const Journal *journal, const Trial *trial, uint32_t *index, Error *error) {
+    Buffer key = {0};
+    const bool ok = write_key(&key, trial, error);
+    *index = ids_find(&journal->trials, buffer_text(&key));
+    buffer_free(&key);
+    return ok;
+}
+
+bool journal_append(const Journal *journal, const Trial *trial, const Outcome *outcome,
+                    Error *error) {
+    Buffer line = {0};
+    buffer_printf(&line, "{\"round\":%" PRIu64 ",\"arm\":", trial->round);
+    json_write_text(&line, text_of(trial->arm));
+    buffer_add_string(&line, ",\"task\":");
+    json_write_text(&line, text_of(trial->task));
+    buffer_printf(&line, ",\"repeat\":%" PRIu64 ",\"seconds\":%.3f,\"score\":", trial->repeat,
+                  outcome->seconds);
+    json_write_shortest(&line, outcome->score);
+    buffer_add_string(&line, ",\"failure\":");
+    json_write_text(&line, text_of(isnan(outcome->score) ? outcome->failure.detail : NULL));
+    buffer_add_string(&line, "}\n");
+    errno = ENOSPC; /* what a short write means */
+    const bool ok = buffer_ok(&line, error) &&
+                    ((write(journal->file, line.data, line.size) == (ssize_t)line.size &&
+                      fdatasync(journal->file) == 0) ||
+                     fail_to_write(error));
+    buffer_free(&line);
+    return ok;
+}
+
+void journal_close(Journal *journal) {
+    if (journal->file >= 0) {
+        close(journal->file);
+    }
+    ids_free(&journal->trials);
+    free(journal->scores);
+    *journal = (Journal){.file = -1};
+}

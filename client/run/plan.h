@@ -1,0 +1,40 @@
+/* Which trial is next. The tasks go round in one shuffled order, and the sampler picks the arms for
+ * each. From the second time round it picks among the arms that have not had that task.
+ *
+ * The sampler gives a known task its old rounds back, so a plan that is made again from the same
+ * seed hands out the same trials. That is how a run resumes. */
+#ifndef BLINDPICK_CLIENT_RUN_PLAN_H
+#define BLINDPICK_CLIENT_RUN_PLAN_H
+
+#include "client/remote.h"
+#include "client/run/journal.h"
+
+typedef struct {
+    Remote *sampler;
+    const char *experiment;
+    const IdTable *arms;
+    const IdTable *tasks;
+    uint64_t seed;
+    size_t arms_per_task;
+    bool allows_repeats;
+
+    /* private; start from 0 */
+    uint32_t *order;
+    size_t turns;   /* tasks handed to the sampler */
+    uint32_t task;  /* the last of them */
+    json_t *rounds; /* the sampler's reply for it */
+    size_t rounds_used;
+    IdTable pairs; /* of an arm and a task */
+    uint64_t *times;
+    size_t capacity;
+} Plan;
+
+/* How many trials there can be. */
+uint64_t plan_size(const Plan *plan);
+
+/* Call it at most plan_size times. The trial's ids borrow from `arms` and `tasks`. */
+bool plan_next(Plan *plan, Trial *trial, Error *error);
+
+void plan_free(Plan *plan);
+
+#endif

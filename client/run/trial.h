@@ -1,0 +1,39 @@
+/* One run of the user's command. A guard process minds each, so its time-out holds and its result
+ * reaches the journal whatever becomes of this process. */
+#ifndef BLINDPICK_CLIENT_RUN_TRIAL_H
+#define BLINDPICK_CLIENT_RUN_TRIAL_H
+
+#include "client/run/journal.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    char *const *words; /* with {arm} and {task} still in them; ends with NULL */
+    double timeout;
+    const char *output_folder; /* keeps what failed trials printed */
+    const Journal *journal;
+} TrialCommand;
+
+typedef enum {
+    JOB_RUNNING,
+    JOB_FINISHED, /* the outcome, a score or a failure, is in the journal */
+    JOB_ABANDONED,
+    JOB_BROKEN /* the command could not be started, or the journal not written */
+} JobState;
+
+typedef struct {
+    pid_t guard; /* 0 for an idle job */
+    Trial trial;
+    struct JobReport *report; /* private: memory shared with the guard */
+} Job;
+
+bool job_start(Job *job, const TrialCommand *command, const Trial *trial, Error *error);
+
+/* Does not wait. Fills `outcome` for JOB_FINISHED and `error` for JOB_BROKEN. Unless the job is
+ * still running it is then idle. */
+JobState job_poll(Job *job, Outcome *outcome, Error *error);
+
+/* Has the command and its process group killed. The job must still be polled. */
+void job_abandon(const Job *job);
+
+#endif
