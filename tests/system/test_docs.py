@@ -1,0 +1,80 @@
+"""The documents' commands work, and their links lead somewhere."""
+import contextlib
+import json
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+from support.databases import free_port
+from support.paths import BIN, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def shell_blocks(page):
+    return re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def run_script(script, sampler_port, recommender_port, folder):
+    """The JSON values that a script prints. Whatever it leaves running is ended."""
+    ports = {"8401": str(sampler_port), "8402": str(recommender_port)}
+    script = re.sub("840[12]", lambda found: ports[found[0]], script)
+    with open(folder / "out", "w") as out, open(folder / "err", "w") as err:
+        shell = subprocess.Popen(["bash", "-euo", "pipefail", "-c", script], cwd=folder, stdout=out,
+                                 stderr=err, start_new_session=True,
+                                 env={**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"})
+    try:
+        status = shell.wait(timeout=120)
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(shell.pid, signal.SIGKILL)
+    printed = (folder / "out").read_text()
+    assert status == 0, printed + (folder / "err").read_text()
+    values = []
+    while printed := printed.lstrip():
+        value, end = json.JSONDecoder().raw_decode(printed)
+        values.append(value)
+        printed = printed[end:]
+    return values
+
+
+def test_the_readmes_curl_lines(sampler, recommender, tmp_path):
+    [script] = [block for block in shell_blocks(ROOT / "README.md") if "curl" in block]
+    created, rounds, imported, feedback, answer = run_script(
+        script, sampler.port, recommender.port, tmp_path)
+    assert created["rank"] == 2 and imported == {"revision": 5, "rounds": 2}
+    assert sorted(item["arm"] for item in rounds["rounds"]) == ["ann", "bo"]
+    assert feedback == {"accepted": 2, "duplicates": 0}
+    best = answer["ranking"][0]
+    assert (answer["arm"], best["estimate"], best["pulls"]) == ("cy", 0.7, 0)
+
+
+@pytest.mark.sqlite_only
+def test_the_integration_guide(tmp_path):
+    script = "".join(shell_blocks(ROOT / "docs" / "integration.md"))
+    *_, answer, stopped = run_script(script, free_port(), free_port(), tmp_path)
+    assert (answer["arm"], answer["feedback"]) == ("w3", 121)
+    assert answer["probability_within"] > 0.95
+    assert stopped["stopped"] and (stopped["voided"], stopped["active_arms"]) == (1, 4)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
