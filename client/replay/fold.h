@@ -1,0 +1,46 @@
+/* One split of a table of scores: a group of tasks is the requester's, and the rest is history. */
+#ifndef BLINDPICK_REPLAY_FOLD_H
+#define BLINDPICK_REPLAY_FOLD_H
+
+#include "common/base/arena.h"
+#include "common/base/random.h"
+#include "common/design/history.h"
+#include "common/design/settings.h"
+
+/* All of it is borrowed. */
+typedef struct {
+    const History *scores;
+    const uint32_t *group_of_task; /* a task in no group is always history */
+    size_t group_count;
+    const double *kernel; /* a row for each arm of `scores`, or NULL */
+    size_t dimension;
+    Goal goal;
+} ScoreSet;
+
+/* Its arms are those of the table that have a score in the group, numbered afresh. */
+typedef struct {
+    size_t arm_count;
+    uint32_t *table_arms;
+    size_t task_count;
+    uint32_t *tasks;
+    Score *scores;  /* on the requester's tasks, by arm and then by task; repeats are averaged */
+    size_t *starts; /* arm i has scores[starts[i]] up to scores[starts[i + 1]] */
+
+    double *means;   /* each arm's true mean */
+    double *regrets; /* 0 for the best arm and 1 for an average one */
+    double gap;      /* a regret of 1 in the scores' units; 0 where all arms are equally good */
+
+    double *history_merits; /* higher is better; -INFINITY without history */
+    PriorFit prior;
+    Arena arena;
+} Fold;
+
+/* Release the fold with fold_free, also after a failure. */
+bool fold_make(const ScoreSet *set, uint32_t group, bool with_prior, Fold *fold, Error *error);
+void fold_free(Fold *fold);
+
+/* The arm's score on the task; where it has none, on one of its other tasks at random. Over a
+ * random task, the expectation is the arm's true mean either way. */
+double fold_score(const Fold *fold, uint32_t arm, uint32_t task, Random *random);
+
+#endif

@@ -1,0 +1,109 @@
+#include "client/replay/inputs.h"
+
+#include "client/files.h"
+#include "common/base/memory.h"
+#include "common/formats/id_list.h"
+#include "common/formats/matrix.h"
+
+#include <stdio.h>
+
+static bool read_scores(const InputFiles *files, Inputs *inputs, Error *error) {
+    Buffer content = {0};
+    const bool ok =
+        file_read(files->scores, &content, error) &&
+        (scores_read(buffer_text(&content), &files->score_options, &inputs->table, error) ||
+         FAIL_AT(error, "%s", file_label(files->scores)));
+    buffer_free(&content);
+    return ok;
+}
+
+static bool read_groups(const char *path, Inputs *inputs, Error *error) {
+    Buffer content = {0};
+    const bool ok =
+        file_read(path, &content, error) &&
+        (groups_read(buffer_text(&content), &inputs->table.tasks, &inputs->groups, error) ||
+         FAIL_AT(error, "%s", file_label(path)));
+    buffer_free(&content);
+    return ok;
+}
+
+static bool deal_folds(const InputFiles *files, Inputs *inputs, Error *error) {
+    const size_t tasks = inputs->table.history.task_count;
+    const size_t folds = files->folds < tasks ? files->folds : tasks;
+    TaskGroups *const groups = &inputs->groups;
+    groups->of_task = memory_new(tasks, sizeof *groups->of_task, error);
+    if (groups->of_task == NULL) {
+        return false;
+    }
+    Random random = random_keyed(files->seed, UINT64_MAX);
+    random_permutation(&random, groups->of_task, tasks);
+    for (size_t task = 0; task < tasks; task++) {
+        groups->of_task[task] %= (uint32_t)folds;
+    }
+    for (size_t fold = 1; fold <= folds; fold++) {
+        char name[32];
+        snprintf(name, sizeof name, "fold%zu", fold);
+        if (!id_list_add(&groups->names, text_of(name), error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* By id where both files have ids, and otherwise by position. Further rows are ignored. */
+static bool join_kernel(const LabelledMatrix *matrix, Inputs *inputs, Error *error) {
+    const size_t arms = inputs->table.history.arm_count;
+    const bool by_id = matrix->arms.count > 0 && !inputs->table.by_position;
+    if (!by_id && matrix->arm_count != arms) {
+        return FAIL(error, ERROR_INVALID, "it has %zu rows, but the scores have %zu arms",
+                    matrix->arm_count, arms);
+    }
+    inputs->kernel = memory_new(arms * matrix->width, sizeof *inputs->kernel, error);
+    if (inputs->kernel == NULL) {
+        return false;
+    }
+    IdSample missing = {0};
+    for (uint32_t arm = 0; arm < arms; arm++) {
+        const Text id = ids_get(&inputs->table.arms, arm);
+        const uint32_t row = by_id ? ids_find(&matrix->arms, id) : arm;
+        if (row == NO_INDEX) {
+            id_sample_add(&missing, id);
+        } else {
+            memcpy(inputs->kernel + arm * matrix->width, matrix->values + row * matrix->width,
+                   matrix->width * sizeof *inputs->kernel);
+        }
+    }
+    inputs->set.kernel = inputs->kernel;
+    inputs->set.dimension = matrix->width;
+    return missing.count == 0 ||
+           FAIL(error, ERROR_INVALID, "it has no row for %s", id_sample_finish(&missing));
+}
+
+static bool read_kernel(const InputFiles *files, Inputs *inputs, Error *error) {
+    Buffer content = {0};
+    LabelledMatrix matrix = {0};
+    const bool ok = file_read(files->kernel, &content, error) &&
+                    ((matrix_read(buffer_text(&content), &files->kernel_options, &matrix, error) &&
+                      join_kernel(&matrix, inputs, error)) ||
+                     FAIL_AT(error, "%s", file_label(files->kernel)));
+    matrix_free(&matrix);
+    buffer_free(&content);
+    return ok;
+}
+
+bool inputs_read(const InputFiles *files, Inputs *inputs, Error *error) {
+    *inputs = (Inputs){.set = {.scores = &inputs->table.history, .goal = files->goal}};
+    const bool ok = read_scores(files, inputs, error) &&
+                    (files->groups == NULL ? deal_folds(files, inputs, error)
+                                           : read_groups(files->groups, inputs, error)) &&
+                    (files->kernel == NULL || read_kernel(files, inputs, error));
+    inputs->set.group_of_task = inputs->groups.of_task;
+    inputs->set.group_count = inputs->groups.names.count;
+    return ok;
+}
+
+void inputs_free(Inputs *inputs) {
+    scores_free(&inputs->table);
+    groups_free(&inputs->groups);
+    free(inputs->kernel);
+}

@@ -1,0 +1,31 @@
+/* The files of a replay, read and joined. */
+#ifndef BLINDPICK_REPLAY_INPUTS_H
+#define BLINDPICK_REPLAY_INPUTS_H
+
+#include "client/replay/fold.h"
+#include "common/formats/groups.h"
+#include "common/formats/scores.h"
+
+typedef struct {
+    const char *scores;
+    TableOptions score_options;
+    const char *kernel; /* optional */
+    TableOptions kernel_options;
+    const char *groups; /* optional: without it, tasks are dealt at random into `folds` groups */
+    size_t folds;
+    uint64_t seed;
+    Goal goal;
+} InputFiles;
+
+typedef struct {
+    ScoreSet set; /* borrows from the rest */
+    ScoreTable table;
+    TaskGroups groups;
+    double *kernel;
+} Inputs;
+
+/* Release them with inputs_free, also after a failure. */
+bool inputs_read(const InputFiles *files, Inputs *inputs, Error *error);
+void inputs_free(Inputs *inputs);
+
+#endif

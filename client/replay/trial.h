@@ -1,0 +1,71 @@
+/* Plays one experiment on a fold, and scores its recommendations against the true means. */
+#ifndef BLINDPICK_REPLAY_TRIAL_H
+#define BLINDPICK_REPLAY_TRIAL_H
+
+#include "client/replay/fold.h"
+#include "common/estimate/recommend.h"
+
+enum {
+    MAX_BUDGETS = 32,
+    CALIBRATION_BINS = 5
+};
+
+typedef enum {
+    HISTORY_TRUE,
+    HISTORY_SHUFFLED, /* each arm gets another's history, so that it misleads */
+    HISTORY_NONE
+} HistoryUse;
+
+extern const char *const HISTORY_USE_NAMES[]; /* by enum value; ends with NULL */
+
+/* Bin i holds the claimed probabilities from edge i up to edge i + 1. */
+extern const double CALIBRATION_EDGES[CALIBRATION_BINS + 1];
+
+/* A trial stops, for the record only, when probability_within first passes this. */
+#define STOPPING_PROBABILITY 0.95
+
+typedef struct {
+    ScheduleKind schedule;
+    Estimator estimator;
+    size_t arms_per_task;
+} Method;
+
+typedef struct {
+    uint64_t budgets[MAX_BUDGETS]; /* rising */
+    size_t budget_count;
+    HistoryUse history;
+    double tolerance; /* in the scores' units; NaN for no check of stopping */
+    uint64_t seed;
+} Protocol;
+
+/* What is measured at each budget. NaN where the estimator gives nothing to measure. */
+typedef enum {
+    FIGURE_REGRET,          /* without a pick it is 1, as for an arm taken at random */
+    FIGURE_UNANSWERED,      /* 1 without a pick */
+    FIGURE_EXPECTED_REGRET, /* as the estimator claimed, on the scale of FIGURE_REGRET */
+    FIGURE_COVERAGE,        /* the share of all arms' intervals that hold the true mean */
+    FIGURE_PICK_COVERAGE,
+    FIGURE_COUNT
+} Figure;
+
+typedef struct {
+    double looks;
+    double claimed; /* the sum of their probability_within */
+    double within;  /* how many of their picks were within the tolerance */
+} CalibrationBin;
+
+typedef struct {
+    double figures[MAX_BUDGETS][FIGURE_COUNT];
+    CalibrationBin bins[CALIBRATION_BINS];
+    uint64_t stopped_at; /* 0 for never */
+    bool stopped_wrongly;
+} Trial;
+
+/* Trials of one `key` draw the same tasks, whatever their method. */
+bool trial_play(const ScoreSet *set, const Fold *fold, const Protocol *protocol,
+                const Method *method, uint64_t key, Trial *trial, Error *error);
+
+/* The regret of the arm with the best history, averaged over ties. */
+double trial_history_only(const Fold *fold, HistoryUse history);
+
+#endif
