@@ -1,0 +1,75 @@
+/* Every reader of tables, and the export's promise that any id comes back exactly. */
+#include "common/base/memory.h"
+#include "common/formats/groups.h"
+#include "common/formats/id_list.h"
+#include "common/formats/number.h"
+#include "server/recommender/feedback_csv.h"
+#include "tests/fuzz/fuzz.h"
+
+static const TableOptions OPTIONS[] = {
+    {.arms_as_columns = true},
+    {.id_column = {{"arm,x"}, 1}, .drop = {{"y"}, 1}},
+    {.task_column = "x", .score_column = "y", .dialect = {.decimal = "point"}},
+    {.dialect = {.separator = "semicolon", .decimal = "comma"}},
+};
+
+static bool try_groups(Text file) {
+    Error error = {0};
+    IdTable tasks = {0};
+    TaskGroups groups;
+    REQUIRE(id_list_count(&tasks, 2, &error));
+    const bool ok = explained(groups_read(file, &tasks, &groups, &error), &error);
+    for (size_t task = 0; ok && task < tasks.count; task++) {
+        REQUIRE(groups.of_task[task] < groups.names.count || groups.of_task[task] == NO_INDEX);
+    }
+    groups_free(&groups);
+    ids_free(&tasks);
+    return ok;
+}
+
+static void check_export(Text id) {
+    Error error = {0};
+    if (!id_check(id, &error)) {
+        return;
+    }
+    Buffer file = {0};
+    feedback_csv_header(&file);
+    feedback_csv_row(&file, &(ExportedReward){0, id, id, 1.125, "held", NULL});
+    FeedbackRows rows;
+    REQUIRE(feedback_rows_read(&(FeedbackSource){.body = buffer_text(&file), .is_csv = true}, &rows,
+                               &error));
+    REQUIRE(rows.count == 1 && rows.rows[0].reward == 1.125);
+    REQUIRE(text_equal(rows.rows[0].task, id) && text_equal(rows.rows[0].arm, id));
+    feedback_rows_free(&rows);
+    buffer_free(&file);
+}
+
+static void check_number(Text text) {
+    double number = 0;
+    if (number_parse(text, &number)) {
+        char *const terminated = strndup(text.data, text.size);
+        char *end = NULL;
+        REQUIRE(terminated != NULL && strtod(terminated, &end) == number && *end == '\0');
+        free(terminated);
+    }
+}
+
+bool fuzz_one(Text input) {
+    check_export(input);
+    check_number(input);
+    const TableOptions none = {0};
+    const TableOptions *const some = &OPTIONS[input.size % COUNT_OF(OPTIONS)];
+    const bool taken[] = {
+        try_matrices(input, &none),
+        try_matrices(input, some),
+        try_scores(input, &none),
+        try_scores(input, some),
+        try_groups(input),
+        try_feedback((FeedbackSource){
+            .body = input,
+            .is_csv = true,
+            .layout = {.arm_column = some->id_column.items[0], .dialect = some->dialect},
+        }),
+    };
+    return memchr(taken, true, sizeof taken) != NULL;
+}
