@@ -145,7 +145,8 @@ bool upload_finish(Upload *upload, Request *request, Error *error) {
         request->body = buffer_text(&upload->bytes);
         return true;
     }
-    if (!close_splitter(upload)) {
+    /* The splitter takes a body in which it never met the boundary for an empty form. */
+    if (!close_splitter(upload) || upload->place_count == 0) {
         return refuse_form(error);
     }
     upload->parts = memory_new(upload->place_count, sizeof *upload->parts, error);
