@@ -49,7 +49,7 @@ static bool print_option(const Option *option, const char *prefix, Error *error)
     Buffer help = {0};
     buffer_add_string(&help, option->help);
     if (option->choices != NULL) {
-        buffer_add_string(&help, "; one of ");
+        buffer_add_string(&help, "; one of: ");
         help_add_choices(&help, option->choices);
     }
     if (option->list != NULL) {

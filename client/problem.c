@@ -12,11 +12,6 @@ void problem_of_transport(const Remote *remote, CURLcode result, const char *cau
     case CURLE_OUT_OF_MEMORY:
         error_set(error, ERROR_NO_MEMORY, "out of memory");
         break;
-    case CURLE_URL_MALFORMAT:
-    case CURLE_UNSUPPORTED_PROTOCOL:
-        error_set(error, ERROR_INVALID, "\"%s\" is not the http or https URL of a %s", remote->url,
-                  remote->role);
-        break;
     case CURLE_SSL_CACERT_BADFILE:
         error_set(error, ERROR_UNREADABLE, "cannot read the certificate authorities: %s", why);
         break;

@@ -3,13 +3,14 @@
 #include "client/files.h"
 #include "client/problem.h"
 #include "client/signals.h"
+#include "client/url.h"
 #include "common/base/version.h"
 
 #include <ctype.h>
 
 enum {
     CONNECT_SECONDS = 10,
-    LIST_PAGE_ITEMS = 1000
+    LIST_PAGE_ITEMS = 250
 };
 
 static size_t keep_bytes(char *bytes, size_t size, size_t count, void *context) {
@@ -65,48 +66,11 @@ static bool read_token(Remote *remote, Error *error) {
     return ok;
 }
 
-static void add_encoded(Buffer *url, Text text) {
-    char *const encoded = text.size == 0 ? NULL : curl_easy_escape(NULL, text.data, (int)text.size);
-    url->failed |= text.size > 0 && encoded == NULL;
-    buffer_add_string(url, encoded == NULL ? "" : encoded);
-    curl_free(encoded);
-}
-
-static void write_url(Buffer *url, const char *base, const Call *call) {
-    size_t size = strlen(base);
-    while (size > 0 && base[size - 1] == '/') {
-        size--;
-    }
-    buffer_add(url, base, size);
-    if (call->experiment != NULL) {
-        buffer_add_string(url, "/v1/experiments/");
-        add_encoded(url, text_of(call->experiment));
-    }
-    buffer_add_string(url, call->path == NULL ? "" : call->path);
-    for (size_t i = 0; call->query != NULL && i < call->query->count; i++) {
-        buffer_printf(url, "%c%s=", i == 0 ? '?' : '&', call->query->parts[i].name);
-        add_encoded(url, call->query->parts[i].content);
-    }
-}
-
-/* A proxy from the environment would see the scores, and could not reach this machine's daemon. */
-static void bypass_proxy_for_loopback(CURL *curl) {
-    const char *const listed = getenv("no_proxy") != NULL ? getenv("no_proxy") : getenv("NO_PROXY");
-    if (listed != NULL && strcmp(listed, "*") == 0) {
-        return;
-    }
-    Buffer hosts = {0};
-    buffer_printf(&hosts, "localhost,127.0.0.1,::1,%s", listed == NULL ? "" : listed);
-    curl_easy_setopt(curl, CURLOPT_NOPROXY, hosts.failed ? "*" : hosts.data);
-    buffer_free(&hosts);
-}
-
 /* A reset keeps the connection open. */
-static void prepare(Remote *remote, const char *url) {
+static void prepare(Remote *remote, const char *url, bool is_loopback) {
     CURL *const curl = remote->curl;
     curl_easy_reset(curl);
     curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "blindpick/" BLINDPICK_VERSION);
     curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
@@ -114,7 +78,9 @@ static void prepare(Remote *remote, const char *url) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, remote->ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     }
-    bypass_proxy_for_loopback(curl);
+    if (is_loopback) { /* a proxy would see the scores, and has a loopback of its own */
+        curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
+    }
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, remote->patience_seconds);
@@ -192,16 +158,18 @@ static bool check_call(const Call *call, Error *error) {
 bool remote_call(Remote *remote, const Call *call, Error *error) {
     remote->status = 0;
     buffer_truncate(&remote->reply, 0);
-    if (!check_call(call, error) || !read_token(remote, error)) {
+    Buffer url = {0};
+    bool is_loopback = false;
+    if (!check_call(call, error) || !url_check(remote, &is_loopback, error) ||
+        !read_token(remote, error) || !url_write(&url, remote, call, error)) {
+        buffer_free(&url);
         return false;
     }
     remote->curl = remote->curl != NULL ? remote->curl : curl_easy_init();
-    Buffer url = {0};
-    write_url(&url, remote->url, call);
     char cause[CURL_ERROR_SIZE] = "";
     CURLcode result = CURLE_OUT_OF_MEMORY;
-    if (remote->curl != NULL && !url.failed) {
-        prepare(remote, url.data);
+    if (remote->curl != NULL) {
+        prepare(remote, url.data, is_loopback);
         result = perform(remote, call, cause);
     }
     buffer_free(&url);

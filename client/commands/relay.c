@@ -3,6 +3,7 @@
 #include "client/carry.h"
 #include "client/reply.h"
 #include "client/signals.h"
+#include "client/url.h"
 #include "common/base/array.h"
 #include "common/base/clock.h"
 #include "common/base/ids.h"
@@ -225,6 +226,11 @@ static ExitCode relay_named(Relay *relay, const Arguments *names) {
         if (!ids_intern(&relay->wanted, text_of(names->operands[i]), &index, &error)) {
             return exit_report(&error);
         }
+    }
+    bool unused = false;
+    if (!url_check(&relay->connection.sampler, &unused, &error) ||
+        !url_check(&relay->connection.recommender, &unused, &error)) {
+        return exit_report(&error);
     }
     if (!relay->once) {
         signals_catch(STOP_NOW);

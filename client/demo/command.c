@@ -129,7 +129,7 @@ static void print_introduction(const Demo *demo) {
     terminal_line("worker for the other %zu, pays for each trial, and keeps its scores to itself.",
                   tasks - crowd->past_tasks);
     putchar('\n');
-    terminal_line("The sampler at %s picks who gets each task, and sees no score.",
+    terminal_line("The sampler at %s assigns the tasks, and sees no score.",
                   demo->connection.sampler.url);
     terminal_line("The recommender at %s gets the scores, and names a leader.",
                   demo->connection.recommender.url);

@@ -47,6 +47,10 @@ static size_t done(const Loop *loop) {
     return loop->totals->scored + loop->totals->failed;
 }
 
+static size_t milestone_of(const Loop *loop) {
+    return loop->limit == 0 ? 0 : done(loop) * MILESTONES / loop->limit;
+}
+
 static void count(Loop *loop, const Trial *trial, double score) {
     if (isnan(score)) {
         loop->totals->failed++;
@@ -87,7 +91,7 @@ static bool catch_up(Loop *loop, Error *error) {
         left -= was_recorded;
         progress_show(&loop->progress, done(loop), "resuming");
     }
-    loop->milestone = done(loop) * MILESTONES / loop->limit;
+    loop->milestone = milestone_of(loop);
     return true;
 }
 
@@ -223,7 +227,7 @@ static void write_status(const Loop *loop, Buffer *status) {
 
 /* A terminal gets a bar, and a log a line for each tenth. */
 static bool show_progress(Loop *loop, Error *error) {
-    const size_t milestone = done(loop) * MILESTONES / loop->limit;
+    const size_t milestone = milestone_of(loop);
     const bool has_bar = progress_is_shown();
     if (!has_bar && milestone == loop->milestone) {
         return true;
