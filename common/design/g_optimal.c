@@ -1,6 +1,7 @@
 #include "common/design/g_optimal.h"
 
 #include "common/base/memory.h"
+#include "common/design/ascent.h"
 #include "common/design/exchange.h"
 #include "common/linalg/linalg.h"
 
@@ -13,6 +14,7 @@ static const double SPARE_WORK = 4e7; /* a few milliseconds */
 static const double SINGULAR_PIVOT = 1e-13;
 
 enum {
+    ASCENT_RANK = 64, /* below it exchanges are as quick, and use fewer rows */
     MAX_PASSES = 500
 };
 
@@ -92,6 +94,8 @@ static bool improve(const Rows *rows, const RowSpace *space, Shortlist *list, do
         accuracy.spare_work -= (double)(rows->count * rows->width) * rank / 4;
         if (!shortlist_choose(list, rows, space, weights, variances, floor,
                               shortlist_size(space->rank), error) ||
+            (space->rank >= ASCENT_RANK &&
+             !ascend_weights(list, space->rank, accuracy.needed, weights, error)) ||
             !exchange_weights(list, space->rank, &accuracy, weights, error) ||
             !measure_variances(rows, space, weights, variances, &largest, error)) {
             return false;

@@ -97,8 +97,10 @@ bool rows_moment(const Rows *rows, const double *weights, const double *map, siz
                 filled++;
             }
         }
-        linalg_gemm(AS_IS, AS_IS, filled, columns, rows->width, 1, scratch, map, 0, product);
-        linalg_syrk(filled, columns, 1, product, 1, moment);
+        if (map != NULL) {
+            linalg_gemm(AS_IS, AS_IS, filled, columns, rows->width, 1, scratch, map, 0, product);
+        }
+        linalg_syrk(filled, columns, 1, map == NULL ? scratch : product, 1, moment);
     }
     free(product);
     return true;

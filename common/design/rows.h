@@ -48,7 +48,8 @@ typedef enum {
 bool rows_measure(const Rows *rows, const double *map, size_t columns, Measure measure,
                   double *values, Error *error);
 
-/* moment (columns x columns) = Σ weight·zzᵀ over the rows z of that product. Weights are >= 0. */
+/* moment (columns x columns) = Σ weight·zzᵀ over the rows z of that product. Weights are >= 0.
+ * A NULL map is the identity. */
 bool rows_moment(const Rows *rows, const double *weights, const double *map, size_t columns,
                  double *moment, Error *error);
 
