@@ -28,7 +28,7 @@ check:
 	$(PYTEST) $(or $(PYTEST_ARGS),tests)
 
 C_FILES = $(shell find common server client tests -name '*.[ch]')
-SHELL_FILES = $(shell grep -rlE '^#! ?/(usr/)?bin/(env )?(ba)?sh' .ci server client tests docs)
+SHELL_FILES = $(shell grep -rlE '^(#!/bin/(ba)?sh|# shellcheck shell)' .ci server client tests docs)
 TIDY_TARGETS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))

@@ -1,6 +1,5 @@
 #include "common/formats/json_write.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,8 +39,16 @@ void json_write_text(Buffer *out, Text text) {
     }
 }
 
+/* Not printf: this runs for every round, and libquadmath, which OpenBLAS loads, puts every printf
+ * in the process on its slow path. */
 void json_write_count(Buffer *out, uint64_t count) {
-    buffer_printf(out, "%" PRIu64, count);
+    char digits[20];
+    size_t start = sizeof digits;
+    do {
+        digits[--start] = (char)('0' + count % 10);
+        count /= 10;
+    } while (count > 0);
+    buffer_add(out, digits + start, sizeof digits - start);
 }
 
 static void write_digits(Buffer *out, double value, int digits) {

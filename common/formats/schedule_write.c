@@ -95,8 +95,10 @@ static void write_rows(Buffer *out, const ScheduleLog *log, const Entry *entry) 
 
 static void write_entry(Buffer *out, const ScheduleLog *log, uint64_t revision) {
     const Entry entry = log_entry(log, revision);
-    buffer_printf(out, "{\"revision\":%" PRIu64 ",\"type\":\"%s\"", revision,
-                  ENTRY_NAMES[entry.kind]);
+    buffer_add_string(out, "{\"revision\":");
+    json_write_count(out, revision);
+    buffer_add_string(out, ",\"type\":");
+    json_write_text(out, text_of(ENTRY_NAMES[entry.kind]));
     switch (entry.kind) {
     case ENTRY_ARM:
     case ENTRY_RETIRE:
