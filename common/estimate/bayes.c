@@ -1,0 +1,136 @@
+#include "common/estimate/bayes.h"
+
+#include "common/estimate/distributions.h"
+#include "common/estimate/posterior_arms.h"
+#include "common/estimate/posterior_draws.h"
+
+#include <math.h>
+
+/* The posterior chance above which a warning is given. */
+static const double CONVINCED = 0.9;
+
+static bool can_answer(const Observations *observations, Recommendation *answer) {
+    if (observations->columns.has_prior || observations->reward_count > 1 ||
+        (observations->reward_count == 1 && observations->columns.log->arm_count == 1)) {
+        return true;
+    }
+    add_warning(
+        answer, "%s, and no history or prior mean to go by: at least two rewards are needed.",
+        observations->reward_count == 0 ? "There is no feedback yet" : "There is only one reward");
+    return false;
+}
+
+static void warn(const Posterior *posterior, Recommendation *answer) {
+    const Observations *const observations = posterior->observations;
+    double unrelated = 0;
+    for (size_t index = 0; index < posterior->count; index++) {
+        const Component *const component = &posterior->components[index];
+        unrelated += component->shape.trusts_prior ? 0 : component->weight;
+    }
+    if (observations->reward_count == 0) {
+        add_warning(answer, "There is no feedback yet: this answer is the platform's prior alone.");
+    } else if (observations->is_scale_guessed) {
+        add_warning(answer, "No two rewards differ so far, so they favour no arm, and the width of "
+                            "the intervals is a guess.");
+    } else if (observations->columns.has_prior && unrelated > CONVINCED) {
+        add_warning(answer,
+                    "The rewards contradict the platform's prior, so this answer mostly ignores "
+                    "it. Check that the history is for these arms and has the same goal.");
+    }
+}
+
+static bool rank_by_means(const Question *question, const Observations *observations,
+                          const double *means, Recommendation *answer, Error *error) {
+    /* Ranking in the model's units keeps differences that a large centre would round away. */
+    if (!rank_arms(question, means, answer, error)) {
+        return false;
+    }
+    for (size_t place = 0; place < answer->ranking_count; place++) {
+        double *const estimate = &answer->ranking[place].estimate;
+        *estimate = observations->reward_count == 0
+                        ? NAN
+                        : observations->centre + observations->scale * *estimate;
+    }
+    return answer->selected_count > 0 ||
+           FAIL(error, ERROR_NUMERICAL, "the model could not be fitted to these rewards");
+}
+
+static double within_range(const Settings *settings, double value) {
+    return settings->has_reward_range && !isnan(value)
+               ? fmax(settings->reward_range[0], fmin(value, settings->reward_range[1]))
+               : value;
+}
+
+static bool add_intervals(const Question *question, const Posterior *posterior, const double *means,
+                          Recommendation *answer, Error *error) {
+    const size_t count = answer->ranking_count;
+    uint32_t *const arms = ARENA_NEW(question->arena, uint32_t, count);
+    double *const variances = ARENA_NEW(question->arena, double, count);
+    if (!arena_ok(question->arena, error)) {
+        return false;
+    }
+    for (size_t place = 0; place < count; place++) {
+        arms[place] = answer->ranking[place].arm;
+    }
+    if (!posterior_variances(posterior, means, arms, count, variances, question->arena, error)) {
+        return false;
+    }
+    const Settings *const settings = &question->log->settings;
+    const double reach = student_90(posterior->freedom) * posterior->observations->scale;
+    for (size_t place = 0; place < count; place++) {
+        RankedArm *const row = &answer->ranking[place];
+        row->estimate = within_range(settings, row->estimate);
+        row->lower = within_range(settings, row->estimate - reach * sqrt(variances[place]));
+        row->upper = within_range(settings, row->estimate + reach * sqrt(variances[place]));
+    }
+    return true;
+}
+
+static double chance_of(const Contenders *contenders, const double *chances, uint32_t arm) {
+    const uint32_t slot = contenders->slots[arm];
+    return slot == NO_INDEX ? 0 : fmin(chances[slot] / contenders->sizes[slot], 1);
+}
+
+static bool add_chances(const Question *question, const Posterior *posterior, const double *means,
+                        Recommendation *answer, Error *error) {
+    const Observations *const observations = posterior->observations;
+    const double tolerance = question->query->tolerance / observations->scale;
+    Contenders contenders;
+    Chances chances;
+    if (!contenders_find(&contenders, question, posterior, means, answer->selected, error) ||
+        !posterior_draw(&chances, question, posterior, &contenders, tolerance, error)) {
+        return false;
+    }
+    for (size_t place = 0; place < answer->ranking_count; place++) {
+        RankedArm *const row = &answer->ranking[place];
+        row->probability_best = chance_of(&contenders, chances.best, row->arm);
+        row->probability_selected = chance_of(&contenders, chances.selected, row->arm);
+    }
+    answer->probability_best = chance_of(&contenders, chances.best, answer->selected[0]);
+    /* Before the first reward, their units are unknown. */
+    if (observations->reward_count > 0) {
+        answer->expected_regret = chances.regret * observations->scale;
+        answer->probability_within = isnan(tolerance) ? NAN : fmin(chances.within, 1);
+    }
+    return true;
+}
+
+bool bayes_recommend(const Question *question, Recommendation *answer, Error *error) {
+    Observations observations;
+    if (!observations_gather(&observations, question, error)) {
+        return false;
+    }
+    if (!can_answer(&observations, answer)) {
+        return true;
+    }
+    Posterior posterior;
+    double *const means = ARENA_NEW(question->arena, double, question->log->arm_count);
+    if (!posterior_fit(&posterior, &observations, question->arena, error) ||
+        !posterior_means(&posterior, means, question->arena, error)) {
+        return false;
+    }
+    warn(&posterior, answer);
+    return rank_by_means(question, &observations, means, answer, error) &&
+           add_intervals(question, &posterior, means, answer, error) &&
+           add_chances(question, &posterior, means, answer, error);
+}

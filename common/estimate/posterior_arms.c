@@ -1,0 +1,178 @@
+#include "common/estimate/posterior_arms.h"
+
+#include "common/linalg/linalg.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    BLOCK_ROWS = 128
+};
+
+static size_t block_size(size_t count, size_t first) {
+    return count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS;
+}
+
+/* How much of what the columns leave unexplained in an observed arm's mean is believed. */
+static double trust_in(const Observations *observations, size_t position, double own) {
+    const double signal = own * observations->precisions[position];
+    return signal / (1 + signal);
+}
+
+OwnPart posterior_arm(const Posterior *posterior, const Component *component, uint32_t arm,
+                      double *row) {
+    const Observations *const observations = posterior->observations;
+    const Columns *const columns = &observations->columns;
+    const double own = own_variance(columns, &component->shape, arm);
+    const uint32_t position = observations->positions[arm];
+    columns_row(columns, arm, row);
+    if (position == NO_INDEX) {
+        return (OwnPart){0, component->noise * own};
+    }
+    const double *const seen = observed_row(observations, position);
+    const double trust = trust_in(observations, position, own);
+    linalg_axpy(columns->width, -trust, seen, row);
+    return (OwnPart){trust * seen[columns->width],
+                     component->noise * trust / observations->precisions[position]};
+}
+
+static void add_own_parts(const Posterior *posterior, const double *thetas, double *fitted,
+                          double *means) {
+    const Observations *const observations = posterior->observations;
+    const size_t width = observations->columns.width;
+    for (size_t first = 0; first < observations->count; first += BLOCK_ROWS) {
+        const size_t size = block_size(observations->count, first);
+        linalg_gemm(AS_IS, TRANSPOSED, size, posterior->count, width + 1, 1,
+                    observed_row(observations, first), thetas, 0, fitted);
+        for (size_t row = 0; row < size; row++) {
+            const uint32_t arm = observations->arms[first + row];
+            const double value = observed_row(observations, first + row)[width];
+            for (size_t index = 0; index < posterior->count; index++) {
+                const Component *const component = &posterior->components[index];
+                const double own = own_variance(&observations->columns, &component->shape, arm);
+                means[arm] += component->weight * trust_in(observations, first + row, own) *
+                              (value - fitted[row * posterior->count + index]);
+            }
+        }
+    }
+}
+
+static void average_theta(const Posterior *posterior, double *theta) {
+    for (size_t index = 0; index < posterior->count; index++) {
+        const Component *const component = &posterior->components[index];
+        linalg_axpy(posterior->observations->columns.width, component->weight, component->mean,
+                    theta);
+    }
+}
+
+bool posterior_means(const Posterior *posterior, double *means, Arena *arena, Error *error) {
+    const Columns *const columns = &posterior->observations->columns;
+    const size_t width = columns->width;
+    double *const theta = ARENA_NEW(arena, double, width);
+    double *const row = ARENA_NEW(arena, double, width);
+    double *const thetas = ARENA_NEW(arena, double, (width + 1) * posterior->count);
+    double *const fitted = ARENA_NEW(arena, double, (BLOCK_ROWS * posterior->count));
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    average_theta(posterior, theta);
+    for (uint32_t arm = 0; arm < columns->log->arm_count; arm++) {
+        columns_row(columns, arm, row);
+        means[arm] = linalg_dot(width, row, theta);
+    }
+    for (size_t index = 0; index < posterior->count; index++) {
+        memcpy(thetas + index * (width + 1), posterior->components[index].mean,
+               width * sizeof *thetas);
+    }
+    add_own_parts(posterior, thetas, fitted, means);
+    return true;
+}
+
+/* Adds weight·rowᵀ·covariance·row for each row. `products` is as large as `rows`. */
+static void add_quadratic_forms(size_t size, size_t width, const double *rows,
+                                const double *covariance, double weight, double *products,
+                                double *sums) {
+    linalg_gemm(AS_IS, AS_IS, size, width, width, weight, rows, covariance, 0, products);
+    for (size_t row = 0; row < size; row++) {
+        sums[row] += fmax(linalg_dot(width, rows + row * width, products + row * width), 0);
+    }
+}
+
+bool posterior_variances(const Posterior *posterior, const double *means, const uint32_t *arms,
+                         size_t count, double *variances, Arena *arena, Error *error) {
+    const size_t width = posterior->observations->columns.width;
+    double *const rows = ARENA_NEW(arena, double, 2 * width * BLOCK_ROWS);
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    memset(variances, 0, count * sizeof *variances);
+    for (size_t index = 0; index < posterior->count; index++) {
+        const Component *const component = &posterior->components[index];
+        const double of_level = component->noise * posterior->observations->level_variance;
+        for (size_t first = 0; first < count; first += BLOCK_ROWS) {
+            const size_t size = block_size(count, first);
+            for (size_t place = first; place < first + size; place++) {
+                double *const row = rows + (place - first) * width;
+                const OwnPart own = posterior_arm(posterior, component, arms[place], row);
+                const double shift =
+                    linalg_dot(width, row, component->mean) + own.offset - means[arms[place]];
+                variances[place] += component->weight * (own.variance + of_level + shift * shift);
+            }
+            add_quadratic_forms(size, width, rows, component->covariance, component->weight,
+                                rows + width * BLOCK_ROWS, variances + first);
+        }
+    }
+    return true;
+}
+
+/* One component with the mixture's covariance, and own parts as large as are at all likely. */
+static Component pool_components(const Posterior *posterior, double *theta, double *step,
+                                 double *covariance) {
+    const size_t width = posterior->observations->columns.width;
+    average_theta(posterior, theta);
+    Component pooled = {.mean = theta, .covariance = covariance};
+    double heaviest = 0;
+    for (size_t index = 0; index < posterior->count; index++) {
+        const Component *const component = &posterior->components[index];
+        for (size_t column = 0; column < width; column++) {
+            step[column] = component->mean[column] - theta[column];
+        }
+        linalg_axpy(width * width, component->weight, component->covariance, covariance);
+        linalg_ger(width, width, component->weight, step, step, covariance);
+        pooled.noise += component->weight * component->noise;
+        pooled.shape.own += 2 * component->weight * component->shape.own;
+        if (component->weight > heaviest) {
+            heaviest = component->weight;
+            pooled.shape.trusts_prior = component->shape.trusts_prior;
+        }
+    }
+    return pooled;
+}
+
+bool posterior_rough_variances(const Posterior *posterior, uint32_t rival, double *variances,
+                               Arena *arena, Error *error) {
+    const Columns *const columns = &posterior->observations->columns;
+    const size_t width = columns->width;
+    const size_t count = columns->log->arm_count;
+    double *const theta = ARENA_NEW(arena, double, width);
+    double *const rival_row = ARENA_NEW(arena, double, width);
+    double *const covariance = ARENA_NEW(arena, double, (width * width));
+    double *const rows = ARENA_NEW(arena, double, 2 * width * BLOCK_ROWS);
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    const Component pooled = pool_components(posterior, theta, rival_row, covariance);
+    const double of_rival = posterior_arm(posterior, &pooled, rival, rival_row).variance;
+    for (size_t first = 0; first < count; first += BLOCK_ROWS) {
+        const size_t size = block_size(count, first);
+        for (size_t arm = first; arm < first + size; arm++) {
+            double *const row = rows + (arm - first) * width;
+            variances[arm] =
+                of_rival + posterior_arm(posterior, &pooled, (uint32_t)arm, row).variance;
+            linalg_axpy(width, -1, rival_row, row);
+        }
+        add_quadratic_forms(size, width, rows, covariance, 1, rows + width * BLOCK_ROWS,
+                            variances + first);
+    }
+    return true;
+}
