@@ -1,9 +1,13 @@
 #include "common/formats/arm_join.h"
 
+#include "common/base/limits.h"
 #include "common/base/memory.h"
+#include "common/formats/encoding.h"
 #include "common/formats/id_list.h"
 
 #include <math.h>
+#include <unicase.h>
+#include <uninorm.h>
 
 typedef struct {
     const char *name;
@@ -27,10 +31,48 @@ static IdSample ids_not_in(const IdTable *ids, const IdTable *other) {
     return sample;
 }
 
+enum {
+    FOLDED_ID_BYTES = 2 * LIMIT_ID_BYTES
+};
+
+/* An id without what a slip changes: case, width, the encoding of accents, and its ends. */
+static Text fold_id(Text id, char *space) {
+    Text trimmed = encoding_trim(id);
+    trimmed.size -= trimmed.size > 1 && trimmed.data[trimmed.size - 1] == '.';
+    size_t size = FOLDED_ID_BYTES;
+    uint8_t *const folded = u8_casefold((const uint8_t *)trimmed.data, trimmed.size, NULL,
+                                        UNINORM_NFKC, (uint8_t *)space, &size);
+    if (folded != (uint8_t *)space) {
+        free(folded);
+        return id;
+    }
+    return (Text){space, size};
+}
+
+static bool refuse_lookalikes(const IdTable *arms, Error *error) {
+    IdTable folded = {0};
+    bool ok = true;
+    for (uint32_t arm = 0; ok && arm < arms->count; arm++) {
+        char space[FOLDED_ID_BYTES];
+        uint32_t first = 0;
+        ok = ids_intern(&folded, fold_id(ids_get(arms, arm), space), &first, error) &&
+             (first == arm ||
+              FAIL(error, ERROR_INVALID,
+                   "'history': arms '%s' and '%s' differ only in letter case, spaces, a final "
+                   "point or the encoding of accents; spell them alike, or if "
+                   "they are two arms, list every arm in 'arms'",
+                   ids_get(arms, first).data, ids_get(arms, arm).data));
+    }
+    ids_free(&folded);
+    return ok;
+}
+
 static bool refuse_join(const Source *source, const Source *lead, Error *error) {
     IdSample extra = ids_not_in(source->ids, lead->ids);
     IdSample lacking = ids_not_in(lead->ids, source->ids);
-    return FAIL(error, ERROR_INVALID, "the arm ids do not join. Only in '%s': %s. Only in '%s': %s",
+    return FAIL(error, ERROR_INVALID,
+                "the arm ids do not join. Only in '%s': %s. Only in '%s': %s. Ids are compared "
+                "exactly, down to letter case and the encoding of accents",
                 source->name, extra.count == 0 ? "none" : id_sample_finish(&extra), lead->name,
                 lacking.count == 0 ? "none" : id_sample_finish(&lacking));
 }
@@ -128,6 +170,10 @@ bool arm_sources_join(ArmSources *sources, ExperimentInput *input, Error *error)
                     "an experiment needs arms: give 'arms', 'kernel', 'history' or 'prior_mean'");
     }
     Source lead = all[first];
+    /* Where another input names the arms, a slip in the history fails to join. */
+    if (lead.ids == &history->arms && history->repeats_ids && !refuse_lookalikes(lead.ids, error)) {
+        return false;
+    }
     if (lead.ids == NULL) {
         lead.ids = &sources->listed;
         if (!id_list_count(lead.ids, lead.count, error)) {

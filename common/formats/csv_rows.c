@@ -2,7 +2,6 @@
 
 #include "common/base/array.h"
 #include "common/base/limits.h"
-#include "common/formats/encoding.h"
 
 #include <stdlib.h>
 
@@ -47,9 +46,7 @@ static bool add_cell(CsvRows *rows, Text cell, Error *error) {
 
 static void on_cell(void *bytes, size_t size, void *context) {
     CsvRows *const rows = context;
-    const Text cell = {bytes, size};
-    rows->failed = rows->failed ||
-                   !add_cell(rows, rows->parser.quoted ? cell : encoding_trim(cell), rows->error);
+    rows->failed = rows->failed || !add_cell(rows, (Text){bytes, size}, rows->error);
 }
 
 static void on_row_end(int terminator, void *context) {
@@ -112,7 +109,8 @@ static bool read_row(CsvRows *rows, Error *error) {
 bool csv_rows_next(CsvRows *rows, Error *error) {
     rows->error = error;
     rows->used = 0;
-    while (rows->used == 0 && rows->rest.size > 0) {
+    for (size_t tried = 0; rows->used == 0 && rows->rest.size > 0; tried++) {
+        rows->follows_gap = tried > 0;
         if (!read_row(rows, error)) {
             return FAIL_AT(error, "line %zu", rows->line);
         }

@@ -8,10 +8,11 @@
 #include <stdint.h>
 
 typedef struct {
-    size_t line;  /* on which the row starts */
-    size_t count; /* cells; 0 after the last row */
-    size_t used;  /* cells up to the last one that is not empty */
-    /* private */
+    size_t line;      /* on which the row starts */
+    size_t count;     /* cells; 0 after the last row */
+    size_t used;      /* cells up to the last one that is not empty */
+    bool follows_gap; /* an empty row came just before it */
+                      /* private */
     Text rest;
     size_t next_line;
     struct csv_parser parser;

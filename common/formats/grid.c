@@ -7,8 +7,7 @@
 
 #include <math.h>
 
-/* "arm", or the first column if it is named like ids, or the only one that is, or the first. */
-static bool guess_key(Grid *grid, Error *error) {
+static bool guess_key(Grid *grid, size_t *column, Error *error) {
     const Table *const table = &grid->table;
     const bool rows_are_arms = !grid->options->arms_as_columns;
     const ColumnRole role = rows_are_arms ? HOLDS_ARMS : HOLDS_TASKS;
@@ -17,50 +16,51 @@ static bool guess_key(Grid *grid, Error *error) {
         first++;
     }
     const ColumnRole first_role = column_name_role(table_name(table, first));
-    size_t column = NO_COLUMN;
-    if (!columns_guess(table, grid->taken, rows_are_arms ? "arm" : "task", role, &column, error)) {
+    if (first_role == role || first_role == HOLDS_IDS) {
+        *column = first;
+        return true;
+    }
+    if (!columns_guess(table, grid->taken, rows_are_arms ? "arm" : "task", role, column, error) ||
+        (*column == NO_COLUMN &&
+         !columns_guess(table, grid->taken, "id", HOLDS_IDS, column, error))) {
         return false;
     }
-    if (column == NO_COLUMN && (first_role == role || first_role == HOLDS_IDS)) {
-        column = first;
+    if (*column != NO_COLUMN) {
+        return true;
     }
-    if (column == NO_COLUMN &&
-        !columns_guess(table, grid->taken, "id", HOLDS_IDS, &column, error)) {
-        return false;
-    }
-    if (column == NO_COLUMN && first_role == (rows_are_arms ? HOLDS_TASKS : HOLDS_ARMS)) {
-        return columns_refuse(table,
-                              rows_are_arms
-                                  ? "the first column seems to hold tasks: set the option "
-                                    "arms_as_columns, or name the arms' in id_column"
-                                  : "the first column seems to hold arms: leave out the "
-                                    "option arms_as_columns, or name it in id_column",
-                              error);
-    }
-    grid->key_is_guessed = column == NO_COLUMN && table_name(table, first).size > 0;
-    grid->key = (TableKey){{column == NO_COLUMN ? first : column}, 1};
-    return true;
+    *column = first;
+    grid->key_is_guessed = table_name(table, first).size > 0;
+    return first_role != (rows_are_arms ? HOLDS_TASKS : HOLDS_ARMS) ||
+           columns_refuse(table,
+                          rows_are_arms ? "the first column seems to hold tasks: set the option "
+                                          "arms_as_columns, or name the arms' column in id_column"
+                                        : "the first column seems to hold arms: leave out the "
+                                          "option arms_as_columns, or name it in id_column",
+                          error);
 }
 
 bool grid_open(Grid *grid, Text file, const TableOptions *options, Error *error) {
     *grid = (Grid){.options = options};
     Table *const table = &grid->table;
-    const bool is_named = options->id_column.count > 0;
-    if (!table_open(table, file, &options->dialect, is_named ? options->id_column.items[0] : NULL,
-                    error)) {
+    if (!table_open(table, file, &options->dialect, options->id_column.items[0], error)) {
         return false;
     }
     grid->taken = memory_new(table->width, sizeof *grid->taken, error);
-    if (grid->taken == NULL || !columns_mark(table, &options->drop, grid->taken, error) ||
-        !(is_named ? columns_key(table, &options->id_column, &grid->key, error)
-                   : guess_key(grid, error))) {
-        return false;
-    }
-    for (size_t part = 0; part < grid->key.count; part++) {
-        grid->taken[grid->key.columns[part]] = true;
+    return grid->taken != NULL && columns_mark(table, &options->drop, grid->taken, error) &&
+           columns_mark(table, &options->id_column, grid->taken, error) &&
+           columns_key(table, &options->id_column, &grid->key, error);
+}
+
+bool grid_choose_key(Grid *grid, Error *error) {
+    if (grid->key.count == 0) {
+        if (!guess_key(grid, grid->key.columns, error)) {
+            return false;
+        }
+        grid->key.count = 1;
+        grid->taken[grid->key.columns[0]] = true;
     }
     /* Beside another key, a first column without a name is a data frame's row number. */
-    grid->taken[0] = grid->taken[0] || table_name(table, 0).size == 0;
+    grid->taken[0] = grid->taken[0] || table_name(&grid->table, 0).size == 0;
     return true;
 }
 
@@ -102,32 +102,52 @@ typedef struct {
     double *sums;
     double *counts;
     bool has_text_id;
+    bool followed_gap; /* as every row does in a double-spaced file */
 } Progress;
 
 static bool is_near(double value, double target) {
     return fabs(value - target) <= 0.01 * fabs(target) + 0.005;
 }
 
-static bool sums_up_rows(const Grid *grid, const Progress *progress) {
-    bool is_sum = true;
-    bool is_mean = true;
-    for (size_t index = 0; index < grid->width; index++) {
-        const double value = progress->values[index];
-        if (!isnan(value)) {
-            is_sum = is_sum && is_near(value, progress->sums[index]);
-            is_mean = is_mean && is_near(value * progress->counts[index], progress->sums[index]);
-        }
-    }
-    return is_sum || is_mean;
+bool grid_is_summary(double value, double sum, double count) {
+    return is_near(value, sum) || (count > 0 && is_near(value, sum / count));
 }
 
-static bool read_values(Grid *grid, double *values, Error *error) {
+static bool sums_up_rows(const Grid *grid, const Progress *progress) {
+    bool is_summary = true;
+    for (size_t index = 0; is_summary && index < grid->width; index++) {
+        const double value = progress->values[index];
+        is_summary =
+            isnan(value) || grid_is_summary(value, progress->sums[index], progress->counts[index]);
+    }
+    return is_summary;
+}
+
+/* Either would otherwise pass for one more arm or task. */
+static bool refuse_footer(const Grid *grid, Text id, Progress *progress, Error *error) {
+    const CsvRows *const row = &grid->table.row;
+    const bool is_set_apart = row->follows_gap && !progress->followed_gap;
+    progress->followed_gap = row->follows_gap;
+    if (is_set_apart && row->used == 1) {
+        return FAIL(error, ERROR_INVALID,
+                    "'%.*s' stands apart and has no values; remove it if it is a note, or write NA",
+                    TEXT_ARGS(id));
+    }
+    return column_name_role(id) != HOLDS_TOTALS || !sums_up_rows(grid, progress) ||
+           FAIL(error, ERROR_INVALID, "'%.*s' sums up the rows above it; remove that row",
+                TEXT_ARGS(id));
+}
+
+static bool read_values(Grid *grid, bool is_first_row, double *values, Error *error) {
     Table *const table = &grid->table;
     size_t index = 0;
     for (size_t column = 0; column < table->width; column++) {
         if (index < grid->width && grid->columns[index] == column) {
             if (!table_read_number(table, column, &values[index++], error)) {
-                return false;
+                return is_first_row &&
+                       FAIL(error, error->kind,
+                            "%s; the option drop leaves a column out, and id_column names the ids",
+                            error->detail);
             }
         } else if (!grid->taken[column] && table_cell(table, column).size > 0) {
             return FAIL(error, ERROR_INVALID, "column %zu has a value but no name", column + 1);
@@ -138,14 +158,12 @@ static bool read_values(Grid *grid, double *values, Error *error) {
 
 static bool read_row(Grid *grid, IdTable *ids, Progress *progress, Error *error) {
     Table *const table = &grid->table;
+    const bool is_first_row = ids->count == 0;
     Text id;
     if (!table_check_width(table, error) || !table_read_id(table, &grid->key, &id, error) ||
-        !read_values(grid, progress->values, error) || !id_list_add(ids, id, error)) {
+        !read_values(grid, is_first_row, progress->values, error) || !id_list_add(ids, id, error) ||
+        (!is_first_row && !refuse_footer(grid, id, progress, error))) {
         return false;
-    }
-    if (ids->count > 1 && column_name_role(id) == HOLDS_TOTALS && sums_up_rows(grid, progress)) {
-        return FAIL(error, ERROR_INVALID, "'%.*s' sums up the rows above it; remove that row",
-                    TEXT_ARGS(id));
     }
     progress->has_text_id = progress->has_text_id || cell_kind(id) != CELL_NUMBER;
     for (size_t index = 0; index < grid->width; index++) {

@@ -16,9 +16,12 @@ typedef struct {
     size_t width;
 } Grid;
 
-/* Finds the key and drops columns. Close the grid also after a failure. */
+/* Finds the columns that id_column and drop name. Close the grid also after a failure. */
 bool grid_open(Grid *grid, Text file, const TableOptions *options, Error *error);
 void grid_close(Grid *grid);
+
+/* Where no key was named: the first column, unless only another is named like ids. */
+bool grid_choose_key(Grid *grid, Error *error);
 
 /* Takes the column `only`, or with NO_COLUMN every one that is left. */
 bool grid_choose_values(Grid *grid, size_t only, Error *error);
@@ -32,5 +35,8 @@ bool grid_read_names(const Grid *grid, IdTable *names, Error *error);
 typedef bool (*GridVisitor)(void *context, const Grid *grid, uint32_t row, const double *values,
                             Error *error);
 bool grid_read_rows(Grid *grid, IdTable *ids, GridVisitor visit, void *context, Error *error);
+
+/* Whether a value is, but for rounding, the sum or the mean of `count` others. */
+bool grid_is_summary(double value, double sum, double count);
 
 #endif

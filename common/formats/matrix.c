@@ -124,7 +124,7 @@ static bool read_file(Text file, const TableOptions *options, Builder *builder, 
         return read_npy(file, options, builder, error);
     }
     Grid grid;
-    const bool ok = grid_open(&grid, file, options, error) &&
+    const bool ok = grid_open(&grid, file, options, error) && grid_choose_key(&grid, error) &&
                     choose_values(&grid, builder->is_column, error) &&
                     read_grid(&grid, builder, error);
     grid_close(&grid);

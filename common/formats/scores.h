@@ -13,6 +13,7 @@ typedef struct {
     IdTable arms;
     IdTable tasks;
     bool by_position; /* the file has no ids, so both are "0", "1", ... */
+    bool repeats_ids; /* a table in long form, where a slip in one row makes a new arm */
     History history;  /* at least one score */
     size_t score_capacity;
 } ScoreTable;

@@ -17,6 +17,7 @@ typedef struct {
     size_t count;
     size_t used;
     size_t filled;   /* cells that are not empty; the corner of a header may be */
+    size_t familiar; /* cells that are names such as arm and score */
     bool labelled;   /* its first cell is empty, or names a column of ids */
     bool has_number; /* after the first cell */
     bool has_text;   /* likewise */
@@ -38,6 +39,7 @@ static RowShape shape_of(const CsvRows *rows, const FoldedName *known_name) {
         .count = rows->count,
         .used = rows->used,
         .filled = 1,
+        .familiar = role != HOLDS_OTHER,
         .labelled = first.size == 0 || role == HOLDS_IDS || role == HOLDS_ARMS ||
                     role == HOLDS_TASKS || column_name_matches(first, known_name),
     };
@@ -45,6 +47,7 @@ static RowShape shape_of(const CsvRows *rows, const FoldedName *known_name) {
         const Text cell = csv_rows_cell(rows, column);
         const CellKind kind = column < CELLS_JUDGED ? cell_kind(cell) : CELL_MISSING;
         shape.filled += cell.size > 0;
+        shape.familiar += kind == CELL_TEXT && column_name_role(cell) != HOLDS_OTHER;
         shape.has_number = shape.has_number || kind == CELL_NUMBER;
         shape.has_text = shape.has_text || kind == CELL_TEXT;
     }
@@ -66,6 +69,15 @@ static size_t median_filled(const Sample *sample) {
     return filled[sample->count / 2];
 }
 
+/* A narrow table is no wider than a note such as "Source,CRM" above it. */
+static bool is_better_header(const RowShape *row, const RowShape *best) {
+    if (best == NULL) {
+        return row->filled > 1;
+    }
+    return row->filled > best->filled || (row->filled == best->filled && !row->has_number &&
+                                          best->familiar == 0 && row->familiar > 0);
+}
+
 /* The header is the fullest row of names above the data, and what precedes it is a title. The
  * search ends at the first row that looks like data, so that no such row is passed over as a title.
  */
@@ -81,7 +93,7 @@ static const RowShape *find_header(const Sample *sample) {
         if (is_data && !is_names && row->filled >= typical) {
             break;
         }
-        if (is_names && row->filled > (best == NULL ? 1 : best->filled)) {
+        if (is_names && is_better_header(row, best)) {
             best = row;
         }
     }
