@@ -68,7 +68,8 @@ bool evidence_set(Evidence *evidence, const ScheduleLog *log, uint32_t round, do
         return true;
     }
     if (!evidence->stale && !log->rounds[round - 1].voided &&
-        !statistics_add(&evidence->statistics, log, round, reward, error)) {
+        !statistics_add(&evidence->statistics, log, evidence->rewards, evidence->round_count, round,
+                        reward, error)) {
         evidence->stale = true;
         return false;
     }
@@ -91,7 +92,7 @@ bool evidence_statistics_through(const Evidence *evidence, const ScheduleLog *lo
     for (uint32_t round = 1; round <= last && round <= evidence->round_count; round++) {
         const double reward = evidence->rewards[round - 1];
         if (!isnan(reward) && !log->rounds[round - 1].voided &&
-            !statistics_add(statistics, log, round, reward, error)) {
+            !statistics_add(statistics, log, evidence->rewards, round - 1, round, reward, error)) {
             return false;
         }
     }

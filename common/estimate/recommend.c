@@ -1,6 +1,6 @@
 #include "common/estimate/recommend.h"
 
-#include "common/estimate/estimator.h"
+#include "common/estimate/bayes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,7 +49,7 @@ static bool find_eligible(Question *question, Error *error) {
 static bool run_estimator(const Question *question, Recommendation *answer, Error *error) {
     switch (question->query->estimator) {
     case ESTIMATOR_BAYES:
-        return FAIL(error, ERROR_UNSUPPORTED, "estimator 'bayes' is not available");
+        return bayes_recommend(question, answer, error);
     case ESTIMATOR_LEAST_SQUARES:
         return least_squares_recommend(question, answer, error);
     case ESTIMATOR_UNBIASED:

@@ -111,8 +111,8 @@ static void add_dual(Statistics *statistics, const ScheduleLog *log, uint32_t ro
     moment_sums_add(&statistics->leverage_sums, fmin(fabs(leverage), LIMIT_MAGNITUDE));
 }
 
-bool statistics_add(Statistics *statistics, const ScheduleLog *log, uint32_t round, double reward,
-                    Error *error) {
+bool statistics_add(Statistics *statistics, const ScheduleLog *log, const double *counted,
+                    size_t counted_rounds, uint32_t round, double reward, Error *error) {
     if (!cover_arms(statistics, log, error)) {
         return false;
     }
@@ -128,7 +128,8 @@ bool statistics_add(Statistics *statistics, const ScheduleLog *log, uint32_t rou
     if (log_dual_width(log) > 0) {
         add_dual(statistics, log, round, reward);
     }
-    return true;
+    return task_statistics_add(&statistics->tasks, log, counted, counted_rounds, round, reward,
+                               error);
 }
 
 bool statistics_refresh(Statistics *statistics, const ScheduleLog *log, Error *error) {
@@ -205,10 +206,12 @@ size_t statistics_memory(const Statistics *statistics) {
     const size_t sums = statistics->capacity.row_sums + statistics->capacity.arm_row_sums +
                         statistics->capacity.dual_sums;
     return statistics->capacity.arms * sizeof(Moments) + statistics->capacity.changed +
-           statistics->capacity.arm_sums * sizeof(MomentSums) + sums * sizeof(Sum);
+           statistics->capacity.arm_sums * sizeof(MomentSums) + sums * sizeof(Sum) +
+           task_statistics_memory(&statistics->tasks);
 }
 
 void statistics_free(Statistics *statistics) {
+    task_statistics_free(&statistics->tasks);
     free(statistics->arms);
     free(statistics->arm_sums);
     free(statistics->changed);

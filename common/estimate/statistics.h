@@ -6,6 +6,7 @@
 #include "common/base/arena.h"
 #include "common/design/log.h"
 #include "common/estimate/sum.h"
+#include "common/estimate/task_statistics.h"
 
 /* All zero without rewards. */
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
 typedef struct {
     size_t count;  /* rewards */
     Moments *arms; /* one an arm of the log, after statistics_refresh */
+    TaskStatistics tasks;
 
     /* private */
     size_t arm_count;
@@ -38,9 +40,11 @@ typedef struct {
     } capacity;
 } Statistics;
 
-/* Counts a round's reward. After a failure the statistics are only good for statistics_free. */
-bool statistics_add(Statistics *statistics, const ScheduleLog *log, uint32_t round, double reward,
-                    Error *error);
+/* Counts a round's reward. `counted` has those of the first `counted_rounds` rounds that were
+ * counted before, and NaN for the others. After a failure the statistics are only good for
+ * statistics_free. */
+bool statistics_add(Statistics *statistics, const ScheduleLog *log, const double *counted,
+                    size_t counted_rounds, uint32_t round, double reward, Error *error);
 
 /* Brings `arms` up to date. */
 bool statistics_refresh(Statistics *statistics, const ScheduleLog *log, Error *error);
