@@ -1,5 +1,7 @@
 #include "server/daemon/compute.h"
 
+#include "server/daemon/thread.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -45,24 +47,12 @@ static void *run_job(void *argument) {
     return NULL;
 }
 
-static bool run_on_new_thread(Job *job) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_t thread;
-    const bool started = pthread_create(&thread, &attributes, run_job, job) == 0;
-    pthread_attr_destroy(&attributes);
-    if (!started) {
-        return FAIL(job->error, ERROR_BUSY, "no thread is to be had for the computation");
-    }
-    pthread_join(thread, NULL);
-    return job->succeeded;
-}
-
 bool compute_run(Work work, void *context, Error *error) {
     pthread_once(&slots_counted, count_slots);
     TEMP_FAILURE_RETRY(sem_wait(&free_slots));
-    const bool succeeded = run_on_new_thread(&(Job){work, context, error, false});
+    Job job = {work, context, error, false};
+    const bool ran = thread_run(run_job, &job, STACK_BYTES);
     sem_post(&free_slots);
-    return succeeded;
+    return ran ? job.succeeded
+               : FAIL(error, ERROR_BUSY, "no thread is to be had for the computation");
 }

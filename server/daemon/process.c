@@ -1,5 +1,6 @@
 #include "server/daemon/process.h"
 
+#include "server/daemon/thread.h"
 #include "server/http/metrics.h"
 
 #include <malloc.h>
@@ -12,7 +13,8 @@
 
 enum {
     TICK_MILLISECONDS = 250,
-    OWN_MAPPING_BYTES = 1 << 20
+    OWN_MAPPING_BYTES = 1 << 20,
+    UNCACHED_STACK_BYTES = 41 << 20
 };
 
 /* Handlers rather than sigwait: OpenBLAS starts threads before main, and they block nothing. */
@@ -37,6 +39,8 @@ void process_setup(void) {
      * keeps up to 64 MiB that malloc_trim cannot reach. */
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
     mallopt(M_TRIM_THRESHOLD, OWN_MAPPING_BYTES);
+    /* Small freed blocks must merge at once, or an arena's top never shrinks past them. */
+    mallopt(M_MXFAST, 0);
     mallopt(M_ARENA_MAX, 2 * (int)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
@@ -50,7 +54,18 @@ Event process_wait(void) {
     return atomic_exchange(&reload_wanted, false) ? EVENT_RELOAD : EVENT_TICK;
 }
 
+static void *do_nothing(void *argument) {
+    return argument;
+}
+
+/* glibc keeps 40 MiB of dead threads' stacks, each with 60 KiB of OpenBLAS's thread-local data
+ * resident. One larger stack pushes them all out, and is not kept itself. */
+static void release_stacks(void) {
+    thread_run(do_nothing, NULL, UNCACHED_STACK_BYTES);
+}
+
 void process_release_memory(void) {
+    release_stacks();
     malloc_trim(0);
 }
 

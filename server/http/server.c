@@ -15,9 +15,7 @@
 #include <unistd.h>
 
 enum {
-    /* Only the pages that are touched cost memory. Smaller would cost more: glibc keeps 40 MiB of
-     * dead threads' stacks, each with 60 KiB of OpenBLAS's thread-local data. */
-    STACK_BYTES = 1536 << 10,
+    STACK_BYTES = 512 << 10,
     /* File descriptors kept back for the database and the log. */
     RESERVED_FILES = 64,
     /* How long an upload or a download may go on once the daemon is told to stop. */
