@@ -1,0 +1,19 @@
+# make bench runs every benchmark. Each prints its figures beside their baselines and targets.
+# BENCH_ARGS narrows bench-service, as in: make bench-service BENCH_ARGS='sqlite batches'
+
+BENCHMARKS := bench-design bench-service bench-model bench-crowd bench-paper bench-real
+
+.PHONY: bench bench-service
+
+# One at a time, whatever -j says, since they would disturb each other.
+bench:
+	@.ci/install-packages build test servers bench
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@$(MAKE) --no-print-directory -s -j1 $(BENCHMARKS)
+
+$(BUILD)/bench/sqlite_inserts: $(BUILD)/obj/tests/bench/sqlite_inserts.o
+	$(call link,-lsqlite3)
+
+bench-service: all $(BUILD)/bench/sqlite_inserts
+	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
+		tests/bench/service_speed.py $(BENCH_ARGS)
