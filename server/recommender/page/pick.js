@@ -6,7 +6,7 @@ import { scoreStep } from "./scale.js";
 import { card, disclosure, headline, idText, note, paragraph } from "./widgets.js";
 
 const MOST_NAMED = 5;
-const LONG_NAME = 40;
+const LONG_NAME = 48;
 const TITLE = "The pick";
 
 /** @param {string} arm */

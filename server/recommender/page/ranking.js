@@ -6,9 +6,9 @@ import { Axis, extent, scoreStep } from "./scale.js";
 import { button, card, idText, note } from "./widgets.js";
 
 const FIRST_ROWS = 10;
-const DIAMOND = "M-4.5 0 0-4.5 4.5 0 0 4.5Z";
-const ARROW_LEFT = "M0 0 7-4.5V4.5Z";
-const ARROW_RIGHT = "M0 0-7-4.5V4.5Z";
+const DIAMOND = "M-4 0 0-4 4 0 0 4Z";
+const ARROW_LEFT = "M8 0H0M4-3.5 0 0 4 3.5";
+const ARROW_RIGHT = "M-8 0H0M-4-3.5 0 0-4 3.5";
 
 /**
  * @param {string} x
@@ -28,7 +28,7 @@ function intervalMark(x1, x2) {
 
 /** @param {string} cx */
 function estimateMark(cx) {
-  return svg("circle", { class: "estimate", cx, cy: "50%", r: 5.5 });
+  return svg("circle", { class: "estimate", cx, cy: "50%", r: 5 });
 }
 
 /**
