@@ -2,6 +2,7 @@
 
 #include "common/base/limits.h"
 #include "common/base/memory.h"
+#include "common/design/auto.h"
 #include "common/design/g_optimal.h"
 #include "common/design/method.h"
 
@@ -48,7 +49,7 @@ static const Method *method_for(const ScheduleLog *log) {
 
 static const Policy *policy_for(const ScheduleLog *log) {
     if (log->settings.schedule == SCHEDULE_AUTO && log->settings.kernel != KERNEL_PER_ROUND) {
-        return NULL;
+        return &AUTO_POLICY;
     }
     const bool spans = log->settings.schedule == SCHEDULE_SPANNER && has_fixed_features(log);
     return spans ? &SPANNER_POLICY : &EVEN_POLICY;
@@ -109,9 +110,6 @@ static bool follow_arms(Scheduler *scheduler, const ScheduleLog *log, Error *err
     scheduler->arm_count = log->arm_count;
     scheduler->method = method_for(log);
     scheduler->policy = policy_for(log);
-    if (scheduler->policy == NULL) {
-        return FAIL(error, ERROR_UNSUPPORTED, "schedule 'auto' needs a kernel every round");
-    }
     scheduler->is_taken = memory_new(log->arm_count, sizeof(bool), error);
     scheduler->is_current =
         scheduler->is_taken != NULL &&
