@@ -5,9 +5,9 @@ import io
 import pytest
 from support.daemons import carry
 
-AWKWARD_IDS = ["=1+1", "+1", "-5", "@x", "'=1", "''=1", "'", "'quoted", '"', '"a"', " a", "a ", " ",
-               "\t=1", "a\r\nb", "\n", "a,b", "a;b", "a|b", "NA", "007", "Zoë", "a\u00a0", "\ufeffa",
-               "=" * 256]
+AWKWARD_IDS = ["=1+1", "+1", "-5", "@x", "'=1", "''=1", "'", "'quoted", '"', '"a"', " a", "a ",
+               " ", "\t=1", "a\r\nb", "\n", "a,b", "a;b", "a|b", "NA", "007", "Zoë", "a\u00a0",
+               "\ufeffa", "=" * 256]
 
 
 def publish(sampler, recommender, tasks, arms=("m/1",)):
@@ -26,7 +26,7 @@ def test_each_way_to_save_feedback_gives_the_same(sampler, recommender):
     recommender.post("x/feedback", csv="round,reward\n1,0.5\n2,1\n").ok()
     for query, content in [
             ("", "round,reward\n1.0,0.50\n2,true\n3,\n"),
-            ("", "\ufeffScores;;\r\n\r\n Task ;Note;REWARD\r\na;x, y;0,5\r\né;;1\r\nc;;NA\r\n;;\r\n"),
+            ("", "\ufeffMai;;\r\n\r\n Task ;Note;REWARD\r\na;x,y;0,5\r\né;;1\r\nc;;NA\r\n;;\r\n"),
             ("", "Source,CRM\nround,reward\n1,50%\n2,100%\n3,\n"),
             ("", "reward\tarm\tstatus\tround\n0.5\tm/1\trejected\t1\n1\t\t\t2\n\t\t\t3"),
             ("task_column=photo&reward_column=ok&round_column=&arm_column=model,version",
@@ -57,7 +57,7 @@ def test_a_dry_run_gives_the_row_and_line_of_each_unreadable_row(sampler, recomm
     publish(sampler, recommender, ["a", "b"])
     content = 'Title\nround,reward,note\n1,good,"two\nlines"\n\n2,,\n0,1,\n2,1,\n2\n'
     report = recommender.post("x/feedback?dry_run=true", csv=content).ok()
-    assert [(found["row"], found["line"]) for found in report["problems"]] == [(1, 3), (3, 7), (5, 9)]
+    assert [(bad["row"], bad["line"]) for bad in report["problems"]] == [(1, 3), (3, 7), (5, 9)]
     assert (report["accepted"], report["skipped"]) == (1, 1)
     many = recommender.post("x/feedback?dry_run=true", [{"round": 1}] * 3000).ok()
     assert many["problem_count"] == 3000
