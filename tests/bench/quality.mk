@@ -3,7 +3,7 @@
 #   make bench-real    the defaults on real scores; REPEATS sets the runs on each group
 
 FIGURES ?= $(BUILD)/figures
-REPEATS ?= 40
+REPEATS ?= 400
 PAPER_SOURCES := $(wildcard tests/bench/paper*.c) client/files.c client/terminal.c \
 	$(addprefix client/replay/,parallel.c plot.c simulation.c)
 

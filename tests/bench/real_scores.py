@@ -124,14 +124,15 @@ def main(repeats: int) -> None:
         print("Skipped: there are no real scores. BLINDPICK_TEST_DATA names their folder.")
         return
     results = {folder.name: replay(folder, repeats) for folder in folders}
-    print_regret(results, [replay(folder, repeats, "--schedule", "spanner",
+    quarter, tenth = max(repeats // 4, 2), max(repeats // 10, 2)
+    print_regret(results, [replay(folder, quarter, "--schedule", "spanner",
                                   "--estimator", "least_squares") for folder in folders])
     print_coverage(results)
-    print_stopping({folder.name: replay(folder, max(repeats // 4, 2), "--tolerance", str(TOLERANCE))
+    print_stopping({folder.name: replay(folder, tenth, "--tolerance", str(TOLERANCE))
                     for folder in folders})
-    print_misleading(folders, repeats)
+    print_misleading(folders, quarter)
     if SHARED_TASK_SET in results:
-        print_shared_tasks(REAL_DATA / SHARED_TASK_SET, repeats)
+        print_shared_tasks(REAL_DATA / SHARED_TASK_SET, quarter)
 
 
 if __name__ == "__main__":
