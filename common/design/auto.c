@@ -6,6 +6,12 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    LAST_STAGE = 12
+};
+
+static const double FIRST_STAGE_END = 0.125;
+
 typedef struct {
     AutoPlan plan;
     size_t arm_count;
@@ -103,22 +109,22 @@ static const double *auto_gains(void *plan) {
     return gains;
 }
 
-/* A stage is the number of binary digits of the pulls. */
+/* Stage s lasts until the pulls are FIRST_STAGE_END·√2^s of the halfway pulls. */
 static size_t auto_stage(const void *plan, size_t pulls) {
-    const Auto *const state = plan;
-    size_t stage = 0;
-    for (size_t rest = state->plan.final_spread > 0 ? pulls : 0; rest > 0; rest /= 2) {
-        stage++;
+    const AutoPlan *const shares = &((const Auto *)plan)->plan;
+    const double progress = (double)pulls / (FIRST_STAGE_END * shares->halfway_pulls);
+    if (shares->final_spread == 0 || progress < 1) {
+        return 0;
     }
-    return stage;
+    return (size_t)fmin(1 + ilogb(progress * progress), LAST_STAGE);
 }
 
 static bool auto_weights(void *plan, const ScheduleLog *log, size_t stage, double *weights,
                          Error *error) {
     (void)log, (void)error;
     const AutoPlan *const shares = &((const Auto *)plan)->plan;
-    const double pulls = ldexp(M_SQRT1_2, (int)stage);
-    const double part = shares->final_spread * pulls / (pulls + shares->halfway_pulls);
+    const double odds = ldexp(FIRST_STAGE_END * FIRST_STAGE_END * M_SQRT1_2, (int)stage);
+    const double part = shares->final_spread * odds / (odds + 1);
     for (size_t position = 0; position < shares->active.count; position++) {
         weights[shares->active.arms[position]] =
             (1 - part) * shares->aimed[position] + part * shares->spread[position];

@@ -11,7 +11,7 @@ enum {
 };
 
 static const double PRIOR_FINAL_SPREAD = 0.3;
-static const double PRIOR_HALFWAY_PER_ARM = 2;
+static const double PRIOR_HALFWAY_PER_ARM = 10;
 static const double CHANCE_POWER = 0.5;
 static const double STRAY = 1;
 
@@ -27,21 +27,11 @@ typedef struct {
     double *chances;
 } Contest;
 
-/* Student's distribution with two degrees of freedom: priors are often further off than a normal
- * distribution allows. */
-static double chance_above(double z) {
-    const double root = sqrt(z * z + 2);
-    return z > 0 ? 1 / (root * (root + z)) : 0.5 - 0.5 * z / root;
-}
-
-static const double TAIL_POWER = 2;
-
 static double pass_bar(const Contest *contest, double bar) {
     double expected = 0;
     for (size_t position = 0; position < contest->active->count; position++) {
         const double z = (bar - contest->merits[position]) / contest->deviations[position];
-        contest->chances[position] =
-            pow(chance_above(z / sqrt(TAIL_POWER) + (TAIL_POWER - 1) * -0.35), TAIL_POWER);
+        contest->chances[position] = 0.5 * erfc(z * M_SQRT1_2);
         expected += contest->chances[position];
     }
     return expected;
@@ -50,7 +40,7 @@ static double pass_bar(const Contest *contest, double bar) {
 static void set_bar(const Contest *contest, double select) {
     const size_t count = contest->active->count;
     double high = linalg_largest_magnitude(count, contest->merits) +
-                  100 * linalg_largest_magnitude(count, contest->deviations);
+                  10 * linalg_largest_magnitude(count, contest->deviations);
     double low = -high;
     for (int step = 0; step < BAR_STEPS; step++) {
         const double bar = (low + high) / 2;

@@ -1,5 +1,6 @@
 #include "common/estimate/bayes_observations.h"
 
+#include "common/estimate/task_effects.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>
@@ -34,11 +35,6 @@ static void choose_units(Observations *observations, const Statistics *statistic
     observations->scale = observations->is_scale_guessed
                               ? guess_scale(&observations->columns, overall.mean)
                               : sqrt(overall.scatter / (double)(overall.count - 1));
-}
-
-static double *within_scatter(const Observations *observations) {
-    const size_t size = observations->columns.width + 1;
-    return &observations->within[size * size - 1];
 }
 
 static double scatter_of(const Observations *observations, const Moments *moments) {
@@ -183,6 +179,8 @@ bool observations_gather(Observations *observations, const Question *question, E
     list_arms(observations, statistics);
     if (pulled.mean != NULL) {
         use_pulled_rows(observations, &pulled);
+    } else if (statistics->tasks.team_count > 0) {
+        return task_effects_remove(observations, &statistics->tasks, arena, error);
     } else {
         weigh_by_noise(observations, statistics->arms);
     }

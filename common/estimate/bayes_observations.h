@@ -32,4 +32,10 @@ static inline double *observed_row(const Observations *observations, size_t posi
     return observations->rows + position * (observations->columns.width + 1);
 }
 
+/* The corner of `within` that is about the values alone. */
+static inline double *within_scatter(const Observations *observations) {
+    const size_t size = observations->columns.width + 1;
+    return &observations->within[size * size - 1];
+}
+
 #endif
