@@ -10,8 +10,8 @@
 enum {
     MAX_METHODS = 32,
     MAX_REPEATS = 1000000,
-    MAX_FOLDS = 1000,
-    MAX_THREADS = 64, /* OpenBLAS has room for a limited number of callers */
+    MAX_GROUPS = 1000, /* each has a prior fitted, and all are kept in memory */
+    MAX_THREADS = 64,  /* OpenBLAS has room for a limited number of callers */
     DEFAULT_FOLDS = 3,
     DEFAULT_RUNS = 200
 };
@@ -99,8 +99,12 @@ static bool list_methods(const OptionList *schedules, const OptionList *estimato
 
 static bool play_and_report(Replay *replay, const Inputs *inputs, Error *error) {
     const size_t groups = inputs->set.group_count;
+    if (groups == 0 || groups > MAX_GROUPS) {
+        return FAIL(error, ERROR_INVALID, "the tasks are in %zu groups; a replay takes 1 to %d",
+                    groups, MAX_GROUPS);
+    }
     if (replay->plan.repeats == 0) {
-        replay->plan.repeats = groups > 0 && groups < DEFAULT_RUNS / 2 ? DEFAULT_RUNS / groups : 2;
+        replay->plan.repeats = groups < DEFAULT_RUNS / 2 ? DEFAULT_RUNS / groups : 2;
     }
     Backtest backtest;
     const Report report = {&inputs->set, &inputs->groups.names, &replay->plan, &backtest};
@@ -175,7 +179,7 @@ static ExitCode run(int argc, char **argv) {
         {"groups", "FILE", "each task's group, in columns task and group",
          .string = &replay.files.groups},
         {"folds", "N", "without --groups, deal the tasks at random into N groups (default: 3)",
-         .count = &choices.folds, .least = 1, .most = MAX_FOLDS},
+         .count = &choices.folds, .least = 1, .most = MAX_GROUPS},
         {"kernel", "FILE", "features, a row an arm", .string = &replay.files.kernel},
         {"goal", "GOAL", "whether high or low scores are good (default: maximize)",
          .choice = &choices.goal, .choices = GOAL_NAMES},

@@ -14,13 +14,15 @@ from typing import Any
 from support.paths import BIN, REAL_DATA
 
 Result = dict[str, Any]
+SEED = 1000  # not the default, whose draws are the ones seen while developing
 TOLERANCE = 0.02
 SHARED_TASK_SET = "swebench"
 
 
 def replay(folder: Path, repeats: int, *options: str) -> Result:
     command = [str(BIN / "blindpick"), "replay", str(folder / "scores.csv"), "--json",
-               "--groups", str(folder / "groups.csv"), "--repeats", str(repeats), *options]
+               "--groups", str(folder / "groups.csv"), "--repeats", str(repeats),
+               "--seed", str(SEED), *options]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 

@@ -189,6 +189,11 @@ def test_groups_without_a_best_arm_are_left_out(table, groups):
     assert finished.returncode == 3 and "no best arm" in finished.stderr
 
 
+def test_too_many_groups_are_refused(table, groups):
+    finished = run(table(np.eye(2, 1001)), *groups(*range(1001)))
+    assert finished.returncode == 3 and "1001 groups" in finished.stderr
+
+
 def test_baselines_on_real_scores_match_an_independent_replay():
     results = [replay(real_data(f"{name}/scores.csv"), "--groups", real_data(f"{name}/groups.csv"),
                       *BASELINE, "--use-history", "none", "--rounds", "50,200,1000",
