@@ -6,13 +6,15 @@ marked `sqlite_only` are skipped.
 import contextlib
 import itertools
 import os
+import shutil
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
+import support.openapi  # noqa: E402, F401 (holds every reply to the OpenAPI documents)
 from support.daemons import Daemon  # noqa: E402
-from support.databases import Postgres  # noqa: E402
+from support.databases import Postgres, postgres_program  # noqa: E402
 
 DATABASE = os.environ.get("BLINDPICK_TEST_DATABASE", "sqlite")
 
@@ -31,6 +33,8 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def postgres():
     """The one server of a run. A test that stops it starts it again."""
+    if DATABASE != "postgres" and not shutil.which(postgres_program("initdb")):
+        pytest.skip("PostgreSQL is not installed; make test-postgres installs it")
     with Postgres() as server:
         yield server
 
@@ -43,7 +47,7 @@ def new_database(request):
     return lambda: None
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", "postgres"] if DATABASE == "sqlite" else ["postgres"])
 def each_database(request, tmp_path):
     """Runs the test on both kinds. each_database() makes the location of an empty one."""
     if request.param == "postgres":

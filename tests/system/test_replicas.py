@@ -1,0 +1,131 @@
+"""Several daemons on one PostgreSQL database."""
+import contextlib
+import shutil
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.daemons import carry
+from support.databases import connect, free_port, query, wait_until
+from support.load import EXPERIMENT, Load, published_rounds
+
+NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+NGINX_CONF = """
+daemon off; master_process off; pid nginx.pid; error_log nginx.log;
+events {{}}
+http {{
+    access_log off;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
+    scgi_temp_path .;
+    upstream replicas {{ {servers} }}
+    server {{
+        listen 127.0.0.1:{port};
+        location / {{ proxy_pass http://replicas; proxy_set_header Host $http_host; }}
+    }}
+}}
+"""
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextlib.contextmanager
+def nginx_before(replicas):
+    """Gives the port of an nginx that spreads requests over the replicas."""
+    folder, port = replicas[0].folder, free_port()
+    servers = " ".join(f"server 127.0.0.1:{daemon.port} fail_timeout=1s;" for daemon in replicas)
+    (folder / "nginx.conf").write_text(NGINX_CONF.format(servers=servers, port=port))
+    with subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf"]) as process:
+        try:
+            wait_until(lambda: listens(port))
+            yield port
+        finally:
+            process.terminate()
+
+
+def replicas_of(launch, role, location, count=2):
+    """They start together, and so race to make the tables."""
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(lambda _: launch(role, db=location), range(count)))
+
+
+@pytest.mark.skipif(not NGINX, reason="nginx is not installed; make test-postgres installs it")
+def test_replicas_behind_nginx_through_a_kill_and_restarts(launch, postgres, tmp_path):
+    samplers = replicas_of(launch, "sampler", postgres.new_database())
+    recommenders = replicas_of(launch, "recommender", postgres.new_database())
+    everyone = samplers + recommenders
+    samplers[0].put("x", EXPERIMENT).ok()
+
+    def go_on():
+        load.await_progress(100)
+        for sampler, recommender in zip(samplers, recommenders):
+            carry(sampler, recommender, "x")
+
+    with nginx_before(samplers) as front, nginx_before(recommenders) as back, \
+            Load(front, back, "x", clients=16) as load:
+        go_on()
+        for victim in (samplers[0], recommenders[1]):
+            victim.kill()
+            load.await_progress(100)
+            victim.start()
+            go_on()
+        for crash in (False, True):
+            refused_before = load.setbacks[503]
+            postgres.stop(crash)
+            try:
+                for daemon in everyone:
+                    assert daemon.get("/readyz").status == 503
+                    daemon.get("/healthz").ok()
+                    reply = daemon.get("x")
+                    assert reply.refused(503, "storage") and reply.headers["Retry-After"]
+                wait_until(lambda: load.setbacks[503] > refused_before)
+            finally:
+                postgres.start()
+            for daemon in everyone:
+                daemon.get("/readyz").ok()
+            go_on()
+
+    carry(samplers[0], recommenders[0], "x")
+    for sampler, recommender in zip(samplers, recommenders):
+        load.check_sampler(sampler)
+        load.check_recommender(recommender)
+        assert sampler.log.count("/rounds") > 10 and recommender.log.count("/feedback") > 10
+    load.check_undisturbed(launch("sampler", db=tmp_path / "single.db"))
+
+
+def test_replicas_that_race_to_create_and_delete_agree(launch, postgres):
+    samplers = replicas_of(launch, "sampler", postgres.new_database(), count=3)
+    with ThreadPoolExecutor(6) as pool:
+        for _ in range(10):
+            created = list(pool.map(lambda daemon: daemon.put("x", EXPERIMENT), samplers * 2))
+            assert sorted(reply.status for reply in created) == [200] * 5 + [201]
+            assert len({reply.json["id"] for reply in created}) == 1
+            deleted = pool.map(lambda daemon: daemon.delete("x").status, samplers * 2)
+            assert sorted(deleted) == [204] + [404] * 5
+    assert query(samplers[0].db, "SELECT count(*) FROM journal") == [(0,)]
+
+
+def test_a_locked_experiment_holds_up_only_its_own_writers(launch, postgres):
+    writer, reader = replicas_of(launch, "sampler", postgres.new_database())
+    for name in ("locked", "free"):
+        writer.put(name, EXPERIMENT).ok()
+    with ThreadPoolExecutor(1) as pool, connect(writer.db) as holder:
+        holder.cursor().execute("BEGIN; SELECT 1 FROM experiments WHERE name = 'locked' FOR UPDATE")
+        waiting = pool.submit(writer.post, "locked/rounds", {"count": 1})
+        wait_until(lambda: query(writer.db, "SELECT 1 FROM pg_locks WHERE NOT granted"))
+        writer.post("free/rounds", {"count": 1}).ok()
+        assert published_rounds(reader, "locked") == [] and not waiting.done()
+    assert waiting.result().ok()["rounds"][0]["round"] == 1
+
+
+def test_a_restart_between_requests_goes_unnoticed(launch, postgres):
+    sampler = launch("sampler", db=postgres.new_database())
+    with ThreadPoolExecutor(8) as pool:  # fills the pool with connections, which will all be dead
+        list(pool.map(lambda name: sampler.put(name, EXPERIMENT).ok(), "abcdefgh"))
+    postgres.stop()
+    postgres.start()
+    for name in "abcdefgh":
+        sampler.post(f"{name}/rounds", {"count": 1}).ok()
