@@ -1,0 +1,146 @@
+/* Linked into test builds of the daemons, never into the real ones. A test orders faults through a
+ * file that both map, which BLINDPICK_TEST_FAULTS names; tests/support/faults.py is the other end.
+ */
+#include "common/base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libpq-fe.h>
+#include <sqlite3.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_ALLOCATION,
+    FAULT_DATABASE_CALL,  /* the call does nothing */
+    FAULT_DATABASE_REPLY, /* the call does its work, and then reports failure */
+    FAULT_DISK_WRITE,
+    FAULT_DISK_SYNC
+} Fault;
+
+/* Calls of one kind are counted from 1, and those from `first` to `last` fail. */
+typedef struct {
+    _Atomic int64_t fault;
+    _Atomic int64_t first;
+    _Atomic int64_t last;
+    _Atomic int64_t calls;
+} Orders;
+
+static Orders *orders;
+
+__attribute__((constructor)) static void map_orders(void) {
+    const char *const path = getenv("BLINDPICK_TEST_FAULTS");
+    const int file = path == NULL ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    orders = mmap(NULL, sizeof *orders, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (orders == MAP_FAILED) {
+        abort();
+    }
+    close(file);
+}
+
+static bool fails(Fault fault) {
+    if (orders == NULL || orders->fault != fault) {
+        return false;
+    }
+    const int64_t call = ++orders->calls;
+    return call >= orders->first && call <= orders->last;
+}
+
+/* Declares real_<name> and defines what `ld --wrap=<name>` puts in its place. */
+#define WRAP(type, name, parameters)                                                               \
+    type real_##name parameters __asm__("__real_" #name);                                          \
+    type wrap_##name parameters __asm__("__wrap_" #name);                                          \
+    type wrap_##name parameters
+
+WRAP(void *, memory_new, (size_t count, size_t size, Error *error)) {
+    if (fails(FAULT_ALLOCATION)) {
+        error_set(error, ERROR_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    return real_memory_new(count, size, error);
+}
+
+WRAP(void *, memory_resize, (void *items, size_t count, size_t size, Error *error)) {
+    if (fails(FAULT_ALLOCATION)) {
+        error_set(error, ERROR_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    return real_memory_resize(items, count, size, error);
+}
+
+WRAP(int, sqlite3_open_v2, (const char *path, sqlite3 **db, int flags, const char *vfs)) {
+    return fails(FAULT_DATABASE_CALL) ? SQLITE_CANTOPEN
+                                      : real_sqlite3_open_v2(path, db, flags, vfs);
+}
+
+WRAP(int, sqlite3_prepare_v3,
+     (sqlite3 * db, const char *sql, int size, unsigned flags, sqlite3_stmt **prepared,
+      const char **tail)) {
+    return fails(FAULT_DATABASE_CALL)
+               ? SQLITE_NOMEM
+               : real_sqlite3_prepare_v3(db, sql, size, flags, prepared, tail);
+}
+
+WRAP(int, sqlite3_step, (sqlite3_stmt * prepared)) {
+    if (fails(FAULT_DATABASE_CALL)) {
+        return SQLITE_IOERR;
+    }
+    const int code = real_sqlite3_step(prepared);
+    return fails(FAULT_DATABASE_REPLY) ? SQLITE_IOERR : code;
+}
+
+static void maybe_cut(const PGconn *connection) {
+    if (fails(FAULT_DATABASE_CALL)) {
+        shutdown(PQsocket(connection), SHUT_RDWR);
+    }
+}
+
+WRAP(int, PQsendQuery, (PGconn * connection, const char *sql)) {
+    maybe_cut(connection);
+    return real_PQsendQuery(connection, sql);
+}
+
+WRAP(int, PQsendQueryParams,
+     (PGconn * connection, const char *sql, int count, const Oid *types, const char *const *values,
+      const int *sizes, const int *formats, int result_format)) {
+    maybe_cut(connection);
+    return real_PQsendQueryParams(connection, sql, count, types, values, sizes, formats,
+                                  result_format);
+}
+
+WRAP(PGresult *, PQgetResult, (PGconn * connection)) {
+    PGresult *const result = real_PQgetResult(connection);
+    if (result == NULL || !fails(FAULT_DATABASE_REPLY)) {
+        return result;
+    }
+    PQclear(result);
+    return PQmakeEmptyPGresult(connection, PGRES_FATAL_ERROR);
+}
+
+/* SQLite's own calls are out of the linker's reach, so these stand in for the C library's. */
+
+static long refuse(int cause) {
+    errno = cause;
+    return -1;
+}
+
+ssize_t disk_write(int file, const void *bytes, size_t size, off64_t offset) __asm__("pwrite64");
+ssize_t disk_write(int file, const void *bytes, size_t size, off64_t offset) {
+    return fails(FAULT_DISK_WRITE) ? refuse(ENOSPC)
+                                   : syscall(SYS_pwrite64, file, bytes, size, offset);
+}
+
+int disk_sync(int file) __asm__("fsync");
+int disk_sync(int file) {
+    return (int)(fails(FAULT_DISK_SYNC) ? refuse(EIO) : syscall(SYS_fsync, file));
+}
+
+int disk_sync_data(int file) __asm__("fdatasync");
+int disk_sync_data(int file) {
+    return (int)(fails(FAULT_DISK_SYNC) ? refuse(EIO) : syscall(SYS_fdatasync, file));
+}

@@ -1,0 +1,173 @@
+"""Fails each allocation, database call, disk write and sync of a request in turn.
+
+Every attempt gets an experiment of its own. The reply must be right or 503; the experiment must be
+as before or as after; a retry must finish the job; and a restart must find what memory held. Under
+AddressSanitizer a leak fails the daemon's exit. The quick form tries a seeded sample.
+"""
+import random
+import re
+from dataclasses import dataclass
+
+import pytest
+from support.daemons import multipart
+from support.databases import is_postgres
+from support.faults import FOR_EVER, SOAK, Fault, Faults
+from support.load import send
+
+ARMS = ["ann", "bo", "cy", "di"]
+KERNEL = [[1, 0], [0, 1], [0.7, 0.7], [0.2, 0.9]]
+HISTORY = [[1, 0, 1, None, 1], [0, 0, 1, 1, 0], [1, 1, 1, 0, None], [0, None, 0, 1, 0]]
+FIXED = {"arms": ARMS, "kernel": KERNEL, "history": HISTORY, "seed": 3}
+PER_ROUND = {"arms": ARMS, "dimension": 2, "schedule": "john", "seed": 3}
+FORM, FORM_TYPE = multipart({
+    "kernel": b"arm,x,y\nann,1,0\nbo,0,1\ncy,0.7,0.7\n", "seed": 3,
+    "history": b"arm,task,score\nann,a,1\nann,b,0\nbo,a,0\nbo,b,1\ncy,a,1\ncy,c,1\nbo,c,0\n"})
+REWARDS = [{"round": n, "reward": n % 3 / 2} for n in range(1, 6)]
+
+# A step is (method, path after the name, body, headers). A str body names a schedule page.
+CREATED = [("PUT", "", FIXED)]
+ASSIGNED = CREATED + [("POST", "/rounds", {"tasks": list("abcdefgh")})]
+CHANGING = [("PUT", "", PER_ROUND), ("POST", "/rounds", {"tasks": ["a"], "kernel": KERNEL})]
+IMPORTED = [("POST", "/schedule", "assigned")]
+REWARDED = IMPORTED + [("POST", "/feedback", REWARDS)]
+HOLD = ("POST", "/feedback?hold=true", REWARDS)
+
+
+@dataclass
+class Case:
+    role: str
+    before: list
+    step: tuple
+    cold: bool = False  # the daemon restarts first, so the request loads the experiment
+
+
+def designed(schedule):
+    return [("PUT", "", {"arms": ARMS, "kernel": KERNEL, "schedule": schedule, "seed": 3})]
+
+
+CASES = {
+    "create": Case("sampler", [], CREATED[0]),
+    "create-form": Case("sampler", [], ("PUT", "", FORM, {"Content-Type": FORM_TYPE})),
+    "tasks": Case("sampler", ASSIGNED, ("POST", "/rounds", {"tasks": list("aijklmnopq")})),
+    "count-cold": Case("sampler", ASSIGNED,
+                       ("POST", "/rounds", {"count": 3}, {"Idempotency-Key": "k"}), cold=True),
+    **{name: Case("sampler", designed(name), ("POST", "/rounds", {"tasks": ["a", "b"]}))
+       for name in ("optimal", "spanner")},
+    "round-kernel-cold": Case("sampler", CHANGING,
+                              ("POST", "/rounds", {"tasks": ["b"], "kernel": KERNEL[::-1]}), True),
+    "arms": Case("sampler", ASSIGNED, ("PATCH", "/arms", {
+        "add": [{"arm": "ed", "kernel": [1, 1], "history": HISTORY[0]}], "retire": ["bo"]})),
+    "void": Case("sampler", ASSIGNED, ("POST", "/rounds/2/void")),
+    "stop": Case("sampler", ASSIGNED, ("POST", "/stop")),
+    "schedule": Case("sampler", ASSIGNED, ("GET", "/schedule")),
+    "design": Case("sampler", ASSIGNED, ("GET", "/design")),
+    "delete": Case("sampler", ASSIGNED, ("DELETE", "")),
+    "import": Case("recommender", [], IMPORTED[0]),
+    "import-onto-held": Case("recommender", [HOLD], IMPORTED[0]),
+    "import-mean-kernel": Case("recommender", [], ("POST", "/schedule", "changing")),
+    "feedback": Case("recommender", IMPORTED, REWARDED[1]),
+    "feedback-csv-cold": Case("recommender", REWARDED, (
+        "POST", "/feedback", b"task,reward\nf,1\ng,0\n", {"Content-Type": "text/csv"}), cold=True),
+    "hold": Case("recommender", [], HOLD),
+    "dry-run": Case("recommender", REWARDED, (
+        "POST", "/feedback?dry_run=true", [{"round": 1, "reward": 9}, {"round": 7, "reward": 1}])),
+    "correct": Case("recommender", REWARDED, ("PUT", "/feedback/2", {"reward": 0.125})),
+    "retract": Case("recommender", REWARDED, ("DELETE", "/feedback/2")),
+    "export": Case("recommender", REWARDED, ("GET", "/feedback?format=csv")),
+    "recommend-cold": Case("recommender", REWARDED, ("GET", "/recommendation"), cold=True),
+    "least-squares": Case("recommender", REWARDED,
+                          ("GET", "/recommendation?estimator=least_squares")),
+}
+VIEWS = {"sampler": ["", "/schedule"],
+         "recommender": ["", "/feedback", "/recommendation?estimator=least_squares"]}
+
+
+class Trial:
+    def __init__(self, daemon, faults, pages):
+        self.daemon, self.faults, self.pages = daemon, faults, pages
+        self.names = (f"trial{number:06}" for number in range(10**6))
+        self.expected = {}  # by name: the view that a restart must find
+
+    def ask(self, name, method, path, body=None, headers=None):
+        """The status and the body, without what differs between two like experiments."""
+        body = self.pages[body] if isinstance(body, str) else body
+        reply = send(self.daemon.port, method, name + path, body, headers)
+        return reply.status, re.sub(rb"trial\d{6}|\b[0-9a-f]{32}\b", b"_", reply.body)
+
+    def view(self, name):
+        return [self.ask(name, "GET", path) for path in VIEWS[self.daemon.role]]
+
+    def restart(self):
+        self.daemon.stop()
+        self.daemon.start()
+
+    def prepare(self, case, count):
+        names = [next(self.names) for _ in range(count)]
+        for name in names:
+            for step in case.before:
+                assert self.ask(name, *step)[0] < 300
+        if case.cold:
+            self.restart()
+        return names
+
+    def run(self, case, fault, sample):
+        """Returns how many calls were failed."""
+        untouched, counted = self.prepare(case, 2)
+        before = self.view(untouched)
+        with self.faults.failing(fault, first=FOR_EVER):
+            right = self.ask(counted, *case.step)
+        calls = sample(range(1, self.faults.calls + 1))
+        after = self.view(counted)
+        assert right[0] < 300, right
+        for call, name in zip(calls, self.prepare(case, len(calls))):
+            where = f"{case.step[:2]}, {fault.name} {call}"
+            with self.faults.failing(fault, call, call):
+                reply = self.attempt(name, case.step)
+            assert self.daemon.process.poll() is None, (where, self.daemon.log[-6000:])
+            assert reply in (right, None) or reply[0] == 503, (where, reply)
+            view = self.view(name)
+            assert view == after or (view == before and reply != right), (where, reply)
+            if view != after or case.step[0] == "GET":
+                assert self.ask(name, *case.step) == right, where
+                assert self.view(name) == after, where
+            self.expected[name] = after
+        return len(calls)
+
+    def attempt(self, name, step):
+        """None where the daemon could not even say 503, and closed the connection."""
+        try:
+            return self.ask(name, *step)
+        except ConnectionError:
+            return None
+
+
+def make_pages(sampler):
+    pages = {}
+    for name, steps in {"assigned": ASSIGNED, "changing": CHANGING}.items():
+        for method, path, body in steps:
+            sampler.request(method, name + path, body).ok()
+        pages[name] = sampler.get(f"{name}/schedule").body
+    return pages
+
+
+@pytest.mark.parametrize("role", VIEWS)
+def test_each_call_may_fail(launch, each_database, tmp_path, role):
+    faults = Faults(tmp_path)
+    daemon = faults.launch(launch, role, db=each_database())
+    trial = Trial(daemon, faults, make_pages(launch("sampler")))
+    kinds = [Fault.ALLOCATION, Fault.DATABASE_CALL, Fault.DATABASE_REPLY]
+    kinds += [] if is_postgres(daemon.db) else [Fault.DISK_WRITE, Fault.DISK_SYNC]
+    chance = random.Random(5)
+
+    def sample(choices):
+        return choices if SOAK else chance.sample(choices, min(len(choices), 5))
+
+    failed = {}
+    for kind in kinds:
+        cases = sample([case for case in CASES.values() if case.role == role])
+        failed[kind.name] = sum(trial.run(case, kind, sample) for case in cases)
+    trial.restart()
+    for name, view in trial.expected.items():
+        assert trial.view(name) == view, name
+    assert all(failed.values())
+    print(f"\n{role} on {'PostgreSQL' if is_postgres(daemon.db) else 'SQLite'}: failed {failed}")
