@@ -12,7 +12,7 @@ enum {
 
 static const double PRIOR_FINAL_SPREAD = 0.3;
 static const double PRIOR_HALFWAY_PER_ARM = 10;
-static const double CHANCE_POWER = 0.5;
+static const double CHANCE_POWER = 1;
 static const double STRAY = 1;
 
 typedef struct {

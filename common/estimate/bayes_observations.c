@@ -7,7 +7,7 @@
 
 /* An arm's own scatter outweighs what is expected of it after this many degrees of freedom. Fewer
  * would take a lucky run of equal binary rewards for precision. */
-static const double NOISE_FREEDOM = 16;
+static const double NOISE_FREEDOM = 100;
 /* How much of the differences in noise in the history carry over, and with what weight of evidence
  * that is believed. */
 static const double USUAL_CARRY_OVER = 0.7;
