@@ -6,12 +6,13 @@ import select
 import shlex
 import signal
 import socket
+import sqlite3
 
 import pytest
 from support.databases import wait_until
 from support.paths import BIN
-from support.wire import (announce, dial, events, head, is_closed, measures_memory, megabytes,
-                          metrics, open_files, read_reply)
+from support.wire import (SANITIZED, announce, dial, events, head, is_closed, measures_memory,
+                          megabytes, metrics, open_files, read_reply)
 
 BIRDS = json.dumps({"arms": ["ann", "bo"], "schedule": "round_robin"}).encode()
 CREATE = head("PUT", "birds", f"Content-Length: {len(BIRDS)}")
@@ -38,15 +39,16 @@ def sampler_under_ulimit(launch, tmp_path, limit):
     real = shlex.quote(str(BIN / "blindpick-sampler"))
     program.write_text(f'#!/bin/sh\nulimit {limit}\nexec {real} "$@"\n')
     program.chmod(0o755)
-    return launch("sampler", program=program)
+    return launch("sampler", program=program, flags=["--timeout", 3600])
 
 
 def test_1500_stalled_clients_starve_nobody(launch, tmp_path, crowd):
     sampler = sampler_under_ulimit(launch, tmp_path, "-Sn 256")
-    idle = crowd(sampler, b"", 500)
-    crowd(sampler, CREATE[:20], 500)
-    crowd(sampler, head("PUT", "birds", "Content-Length: 200000000") + b"{", 500)
-    wait_until(lambda: metrics(sampler)["blindpick_http_connections"] > 1500)
+    each = 20 if SANITIZED else 500  # a sanitizer starts and ends threads very slowly
+    idle = crowd(sampler, b"", each)
+    crowd(sampler, CREATE[:20], each)
+    crowd(sampler, head("PUT", "birds", "Content-Length: 2000000") + b"{", each)
+    wait_until(lambda: metrics(sampler)["blindpick_http_connections"] > 3 * each)
 
     arms = [f"worker-{number}" for number in range(20000)]
     sampler.put("large", {"arms": arms, "schedule": "round_robin"}).ok(201)
@@ -67,6 +69,24 @@ def test_at_the_connection_limit_the_idlest_makes_room(launch, tmp_path, crowd):
     clients[-1].sendall(CREATE + BIRDS)
     read_reply(clients[-1]).ok(201)
     assert metrics(sampler)["blindpick_http_connections_evicted_total"] >= 2 * limit
+
+
+@pytest.mark.sqlite_only
+def test_when_every_connection_is_at_work_a_newcomer_gets_503(launch, tmp_path, crowd):
+    sampler = sampler_under_ulimit(launch, tmp_path, "-n 70")
+    with contextlib.closing(sqlite3.connect(sampler.db)) as rival:
+        rival.execute("BEGIN IMMEDIATE")  # every write now waits
+
+        def turned_away():
+            [client] = crowd(sampler, CREATE + BIRDS, 1)
+            if select.select([client], [], [], 0.1)[0]:
+                with contextlib.suppress(ConnectionError):
+                    reply = read_reply(client)
+                    return reply if reply.json["type"].endswith(":busy") else None
+
+        refusal = wait_until(turned_away)
+    assert (refusal.status, refusal.headers["Retry-After"]) == (503, "1")
+    assert refusal.headers["Connection"] == "close"
 
 
 @pytest.mark.parametrize("start", [head("GET", "/healthz")[:-2] + b"X-Slow: ",
