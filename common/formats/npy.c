@@ -136,9 +136,11 @@ static double read_item(const NpyArray *array, size_t index) {
         } narrow = {(uint32_t)bits};
         return narrow.value;
     }
-    const uint64_t sign = (uint64_t)1 << (8 * array->item_size - 1);
-    if (array->kind == 'i' && (bits & sign) != 0) {
-        return -(double)((~bits & (sign - 1)) + 1);
+    if (array->kind == 'i') {
+        return array->item_size == 1   ? (int8_t)bits
+               : array->item_size == 2 ? (int16_t)bits
+               : array->item_size == 4 ? (int32_t)bits
+                                       : (double)(int64_t)bits;
     }
     return array->kind == 'b' ? bits != 0 : (double)bits;
 }

@@ -75,9 +75,9 @@ bool columns_guess(const Table *table, const bool *taken, const char *name, Colu
     return true;
 }
 
-/* Either a key to extend, or flags to set. */
+/* A key to extend, or else flags to set. */
 typedef struct {
-    TableKey *key;
+    TableKey key;
     bool *taken;
     size_t comparisons;
 } Selection;
@@ -95,7 +95,7 @@ static bool select_column(const Table *table, Text name, Selection *selection, E
         selection->taken[column] = true;
         return true;
     }
-    TableKey *const key = selection->key;
+    TableKey *const key = &selection->key;
     if (key->count == COUNT_OF(key->columns)) {
         return FAIL(error, ERROR_INVALID, "an id is made of at most %zu columns", key->count);
     }
@@ -132,8 +132,10 @@ static bool select_all(const Table *table, const ColumnList *names, Selection *s
 }
 
 bool columns_key(const Table *table, const ColumnList *names, TableKey *key, Error *error) {
-    key->count = 0;
-    return select_all(table, names, &(Selection){.key = key}, error);
+    Selection selection = {0};
+    const bool ok = select_all(table, names, &selection, error);
+    *key = selection.key;
+    return ok;
 }
 
 bool columns_mark(const Table *table, const ColumnList *names, bool *taken, Error *error) {

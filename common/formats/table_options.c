@@ -59,26 +59,22 @@ static bool set_flag(bool *flag, const char *value, Error *error) {
 }
 
 bool table_options_set(TableOptions *options, const char *name, const char *value, Error *error) {
-    const struct {
-        const char *name;
-        const char **string;
-        ColumnList *list;
-        bool *flag;
-    } targets[] = {
-        {"id_column", .list = &options->id_column},
-        {"task_column", .string = &options->task_column},
-        {"score_column", .string = &options->score_column},
-        {"drop", .list = &options->drop},
-        {"arms_as_columns", .flag = &options->arms_as_columns},
-        {"separator", .string = &options->dialect.separator},
-        {"decimal", .string = &options->dialect.decimal},
-    };
-    for (size_t index = 0; index < COUNT_OF(targets); index++) {
-        if (strcmp(name, targets[index].name) == 0) {
-            return targets[index].list != NULL   ? add_item(targets[index].list, value, error)
-                   : targets[index].flag != NULL ? set_flag(targets[index].flag, value, error)
-                                                 : set_once(targets[index].string, value, error);
-        }
+    ColumnList *const list = strcmp(name, "id_column") == 0 ? &options->id_column
+                             : strcmp(name, "drop") == 0    ? &options->drop
+                                                            : NULL;
+    const char **const string = strcmp(name, "task_column") == 0    ? &options->task_column
+                                : strcmp(name, "score_column") == 0 ? &options->score_column
+                                : strcmp(name, "separator") == 0    ? &options->dialect.separator
+                                : strcmp(name, "decimal") == 0      ? &options->dialect.decimal
+                                                                    : NULL;
+    if (list != NULL) {
+        return add_item(list, value, error);
+    }
+    if (string != NULL) {
+        return set_once(string, value, error);
+    }
+    if (strcmp(name, "arms_as_columns") == 0) {
+        return set_flag(&options->arms_as_columns, value, error);
     }
     return FAIL(error, ERROR_UNKNOWN_FIELD,
                 "unknown field; a file's options are id_column, task_column, score_column, drop, "

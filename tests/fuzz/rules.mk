@@ -36,3 +36,6 @@ $(FUZZ_NAMES:%=fuzz-%): fuzz-%: fuzz-programs
 		$(FUZZ_BUILD)/corpus/$* tests/fuzz/seeds/$* 2>$(FUZZ_BUILD)/$*.log || \
 		{ tail -n 60 $(FUZZ_BUILD)/$*.log; exit 1; }
 	@echo "$*: $$(grep '^Done' $(FUZZ_BUILD)/$*.log)"
+
+# The readers' unit test fails each allocation in turn.
+$(BUILD)/tests/test_formats: private LDFLAGS += -Wl,--wrap=memory_new,--wrap=memory_resize
