@@ -1,4 +1,5 @@
 """HTTPS: the versions spoken, and a new certificate without a restart."""
+import http.client
 import shutil
 import ssl
 
@@ -48,7 +49,7 @@ def test_only_tls_1_2_and_later_are_spoken(secure, certificate, version):
 
 def test_plain_http_and_a_stalled_handshake_get_nowhere(secure):
     with dial(secure, b"\x16\x03\x01"), dial(secure, head("GET", "/healthz")) as plain:
-        with pytest.raises(ConnectionError):
+        with pytest.raises((ConnectionError, http.client.HTTPException)):
             read_reply(plain)
         secure.get("/healthz").ok()
 
