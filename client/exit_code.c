@@ -1,5 +1,6 @@
 #include "client/exit_code.h"
 
+#include "client/respell.h"
 #include "client/terminal.h"
 
 static ExitCode code_of(ErrorKind kind) {
@@ -37,6 +38,9 @@ static ExitCode code_of(ErrorKind kind) {
 }
 
 ExitCode exit_report(const Error *error) {
-    terminal_note("%s", error->detail);
+    Buffer detail = {0};
+    respell_options(&detail, error->detail);
+    terminal_note("%s", detail.failed ? error->detail : buffer_text(&detail).data);
+    buffer_free(&detail);
     return code_of(error->kind);
 }

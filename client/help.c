@@ -28,11 +28,7 @@ static void print_wrapped(Text text, int indent) {
 
 void help_add_choices(Buffer *out, const char *const *choices) {
     for (size_t i = 0; choices[i] != NULL; i++) {
-        buffer_printf(out, "%s%s",
-                      i == 0                   ? ""
-                      : choices[i + 1] == NULL ? " or "
-                                               : ", ",
-                      choices[i]);
+        buffer_printf(out, "%s%s", i == 0 ? "" : ", ", choices[i]);
     }
 }
 

@@ -10,7 +10,7 @@
 bool help_print(const Command *command, const OptionGroup *groups, size_t group_count,
                 Error *error);
 
-/* Appends "a, b or c". */
+/* Appends "a, b, c". */
 void help_add_choices(Buffer *out, const char *const *choices);
 
 #endif

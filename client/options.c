@@ -67,7 +67,7 @@ static bool read_choice(const Option *option, const char *text, Error *error) {
     }
     Buffer choices = {0};
     help_add_choices(&choices, option->choices);
-    error_set(error, ERROR_INVALID, "\"%s\" is not %s", text, buffer_text(&choices).data);
+    error_set(error, ERROR_INVALID, "\"%s\" is not one of: %s", text, buffer_text(&choices).data);
     buffer_free(&choices);
     return false;
 }

@@ -49,7 +49,10 @@ Percent percent_of(double probability) {
     return percent;
 }
 
-/* Enough for three digits of the span that the table covers. */
+int decimals_for_span(double span) {
+    return span > 0 && isfinite(span) ? (int)fmax(0, 2 - floor(log10(span))) : 3;
+}
+
 static int decimals_for(const json_t *ranking) {
     static const char *const MEMBERS[] = {"estimate", "lower", "upper"};
     double low = INFINITY;
@@ -61,8 +64,7 @@ static int decimals_for(const json_t *ranking) {
             high = fmax(high, value);
         }
     }
-    const double span = high > low ? high - low : fabs(high);
-    return span > 0 && isfinite(span) ? (int)fmax(0, 2 - floor(log10(span))) : 3;
+    return decimals_for_span(high > low ? high - low : fabs(high));
 }
 
 static Figure figure_of(const json_t *object, const char *member, int decimals) {
@@ -103,7 +105,7 @@ static void add_cell(Grid *grid, const json_t *row, const Column *column, int de
 static bool print_table(const json_t *ranking, int decimals, Error *error) {
     const Column *shown[COUNT_OF(COLUMNS)];
     char alignment[COUNT_OF(COLUMNS) + 1] = "";
-    Grid grid = {.alignment = alignment};
+    Grid grid = {.alignment = alignment, .shortens_first = true};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(COLUMNS); i++) {
         if (i == 0 || has_values(ranking, COLUMNS[i].member)) {

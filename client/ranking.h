@@ -9,6 +9,9 @@
 /* The pick in a few sentences, the ranking as a table, and the warnings. */
 bool ranking_print(const json_t *recommendation, Error *error);
 
+/* Enough decimals to show three digits of a difference between scores. */
+int decimals_for_span(double span);
+
 /* A probability in whole percent, which never rounds to certainty; a dash for NaN. */
 typedef struct {
     char text[8];

@@ -13,7 +13,9 @@
 
 enum {
     LINE_BYTES = 4096,
-    BAR_WIDTH = 20,
+    GAP = 2,
+    SHORTEST_CELL = 16,
+    BAR_WIDTH = 16,
     USUAL_COLUMNS = 80
 };
 
@@ -97,26 +99,71 @@ static int width_of(const char *text) {
     return u8_strwidth((const uint8_t *)text, "UTF-8");
 }
 
-static void print_cells(const Grid *grid, int *widths, size_t columns) {
+/* 0 where the file is not a terminal. */
+static int columns_of(int file) {
+    struct winsize window = {0};
+    return ioctl(file, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
+}
+
+/* How many bytes from the start of the text fit in `width` columns. */
+static size_t bytes_within(const char *text, int width) {
+    const uint8_t *const start = (const uint8_t *)text;
+    const uint8_t *end = start;
+    ucs4_t character = 0;
+    for (const uint8_t *next = u8_next(&character, end); next != NULL;
+         next = u8_next(&character, end)) {
+        width -= uc_width(character, "UTF-8");
+        if (width < 0) {
+            break;
+        }
+        end = next;
+    }
+    return (size_t)(end - start);
+}
+
+static void measure_cells(const Grid *grid, int *widths, size_t columns) {
     const Text cells = buffer_text(&grid->cells);
-    const char *const end = cells.data + cells.size;
     size_t column = 0;
-    for (const char *cell = cells.data; cell < end; cell += strlen(cell) + 1) {
+    for (const char *cell = cells.data; cell < cells.data + cells.size; cell += strlen(cell) + 1) {
         const int width = width_of(cell);
         widths[column] = width > widths[column] ? width : widths[column];
         column = (column + 1) % columns;
     }
-    column = 0;
+    int room = columns_of(STDOUT_FILENO);
+    for (column = 1; column < columns; column++) {
+        room -= GAP + widths[column];
+    }
+    if (grid->shortens_first && room >= SHORTEST_CELL && room < widths[0]) {
+        widths[0] = room;
+    }
+}
+
+/* Returns the width that it took. */
+static int print_shortened(const char *cell, int width) {
+    const int head = (int)bytes_within(cell, (width - 2) / 2);
+    const int head_width = u8_width((const uint8_t *)cell, (size_t)head, "UTF-8");
+    const int surplus = width_of(cell) - (width - 2 - head_width);
+    const char *const tail = cell + bytes_within(cell, surplus + 1);
+    printf("%.*s..%s", head, cell, tail);
+    return head_width + 2 + width_of(tail);
+}
+
+static void print_cells(const Grid *grid, const int *widths, size_t columns) {
+    const Text cells = buffer_text(&grid->cells);
+    size_t column = 0;
     int owed = 0; /* spaces wait for a cell to follow, so that no line ends with any */
-    for (const char *cell = cells.data; cell < end; cell += strlen(cell) + 1) {
+    for (const char *cell = cells.data; cell < cells.data + cells.size; cell += strlen(cell) + 1) {
         const int padding = widths[column] - width_of(cell);
-        const int before = grid->alignment[column] == 'r' ? padding : 0;
-        owed += before;
-        if (*cell != '\0') {
-            printf("%*s%s", owed, "", cell);
-            owed = 0;
+        if (padding < 0) {
+            owed = widths[column] - print_shortened(cell, widths[column]);
+        } else if (*cell == '\0') {
+            owed += padding;
+        } else {
+            const int before = grid->alignment[column] == 'r' ? padding : 0;
+            printf("%*s%s", owed + before, "", cell);
+            owed = padding - before;
         }
-        owed += padding - before + 2;
+        owed += GAP;
         column = (column + 1) % columns;
         if (column == 0) {
             putchar('\n');
@@ -130,6 +177,7 @@ bool grid_print(Grid *grid, Error *error) {
     int *const widths = memory_new(columns, sizeof *widths, error);
     const bool ok = widths != NULL && buffer_ok(&grid->cells, error);
     if (ok) {
+        measure_cells(grid, widths, columns);
         print_cells(grid, widths, columns);
     }
     free(widths);
@@ -146,16 +194,10 @@ bool progress_is_shown(void) {
     return isatty(STDERR_FILENO) && (kind == NULL || strcmp(kind, "dumb") != 0);
 }
 
-/* A line that wraps cannot be redrawn. */
+/* A line that wraps cannot be redrawn. The terminal may add ^C to it. */
 static void cut_to_terminal(Buffer *line) {
-    struct winsize window = {0};
-    const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    const int columns = known ? window.ws_col : USUAL_COLUMNS;
-    const uint8_t *const start = (const uint8_t *)line->data;
-    while (line->size > 0 && width_of(line->data) >= columns) {
-        ucs4_t last = 0;
-        buffer_truncate(line, (size_t)(u8_prev(&last, start + line->size, start) - start));
-    }
+    const int columns = columns_of(STDERR_FILENO);
+    buffer_truncate(line, bytes_within(line->data, (columns > 0 ? columns : USUAL_COLUMNS) - 3));
 }
 
 void progress_show(Progress *progress, size_t done, const char *format, ...) {

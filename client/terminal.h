@@ -26,6 +26,7 @@ void terminal_note(const char *format, ...) __attribute__((format(printf, 1, 2))
  */
 typedef struct {
     const char *alignment; /* one letter a column: l for left, r for right */
+    bool shortens_first;   /* its cells lose their middle where a terminal is too narrow */
     Buffer cells;          /* private */
 } Grid;
 

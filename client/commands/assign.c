@@ -51,10 +51,10 @@ static bool add_kernel(Buffer *body, const Order *order, Error *error) {
     Buffer file = {0};
     TableOptions options = {0};
     LabelledMatrix kernel = {0};
-    const bool ok = table_flags_options(&order->kernel_table, &options, error) &&
-                    file_read(order->kernel_path, &file, error) &&
-                    (matrix_read(buffer_text(&file), &options, &kernel, error) ||
-                     FAIL_AT(error, "%s", file_label(order->kernel_path)));
+    const bool ok =
+        table_flags_options(&order->kernel_table, &options, error) &&
+        file_read(order->kernel_path, &file, error) &&
+        (matrix_read(buffer_text(&file), &options, &kernel, error) || FAIL_AT(error, "'kernel'"));
     if (ok) {
         body_add_member(body, "kernel");
         write_kernel(body, &kernel);

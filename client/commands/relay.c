@@ -48,6 +48,7 @@ typedef struct {
     Roster roster;
     Roster previous; /* while `roster` is listed anew */
     size_t passes;
+    size_t first;    /* of a pass; it moves on from an experiment whose requests get no reply */
     bool unfinished; /* a schedule has used up its turn */
     ExitCode first_failure;
 } Relay;
@@ -151,7 +152,9 @@ static bool is_cut_off(const Remote *remote) {
 }
 
 static bool carry_due(Relay *relay, Error *error) {
-    for (uint32_t i = 0; i < relay->roster.names.count; i++) {
+    const size_t count = relay->roster.names.count;
+    for (size_t turn = 0; turn < count; turn++) {
+        const uint32_t i = (uint32_t)((relay->first + turn) % count);
         Followed *const followed = &relay->roster.items[i];
         const char *const name = ids_get(&relay->roster.names, i).data;
         if (!is_due(relay, i)) {
@@ -161,6 +164,7 @@ static bool carry_due(Relay *relay, Error *error) {
             followed->backoff = (Backoff){0};
         } else if (is_cut_off(&relay->connection.sampler) ||
                    is_cut_off(&relay->connection.recommender)) {
+            relay->first = i + 1;
             return false;
         } else {
             error_locate(error, "%s", name);

@@ -16,106 +16,85 @@ enum {
     HALVINGS = 4 /* the leader is shown at a sixteenth of the budget, an eighth, and so on */
 };
 
-typedef struct {
-    const char *experiment;
-    const char *schedule;
-    const char *estimator;
-    bool uses_history;
-} Method;
-
-static const Method BASELINE = {"equal-shares", "round_robin", "empirical", false};
+static const char EXPERIMENT[] = "demo";
 
 typedef struct {
     const char *path; /* NULL for a generated crowd */
     TableFlags table;
     const char *goal;
-    Method method;
+    const char *schedule;
+    const char *estimator;
     uint64_t budget;
     uint64_t seed;
     bool serve;
+
     Crowd crowd;
+    int decimals;
     Connection connection;
     LocalDaemons daemons;
-} Demo;
-
-/* One experiment on the crowd. */
-typedef struct {
     Tally tally;
-    Parameters query;
     uint64_t trials;
-} Game;
+} Demo;
 
 static uint32_t arm_of(const Demo *demo, const json_t *reply) {
     return ids_find(&demo->crowd.table.arms, text_of(reply_string(reply, "arm")));
 }
 
-static bool game_start(Game *game, Demo *demo, const Method *method, Error *error) {
-    const char *const name = method->experiment;
-    *game = (Game){.tally = {&demo->connection, name, .query = &game->query}};
-    parameters_add(&game->query, "estimator", text_of(method->estimator));
+static bool create_experiment(Demo *demo, Error *error) {
     Parameters form = {0};
-    crowd_describe(&demo->crowd, method->uses_history, &form);
-    parameters_add(&form, "schedule", text_of(method->schedule));
+    crowd_describe(&demo->crowd, &form);
+    parameters_add(&form, "schedule", text_of(demo->schedule));
     parameters_add(&form, "goal", text_of(demo->goal));
     parameters_add_count(&form, "seed", demo->seed);
     const bool ok =
-        remote_call(&demo->connection.sampler, &(Call){"PUT", name, .form = &form}, error);
+        remote_call(&demo->connection.sampler, &(Call){"PUT", EXPERIMENT, .form = &form}, error);
     parameters_free(&form);
     return ok;
 }
 
-static bool game_play_until(Game *game, Demo *demo, uint64_t trials, Error *error) {
-    if (trials > game->trials) {
-        char body[64];
-        snprintf(body, sizeof body, "{\"count\":%" PRIu64 "}", trials - game->trials);
-        const Call call = {"POST", game->tally.experiment, "/rounds", .body = text_of(body)};
-        json_t *reply = NULL;
-        if (!remote_call_json(&demo->connection.sampler, &call, &reply, error)) {
-            return false;
-        }
-        const json_t *const rounds = json_object_get(reply, "rounds");
-        for (size_t i = 0; i < json_array_size(rounds); i++, game->trials++) {
-            const json_t *const round = json_array_get(rounds, i);
-            Random random = random_keyed(~demo->seed, game->trials);
-            tally_add(&game->tally, reply_count(round, "round"),
-                      crowd_draw(&demo->crowd, arm_of(demo, round), &random));
-        }
-        json_decref(reply);
+static bool play_rounds(Demo *demo, uint64_t count, Error *error) {
+    char body[64];
+    snprintf(body, sizeof body, "{\"count\":%" PRIu64 "}", count);
+    const Call call = {"POST", EXPERIMENT, "/rounds", .body = text_of(body)};
+    json_t *reply = NULL;
+    const bool ok = remote_call_json(&demo->connection.sampler, &call, &reply, error);
+    const json_t *const rounds = json_object_get(reply, "rounds");
+    for (size_t i = 0; i < json_array_size(rounds); i++) {
+        const json_t *const round = json_array_get(rounds, i);
+        Random random = random_keyed(~demo->seed, demo->trials++);
+        tally_add(&demo->tally, reply_count(round, "round"),
+                  crowd_draw(&demo->crowd, arm_of(demo, round), &random));
     }
-    return tally_update(&game->tally, error);
+    json_decref(reply);
+    return ok;
 }
 
-static void game_free(Game *game) {
-    tally_free(&game->tally);
-    parameters_free(&game->query);
-}
-
-static void add_checkpoint(Grid *grid, const Demo *demo, const Game *game) {
-    const json_t *const answer = game->tally.answer;
+static bool add_checkpoint(Demo *demo, Grid *grid, Error *error) {
+    if (!tally_update(&demo->tally, error)) {
+        return false;
+    }
+    const json_t *const answer = demo->tally.answer;
     const uint32_t arm = arm_of(demo, answer);
-    grid_printf(grid, "%" PRIu64, game->trials);
+    grid_printf(grid, "%" PRIu64, demo->trials);
     if (arm == NO_INDEX) {
         grid_headings(grid, "none yet\t-\t-\t-");
-        return;
+        return true;
     }
     grid_printf(grid, "%s", reply_string(answer, "arm"));
     grid_printf(grid, "%s", percent_of(reply_number(answer, "probability_best")).text);
     grid_printf(grid, "%zu", crowd_rank(&demo->crowd, arm));
-    grid_printf(grid, "%.3g", crowd_regret(&demo->crowd, arm));
+    grid_printf(grid, "%.*f", demo->decimals, crowd_regret(&demo->crowd, arm));
+    return true;
 }
 
-static bool play_with_checkpoints(Game *game, Demo *demo, Grid *grid, Error *error) {
+static bool play_with_checkpoints(Demo *demo, Grid *grid, Error *error) {
     grid_headings(grid, "trials\tleader\tP(best)\ttrue rank\tregret");
-    for (int halvings = HALVINGS + 1; halvings >= 0; halvings--) {
-        const uint64_t trials = halvings > HALVINGS ? 0 : demo->budget >> halvings;
-        if (game->tally.answer == NULL || trials > game->trials) {
-            if (!game_play_until(game, demo, trials, error)) {
-                return false;
-            }
-            add_checkpoint(grid, demo, game);
-        }
+    bool ok = add_checkpoint(demo, grid, error);
+    for (int halvings = HALVINGS; ok && halvings >= 0; halvings--) {
+        const uint64_t count = (demo->budget >> halvings) - demo->trials;
+        ok = count == 0 || (play_rounds(demo, count, error) && add_checkpoint(demo, grid, error));
     }
-    return true;
+    return ok;
 }
 
 static void print_introduction(const Demo *demo) {
@@ -137,72 +116,67 @@ static void print_introduction(const Demo *demo) {
     fflush(stdout);
 }
 
-static void print_verdict(const Demo *demo, const Game *game, const Game *baseline) {
+static void print_verdict(const Demo *demo, double usual_regret) {
     const Crowd *const crowd = &demo->crowd;
-    const uint32_t arm = arm_of(demo, game->tally.answer);
-    const uint32_t rival = arm_of(demo, baseline->tally.answer);
+    const uint32_t arm = arm_of(demo, demo->tally.answer);
+    const int decimals = demo->decimals;
     putchar('\n');
     terminal_line("Recommended worker: %s", ids_get(&crowd->table.arms, arm).data);
     terminal_line("True rank:          %zu of %zu", crowd_rank(crowd, arm), crowd->entrants);
-    terminal_line(
-        "Regret:             %.3g (its mean score is %.3g, the best %.3g, the average %.3g)",
-        crowd_regret(crowd, arm), crowd->means[arm], crowd->best_mean, crowd->average_mean);
-    terminal_line("Trials spent:       %" PRIu64 " (scoring every worker on every task takes %zu)",
-                  game->trials, crowd->entrants * (crowd->table.tasks.count - crowd->past_tasks));
-    if (rival != NO_INDEX) {
-        putchar('\n');
-        terminal_line("Sharing the same trials equally, and taking the best observed mean, picks");
-        terminal_line("%s: true rank %zu, regret %.3g.", ids_get(&crowd->table.arms, rival).data,
-                      crowd_rank(crowd, rival), crowd_regret(crowd, rival));
-    }
-    terminal_line("This is one run. --seed gives another, and 'blindpick replay' averages many.");
+    terminal_line("Regret:             %.*f (mean score %.*f; best %.*f, average %.*f)", decimals,
+                  crowd_regret(crowd, arm), decimals, crowd->means[arm], decimals, crowd->best_mean,
+                  decimals, crowd->average_mean);
+    terminal_line("Trials spent:       %" PRIu64 " (every worker on every task would be %zu)",
+                  demo->trials, crowd->entrants * (crowd->table.tasks.count - crowd->past_tasks));
+    putchar('\n');
+    terminal_line("The usual way, equal shares of those trials and the best observed mean, has a");
+    terminal_line("regret of %.*f on average. The above is one run: --seed gives another, and",
+                  decimals, usual_regret);
+    terminal_line("'blindpick replay' averages many.");
 }
 
-static json_t *describe_pick(const Demo *demo, const Game *game) {
+static bool print_json(const Demo *demo, double usual_regret, Error *error) {
     const Crowd *const crowd = &demo->crowd;
-    const uint32_t arm = arm_of(demo, game->tally.answer);
-    return arm == NO_INDEX
-               ? json_null()
-               : json_pack("{ss sI sf}", "arm", ids_get(&crowd->table.arms, arm).data, "true_rank",
-                           (json_int_t)crowd_rank(crowd, arm), "regret", crowd_regret(crowd, arm));
+    const uint32_t arm = arm_of(demo, demo->tally.answer);
+    return reply_print_tree(
+        json_pack("{sb sI sI ss sI sf sf sO}", "generated", demo->path == NULL, "arms",
+                  (json_int_t)crowd->entrants, "trials", (json_int_t)demo->trials, "arm",
+                  ids_get(&crowd->table.arms, arm).data, "true_rank",
+                  (json_int_t)crowd_rank(crowd, arm), "regret", crowd_regret(crowd, arm),
+                  "equal_shares_regret", usual_regret, "recommendation", demo->tally.answer),
+        error);
 }
 
-static bool print_json(const Demo *demo, const Game *game, const Game *baseline, Error *error) {
-    return reply_print_tree(json_pack("{sb sI sI so so sO}", "generated", demo->path == NULL,
-                                      "arms", (json_int_t)demo->crowd.entrants, "trials",
-                                      (json_int_t)game->trials, "pick", describe_pick(demo, game),
-                                      "equal_shares", describe_pick(demo, baseline),
-                                      "recommendation", game->tally.answer),
-                            error);
-}
-
-static bool check_answer(const Demo *demo, const Game *game, Error *error) {
-    const json_t *const warnings = json_object_get(game->tally.answer, "warnings");
+static bool check_answer(const Demo *demo, Error *error) {
+    const json_t *const warnings = json_object_get(demo->tally.answer, "warnings");
     const char *const why = json_string_value(json_array_get(warnings, 0));
-    return arm_of(demo, game->tally.answer) != NO_INDEX ||
+    return arm_of(demo, demo->tally.answer) != NO_INDEX ||
            FAIL(error, ERROR_INVALID, "this --budget gives no recommendation. %s",
                 why == NULL ? "" : why);
 }
 
 static bool play(Demo *demo, Error *error) {
-    if (!demo->connection.json) {
+    const bool json = demo->connection.json;
+    if (!json) {
         print_introduction(demo);
     }
-    Game game = {0};
-    Game baseline = {0};
+    demo->decimals = decimals_for_span(fabs(demo->crowd.best_mean - demo->crowd.average_mean));
+    Parameters query = {0};
+    parameters_add(&query, "estimator", text_of(demo->estimator));
+    demo->tally = (Tally){&demo->connection, EXPERIMENT, .query = &query};
     Grid grid = {.alignment = "rlrrr"};
-    bool ok = game_start(&game, demo, &demo->method, error) &&
-              play_with_checkpoints(&game, demo, &grid, error) &&
-              check_answer(demo, &game, error) && game_start(&baseline, demo, &BASELINE, error) &&
-              game_play_until(&baseline, demo, demo->budget, error) &&
-              (demo->connection.json ? print_json(demo, &game, &baseline, error)
-                                     : grid_print(&grid, error));
-    if (ok && !demo->connection.json) {
-        print_verdict(demo, &game, &baseline);
+    double usual_regret = 0;
+    const bool ok =
+        create_experiment(demo, error) && play_with_checkpoints(demo, &grid, error) &&
+        check_answer(demo, error) &&
+        crowd_equal_shares_regret(&demo->crowd, demo->budget, demo->seed, &usual_regret, error) &&
+        (json ? print_json(demo, usual_regret, error) : grid_print(&grid, error));
+    if (ok && !json) {
+        print_verdict(demo, usual_regret);
     }
     grid_free(&grid);
-    game_free(&game);
-    game_free(&baseline);
+    tally_free(&demo->tally);
+    parameters_free(&query);
     return ok;
 }
 
@@ -225,8 +199,7 @@ static ExitCode execute(Demo *demo) {
         local_daemons_start(&demo->daemons, NULL, &demo->connection, &error) && play(demo, &error);
     const bool interrupted = signals_stop_request() != STOP_NOT_ASKED;
     if (ok && demo->serve) {
-        ok =
-            local_daemons_serve(&demo->daemons, &demo->connection, demo->method.experiment, &error);
+        ok = local_daemons_serve(&demo->daemons, &demo->connection, EXPERIMENT, &error);
     }
     connection_close(&demo->connection);
     local_daemons_stop(&demo->daemons);
@@ -235,7 +208,8 @@ static ExitCode execute(Demo *demo) {
 
 static ExitCode demo_command(int argc, char **argv) {
     Demo demo = {.goal = "maximize",
-                 .method = {"demo", "auto", "bayes", true},
+                 .schedule = "auto",
+                 .estimator = "bayes",
                  .budget = 400,
                  .seed = 1,
                  .connection = connection_default()};
@@ -245,8 +219,8 @@ static ExitCode demo_command(int argc, char **argv) {
          .most = LIMIT_ROUNDS_PER_REQUEST},
         {"seed", "N", "for everything random (default: 1)", .count = &demo.seed},
         option_goal(&demo.goal),
-        option_schedule(&demo.method.schedule),
-        option_estimator(&demo.method.estimator),
+        option_schedule(&demo.schedule),
+        option_estimator(&demo.estimator),
         {"json", NULL, "print JSON, for programs", .flag = &demo.connection.json},
     };
     const OptionGroup groups[] = {OPTION_GROUP("Options", options),

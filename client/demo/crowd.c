@@ -12,7 +12,8 @@ enum {
     WORKERS = 60,
     KINDS = 5,
     PAST_TASKS = 300,
-    OWN_TASKS = 300
+    OWN_TASKS = 300,
+    EQUAL_SHARES_RUNS = 400
 };
 
 static const uint64_t CROWD_KEY = UINT64_MAX;
@@ -134,7 +135,7 @@ static void write_history(const Crowd *crowd, Buffer *csv) {
     }
 }
 
-void crowd_describe(const Crowd *crowd, bool with_history, Parameters *form) {
+void crowd_describe(const Crowd *crowd, Parameters *form) {
     Buffer text = {0};
     for (uint32_t arm = 0; arm < crowd->table.arms.count; arm++) {
         if (!isnan(crowd->means[arm])) {
@@ -145,12 +146,10 @@ void crowd_describe(const Crowd *crowd, bool with_history, Parameters *form) {
     buffer_add_string(&text, "]");
     parameters_add(form, "arms", buffer_text(&text));
     form->failed |= text.failed;
-    if (with_history) {
-        buffer_truncate(&text, 0);
-        write_history(crowd, &text);
-        parameters_add(form, "history", buffer_text(&text));
-        form->failed |= text.failed;
-    }
+    buffer_truncate(&text, 0);
+    write_history(crowd, &text);
+    parameters_add(form, "history", buffer_text(&text));
+    form->failed |= text.failed;
     buffer_free(&text);
 }
 
@@ -169,6 +168,47 @@ size_t crowd_rank(const Crowd *crowd, uint32_t arm) {
 
 double crowd_regret(const Crowd *crowd, uint32_t arm) {
     return fabs(crowd->best_mean - crowd->means[arm]);
+}
+
+/* The random order settles ties, and who gets the trials that are left over. */
+static uint32_t pick_by_equal_shares(const Crowd *crowd, uint64_t trials, uint32_t *order,
+                                     Random *random) {
+    random_permutation(random, order, crowd->table.arms.count);
+    uint32_t pick = NO_INDEX;
+    double best = -INFINITY;
+    for (size_t i = 0, left = crowd->entrants; trials > 0 && left > 0; i++) {
+        if (isnan(crowd->means[order[i]])) {
+            continue;
+        }
+        const uint64_t share = (trials + left - 1) / left;
+        trials -= share;
+        left--;
+        double sum = 0;
+        for (uint64_t trial = 0; trial < share; trial++) {
+            sum += crowd->sign * crowd_draw(crowd, order[i], random);
+        }
+        if (sum / (double)share > best) {
+            best = sum / (double)share;
+            pick = order[i];
+        }
+    }
+    return pick;
+}
+
+bool crowd_equal_shares_regret(const Crowd *crowd, uint64_t trials, uint64_t seed, double *regret,
+                               Error *error) {
+    uint32_t *const order = memory_new(crowd->table.arms.count, sizeof *order, error);
+    if (order == NULL) {
+        return false;
+    }
+    Random random = random_keyed(seed, CROWD_KEY - 1);
+    double sum = 0;
+    for (int run = 0; run < EQUAL_SHARES_RUNS; run++) {
+        sum += crowd_regret(crowd, pick_by_equal_shares(crowd, trials, order, &random));
+    }
+    *regret = sum / EQUAL_SHARES_RUNS;
+    free(order);
+    return true;
 }
 
 void crowd_free(Crowd *crowd) {

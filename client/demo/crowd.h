@@ -27,8 +27,8 @@ bool crowd_read(Crowd *crowd, const char *path, const TableOptions *options, uin
  * history mixes all kinds, and the requester has only one. */
 bool crowd_generate(Crowd *crowd, uint64_t seed, Error *error);
 
-/* Adds the field `arms`, and the history if asked. The requester's scores stay out. */
-void crowd_describe(const Crowd *crowd, bool with_history, Parameters *form);
+/* Adds the fields `arms` and `history`. The requester's scores stay out. */
+void crowd_describe(const Crowd *crowd, Parameters *form);
 
 /* An entrant's score on one of the requester's tasks, drawn at random. */
 double crowd_draw(const Crowd *crowd, uint32_t arm, Random *random);
@@ -36,6 +36,11 @@ double crowd_draw(const Crowd *crowd, uint32_t arm, Random *random);
 /* From 1. Tied arms share the better rank. */
 size_t crowd_rank(const Crowd *crowd, uint32_t arm);
 double crowd_regret(const Crowd *crowd, uint32_t arm);
+
+/* The mean regret, over many runs, of giving the entrants equal shares of the trials and picking
+ * the best observed mean. */
+bool crowd_equal_shares_regret(const Crowd *crowd, uint64_t trials, uint64_t seed, double *regret,
+                               Error *error);
 
 void crowd_free(Crowd *crowd);
 

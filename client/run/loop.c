@@ -38,6 +38,7 @@ typedef struct {
     StopRequest heeded;
 
     Progress progress;
+    double started;
     double next_refresh;
     size_t milestone;
     size_t failures_shown;
@@ -208,21 +209,36 @@ static void heed_signals(Loop *loop) {
     }
 }
 
+static void write_time_left(const Loop *loop, Buffer *status) {
+    const size_t finished = loop->totals->new_trials;
+    if (finished < loop->rules->jobs) {
+        return;
+    }
+    const double minutes = (clock_seconds() - loop->started) / 60 / (double)finished *
+                           (double)(loop->limit - done(loop));
+    if (minutes >= 1) {
+        buffer_printf(status, minutes < 100 ? "%.0f min left, " : "%.0f h left, ",
+                      minutes < 100 ? minutes : minutes / 60);
+    }
+}
+
 /* The arm comes last, because a narrow terminal cuts the line. */
 static void write_status(const Loop *loop, Buffer *status) {
     const json_t *const answer = loop->tally->answer;
+    write_time_left(loop, status);
     if (loop->totals->failed > 0) {
-        buffer_printf(status, "%zu failed; ", loop->totals->failed);
+        buffer_printf(status, "%zu failed, ", loop->totals->failed);
     }
     if (*reply_string(answer, "arm") == '\0') {
         buffer_add_string(status, "no leader yet");
         return;
     }
     const bool within = loop->rules->has_tolerance;
-    buffer_printf(
-        status, "leader, %s %s: %s",
-        percent_of(reply_number(answer, within ? "probability_within" : "probability_best")).text,
-        within ? "within tolerance" : "best", reply_string(answer, "arm"));
+    const double chance = reply_number(answer, within ? "probability_within" : "probability_best");
+    if (!isnan(chance)) {
+        buffer_printf(status, "P(%s) %s, ", within ? "within" : "best", percent_of(chance).text);
+    }
+    buffer_printf(status, "leader %s", reply_string(answer, "arm"));
 }
 
 /* A terminal gets a bar, and a log a line for each tenth. */
@@ -291,7 +307,8 @@ bool loop_run(const Rules *rules, const TrialCommand *command, Plan *plan, Tally
                  .limit = limit,
                  .jobs = memory_new(rules->jobs, sizeof(Job), error),
                  .next_check = LEAST_SCORES_TO_BE_SURE,
-                 .progress = {.total = limit}};
+                 .progress = {.total = limit},
+                 .started = clock_seconds()};
     const bool ok = loop.jobs != NULL && run_trials(&loop, error);
     progress_clear(&loop.progress);
     totals->ending = ending_of(&loop);

@@ -76,8 +76,7 @@ static bool print_result(const State *state, const Rules *rules, const Totals *t
 
 static void note_kept(const State *state, const Totals *totals, const char *lead) {
     if (totals->scored > 0 || state->journal.score_count > 0) {
-        terminal_note("%sthe finished trials are kept in %s, and the same command resumes", lead,
-                      state->folder);
+        terminal_note("%sthe same command resumes from %s", lead, state->folder);
     }
 }
 

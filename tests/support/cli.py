@@ -1,9 +1,14 @@
 """Runs the blindpick command as a user would."""
 import contextlib
+import fcntl
 import json
 import os
+import pty
+import re
 import socket
+import struct
 import subprocess
+import termios
 import time
 from pathlib import Path
 
@@ -53,6 +58,34 @@ def background(log, *words, env=None, cwd=None):
     finally:
         process.kill()
         process.wait()
+
+
+class Screen:
+    def __init__(self, descriptor):
+        self.descriptor = descriptor
+        self.shown = b""
+
+    def until(self, pattern):
+        """All that was shown by the time it matched. It fails if the command ends before."""
+        while not re.search(pattern, self.shown):
+            self.shown += os.read(self.descriptor, 4096)
+        return self.shown
+
+
+@contextlib.contextmanager
+def on_terminal(*words, env=None, cwd=None):
+    """The Screen of the command on a terminal of 80 columns. The command must succeed."""
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    process = subprocess.Popen([BIN / "blindpick", *map(str, words)], cwd=cwd, stdout=terminal,
+                               stderr=terminal, env=environment({**(env or {}), "TERM": "xterm"}))
+    os.close(terminal)
+    try:
+        yield Screen(screen)
+        assert process.wait(timeout=60) == 0
+    finally:
+        process.kill()
+        os.close(screen)
 
 
 @contextlib.contextmanager
