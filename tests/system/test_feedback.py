@@ -93,7 +93,8 @@ def test_correction_and_retraction(recommender, arms):
         "reason": None}
     recommender.put("x/feedback/1", {"reward": 2}).refused(422, naming="reward_range")
     recommender.put("x/feedback/9", {"reward": 1}).refused(409, "round-not-imported")
-    assert recommender.get("x/recommendation").ok()["ranking"][0]["observed_mean"] == 0.9
+    answer = recommender.get("x/recommendation?estimator=empirical").ok()
+    assert answer["ranking"][0]["observed_mean"] == 0.9
     for _ in range(2):
         recommender.delete("x/feedback/1").ok(204)
     recommender.delete("x/feedback/2").refused(404, naming="round 2")
