@@ -123,7 +123,8 @@ static bool auto_weights(void *plan, const ScheduleLog *log, size_t stage, doubl
                          Error *error) {
     (void)log, (void)error;
     const AutoPlan *const shares = &((const Auto *)plan)->plan;
-    const double odds = ldexp(FIRST_STAGE_END * FIRST_STAGE_END * M_SQRT1_2, (int)stage);
+    const double progress = FIRST_STAGE_END * exp2(((double)stage - 0.5) / 2);
+    const double odds = pow(progress, 4);
     const double part = shares->final_spread * odds / (odds + 1);
     for (size_t position = 0; position < shares->active.count; position++) {
         weights[shares->active.arms[position]] =

@@ -1,5 +1,6 @@
-/* With a prior, an arm's share grows with its chance of being among the best. That chance is taken
- * as the chance of passing a bar, which is set so that `select` arms are expected to pass. */
+/* With a prior, pulls go to the arms whose place among the best is in doubt. An arm's chance p of
+ * such a place is taken as its chance of passing a bar, which is set so that `select` arms are
+ * expected to pass. Its share is p·(1 − p). */
 #include "common/design/auto_plan.h"
 #include "common/linalg/linalg.h"
 
@@ -7,45 +8,60 @@
 
 enum {
     PASSES = 3,
-    BAR_STEPS = 24
+    BAR_STEPS = 30,
+    MAX_WIDENINGS = 40
 };
 
-static const double PRIOR_FINAL_SPREAD = 0.3;
-static const double PRIOR_HALFWAY_PER_ARM = 10;
-static const double CHANCE_POWER = 1;
-static const double STRAY = 1;
+static const double PRIOR_FINAL_SPREAD = 0.65;
+static const double PRIOR_HALFWAY_PER_ARM = 14;
+/* Of the prior's deviations. Alike arms rise and fall together, so treating each as a separate try
+ * at the bar overrates the outsiders. */
+static const double NARROWING = 0.7;
+/* The Σ p·(1 − p) of a race between three equals. A prior that leaves less doubt is only worth
+ * testing if it is further off than usual, so its deviations are widened until there is as much. */
+static const double LEAST_DOUBT = 2.0 / 3;
+static const double WIDENING = 1.5;
+static const double HOPELESS = 8; /* standard deviations */
 
 typedef struct {
     const Pool *active;
     const Columns *columns;
-    double *column_variances;
+    double select;
     double *row;
-    double *leader; /* the mean row of the arms that could be best */
+    double *leader; /* the mean row of the arms in doubt */
     /* one an active arm */
     double *merits;
     double *deviations;
     double *chances;
 } Contest;
 
-static double pass_bar(const Contest *contest, double bar) {
+static double pass_bar(const Contest *contest, double bar, double stretch) {
     double expected = 0;
     for (size_t position = 0; position < contest->active->count; position++) {
-        const double z = (bar - contest->merits[position]) / contest->deviations[position];
-        contest->chances[position] = 0.5 * erfc(z * M_SQRT1_2);
+        const double z =
+            (bar - contest->merits[position]) / (stretch * contest->deviations[position]);
+        contest->chances[position] = z > HOPELESS ? 0 : 0.5 * erfc(z * M_SQRT1_2);
         expected += contest->chances[position];
     }
     return expected;
 }
 
-static void set_bar(const Contest *contest, double select) {
+/* Leaves p·(1 − p) in `chances`, and returns its sum. */
+static double find_doubts(const Contest *contest, double stretch) {
     const size_t count = contest->active->count;
     double high = linalg_largest_magnitude(count, contest->merits) +
-                  10 * linalg_largest_magnitude(count, contest->deviations);
+                  HOPELESS * stretch * linalg_largest_magnitude(count, contest->deviations);
     double low = -high;
     for (int step = 0; step < BAR_STEPS; step++) {
         const double bar = (low + high) / 2;
-        *(pass_bar(contest, bar) > select ? &low : &high) = bar;
+        *(pass_bar(contest, bar, stretch) > contest->select ? &low : &high) = bar;
     }
+    double total = 0;
+    for (size_t position = 0; position < count; position++) {
+        contest->chances[position] *= 1 - contest->chances[position];
+        total += contest->chances[position];
+    }
+    return total;
 }
 
 /* What all contenders share cannot change their order, so deviations are from the leader. */
@@ -54,20 +70,20 @@ static void measure_arms(const Contest *contest, double sign) {
     for (size_t position = 0; position < contest->active->count; position++) {
         const uint32_t arm = contest->active->arms[position];
         columns_row(columns, arm, contest->row);
-        double variance = USUAL_OWN_SHARE * columns_variance(columns, arm, PRIOR_RESIDUAL) +
+        double variance = USUAL_SHARE * columns_variance(columns, arm, PRIOR_RESIDUAL) +
                           columns_variance(columns, arm, PRIOR_MEAN_ERROR) + 1e-12;
         for (size_t column = COLUMN_FIRST_FACTOR; column < columns->width; column++) {
             const double distance = contest->row[column] - contest->leader[column];
-            variance += contest->column_variances[column] * distance * distance;
+            const double share = column < columns->first_kernel ? USUAL_SHARE : USUAL_KERNEL_SHARE;
+            variance += share * distance * distance;
         }
         contest->merits[position] = sign * contest->row[COLUMN_PRIOR_MEAN];
-        contest->deviations[position] = STRAY * sqrt(variance);
+        contest->deviations[position] = sqrt(variance);
     }
 }
 
 static void find_leader(const Contest *contest) {
     const size_t width = contest->columns->width;
-    auto_normalise(contest->chances, contest->active->count);
     for (size_t column = 0; column < width; column++) {
         contest->leader[column] = 0;
     }
@@ -77,31 +93,36 @@ static void find_leader(const Contest *contest) {
     }
 }
 
-static void hold_contest(const Contest *contest, const Settings *settings) {
-    const Columns *const columns = contest->columns;
-    for (size_t column = COLUMN_FIRST_FACTOR; column < columns->width; column++) {
-        contest->column_variances[column] =
-            column < columns->first_kernel ? USUAL_FACTOR_SHARE : USUAL_KERNEL_SHARE;
-    }
-    const double select = fmin((double)settings->select, (double)contest->active->count - 0.5);
+static void hold_contest(const Contest *contest, double sign) {
+    const size_t count = contest->active->count;
+    const double most_doubt = contest->select * (1 - contest->select / (double)count);
+    const double least_doubt = fmin(LEAST_DOUBT, 0.8 * most_doubt);
     for (int pass = 0; pass < PASSES; pass++) {
         if (pass > 0) {
             find_leader(contest);
         }
-        measure_arms(contest, goal_sign(settings->goal));
-        set_bar(contest, select);
+        measure_arms(contest, sign);
+        int widenings = 0;
+        while (find_doubts(contest, NARROWING * pow(WIDENING, widenings)) < least_doubt &&
+               widenings < MAX_WIDENINGS) {
+            widenings++;
+        }
+        auto_normalise(contest->chances, count);
     }
 }
 
 bool auto_aim_by_prior(AutoPlan *plan, const ScheduleLog *log, Error *error) {
+    const size_t count = plan->active.count;
+    if (log->settings.select >= count) {
+        return true;
+    }
     Arena scratch = {0};
     Columns columns = {0};
     bool ok = columns_start(&columns, log, true, NULL, &scratch, error);
-    const size_t count = plan->active.count;
     const Contest contest = {
         .active = &plan->active,
         .columns = &columns,
-        .column_variances = ARENA_NEW(&scratch, double, columns.width),
+        .select = (double)log->settings.select,
         .row = ARENA_NEW(&scratch, double, columns.width),
         .leader = ARENA_NEW(&scratch, double, columns.width),
         .merits = ARENA_NEW(&scratch, double, count),
@@ -110,11 +131,7 @@ bool auto_aim_by_prior(AutoPlan *plan, const ScheduleLog *log, Error *error) {
     };
     ok = ok && arena_ok(&scratch, error);
     if (ok) {
-        hold_contest(&contest, &log->settings);
-        for (size_t position = 0; position < count; position++) {
-            plan->aimed[position] = pow(plan->aimed[position], CHANCE_POWER);
-        }
-        auto_normalise(plan->aimed, count);
+        hold_contest(&contest, goal_sign(log->settings.goal));
         plan->final_spread = PRIOR_FINAL_SPREAD;
         plan->halfway_pulls = PRIOR_HALFWAY_PER_ARM * (double)count;
     }

@@ -16,11 +16,9 @@ enum {
     COLUMN_FIRST_FACTOR
 };
 
-/* How far a requester's means usually stray from the history's, as shares of one task's variance:
- * along the factors, and for each arm alone. They are those of a requester whose tasks differ from
- * the history's as much as an average of 10 or 20 of them would. */
-#define USUAL_FACTOR_SHARE 0.1
-#define USUAL_OWN_SHARE 0.05
+/* How far a requester's means usually stray from the history's, as a share of one task's variance:
+ * as far as the average of 20 of its tasks would. */
+#define USUAL_SHARE 0.05
 /* The variance that a kernel usually adds to a prior, in units of the noise. */
 #define USUAL_KERNEL_SHARE 0.01
 

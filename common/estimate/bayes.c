@@ -1,6 +1,5 @@
 #include "common/estimate/bayes.h"
 
-#include "common/estimate/distributions.h"
 #include "common/estimate/posterior_arms.h"
 #include "common/estimate/posterior_draws.h"
 
@@ -39,49 +38,46 @@ static void warn(const Posterior *posterior, Recommendation *answer) {
     }
 }
 
-static bool rank_by_means(const Question *question, const Observations *observations,
-                          const double *means, Recommendation *answer, Error *error) {
-    /* Ranking in the model's units keeps differences that a large centre would round away. */
-    if (!rank_arms(question, means, answer, error)) {
-        return false;
+/* Before the first reward, the rewards' units are unknown. */
+static double as_reward(const Observations *observations, double value) {
+    const Settings *const settings = &observations->columns.log->settings;
+    const double reward = observations->centre + observations->scale * value;
+    if (observations->reward_count == 0) {
+        return NAN;
     }
-    for (size_t place = 0; place < answer->ranking_count; place++) {
-        double *const estimate = &answer->ranking[place].estimate;
-        *estimate = observations->reward_count == 0
-                        ? NAN
-                        : observations->centre + observations->scale * *estimate;
-    }
-    return answer->selected_count > 0 ||
-           FAIL(error, ERROR_NUMERICAL, "the model could not be fitted to these rewards");
+    return settings->has_reward_range
+               ? fmax(settings->reward_range[0], fmin(reward, settings->reward_range[1]))
+               : reward;
 }
 
-static double within_range(const Settings *settings, double value) {
-    return settings->has_reward_range && !isnan(value)
-               ? fmax(settings->reward_range[0], fmin(value, settings->reward_range[1]))
-               : value;
+/* Ranking in the model's units keeps differences that a large centre would round away. */
+static bool rank_by_means(const Question *question, const double *means, Recommendation *answer,
+                          Error *error) {
+    return rank_arms(question, means, answer, error) &&
+           (answer->selected_count > 0 ||
+            FAIL(error, ERROR_NUMERICAL, "the model could not be fitted to these rewards"));
 }
 
-static bool add_intervals(const Question *question, const Posterior *posterior, const double *means,
+static bool add_estimates(const Question *question, const Posterior *posterior,
                           Recommendation *answer, Error *error) {
     const size_t count = answer->ranking_count;
     uint32_t *const arms = ARENA_NEW(question->arena, uint32_t, count);
-    double *const variances = ARENA_NEW(question->arena, double, count);
+    Interval *const intervals = ARENA_NEW(question->arena, Interval, count);
     if (!arena_ok(question->arena, error)) {
         return false;
     }
     for (size_t place = 0; place < count; place++) {
         arms[place] = answer->ranking[place].arm;
     }
-    if (!posterior_variances(posterior, means, arms, count, variances, question->arena, error)) {
+    if (!posterior_intervals(posterior, arms, count, intervals, question->arena, error)) {
         return false;
     }
-    const Settings *const settings = &question->log->settings;
-    const double reach = student_90(posterior->freedom) * posterior->observations->scale;
     for (size_t place = 0; place < count; place++) {
         RankedArm *const row = &answer->ranking[place];
-        row->estimate = within_range(settings, row->estimate);
-        row->lower = within_range(settings, row->estimate - reach * sqrt(variances[place]));
-        row->upper = within_range(settings, row->estimate + reach * sqrt(variances[place]));
+        const Observations *const observations = posterior->observations;
+        row->lower = as_reward(observations, fmin(intervals[place].lower, row->estimate));
+        row->upper = as_reward(observations, fmax(intervals[place].upper, row->estimate));
+        row->estimate = as_reward(observations, row->estimate);
     }
     return true;
 }
@@ -107,7 +103,6 @@ static bool add_chances(const Question *question, const Posterior *posterior, co
         row->probability_selected = chance_of(&contenders, chances.selected, row->arm);
     }
     answer->probability_best = chance_of(&contenders, chances.best, answer->selected[0]);
-    /* Before the first reward, their units are unknown. */
     if (observations->reward_count > 0) {
         answer->expected_regret = chances.regret * observations->scale;
         answer->probability_within = isnan(tolerance) ? NAN : fmin(chances.within, 1);
@@ -130,7 +125,7 @@ bool bayes_recommend(const Question *question, Recommendation *answer, Error *er
         return false;
     }
     warn(&posterior, answer);
-    return rank_by_means(question, &observations, means, answer, error) &&
-           add_intervals(question, &posterior, means, answer, error) &&
+    return rank_by_means(question, means, answer, error) &&
+           add_estimates(question, &posterior, answer, error) &&
            add_chances(question, &posterior, means, answer, error);
 }

@@ -8,6 +8,11 @@
 
 #include "common/estimate/bayes_observations.h"
 
+typedef struct {
+    double mean;
+    double variance;
+} Normal;
+
 /* Variances of the prior, in units of the noise's. */
 typedef struct {
     bool trusts_prior; /* or else the history says nothing about these rewards */

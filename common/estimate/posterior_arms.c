@@ -1,13 +1,17 @@
 #include "common/estimate/posterior_arms.h"
 
+#include "common/estimate/distributions.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    BLOCK_ROWS = 128
+    BLOCK_ROWS = 128,
+    MAX_STEPS = 60
 };
+
+static const double NORMAL_90 = 1.6448536269514722;
 
 static size_t block_size(size_t count, size_t first) {
     return count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS;
@@ -88,38 +92,89 @@ bool posterior_means(const Posterior *posterior, double *means, Arena *arena, Er
     return true;
 }
 
-/* Adds weight·rowᵀ·covariance·row for each row. `products` is as large as `rows`. */
+/* Adds rowᵀ·covariance·row for each row. `products` is as large as `rows`. */
 static void add_quadratic_forms(size_t size, size_t width, const double *rows,
-                                const double *covariance, double weight, double *products,
-                                double *sums) {
-    linalg_gemm(AS_IS, AS_IS, size, width, width, weight, rows, covariance, 0, products);
+                                const double *covariance, double *products, double *sums) {
+    linalg_gemm(AS_IS, AS_IS, size, width, width, 1, rows, covariance, 0, products);
     for (size_t row = 0; row < size; row++) {
         sums[row] += fmax(linalg_dot(width, rows + row * width, products + row * width), 0);
     }
 }
 
-bool posterior_variances(const Posterior *posterior, const double *means, const uint32_t *arms,
-                         size_t count, double *variances, Arena *arena, Error *error) {
+/* Writes each arm's distribution within one component, `stride` apart. */
+static void describe_block(const Posterior *posterior, const Component *component,
+                           const uint32_t *arms, size_t size, double *rows, Normal *parts,
+                           size_t stride) {
+    const size_t width = posterior->observations->columns.width;
+    double variances[BLOCK_ROWS];
+    for (size_t place = 0; place < size; place++) {
+        double *const row = rows + place * width;
+        const OwnPart own = posterior_arm(posterior, component, arms[place], row);
+        parts[place * stride].mean = linalg_dot(width, row, component->mean) + own.offset;
+        variances[place] =
+            own.variance + component->noise * posterior->observations->level_variance;
+    }
+    add_quadratic_forms(size, width, rows, component->covariance, rows + width * BLOCK_ROWS,
+                        variances);
+    for (size_t place = 0; place < size; place++) {
+        parts[place * stride].variance = variances[place];
+    }
+}
+
+/* Where the mixture has 5% beyond, on the side that `sign` gives. It lies between the components'
+ * own such points. Newton's method, and bisection where that would leave them. */
+static double mixture_bound(const Posterior *posterior, const Normal *parts, double reach,
+                            double sign) {
+    double deviations[MAX_COMPONENTS];
+    double low = INFINITY;
+    double high = -INFINITY;
+    double bound = 0;
+    for (size_t index = 0; index < posterior->count; index++) {
+        deviations[index] = sqrt(parts[index].variance + 1e-300) * reach / NORMAL_90;
+        const double own = sign * parts[index].mean + NORMAL_90 * deviations[index];
+        low = fmin(low, own);
+        high = fmax(high, own);
+        bound += posterior->components[index].weight * own;
+    }
+    for (int step = 0; step < MAX_STEPS && low < high; step++) {
+        double excess = -0.05;
+        double density = 0;
+        for (size_t index = 0; index < posterior->count; index++) {
+            const double weight = posterior->components[index].weight;
+            const double z = (bound - sign * parts[index].mean) / deviations[index];
+            excess += weight * 0.5 * erfc(z * M_SQRT1_2);
+            density += weight * exp(-0.5 * z * z) / (deviations[index] * sqrt(2 * M_PI));
+        }
+        *(excess > 0 ? &low : &high) = bound;
+        const double next = bound + excess / density;
+        const bool is_bracketed = next >= low && next <= high;
+        bound = is_bracketed ? next : (low + high) / 2;
+        if (is_bracketed && fabs(excess) < 1e-4) {
+            break;
+        }
+    }
+    return sign * bound;
+}
+
+bool posterior_intervals(const Posterior *posterior, const uint32_t *arms, size_t count,
+                         Interval *intervals, Arena *arena, Error *error) {
     const size_t width = posterior->observations->columns.width;
     double *const rows = ARENA_NEW(arena, double, 2 * width * BLOCK_ROWS);
+    Normal *const parts = ARENA_NEW(arena, Normal, (BLOCK_ROWS * posterior->count));
     if (!arena_ok(arena, error)) {
         return false;
     }
-    memset(variances, 0, count * sizeof *variances);
-    for (size_t index = 0; index < posterior->count; index++) {
-        const Component *const component = &posterior->components[index];
-        const double of_level = component->noise * posterior->observations->level_variance;
-        for (size_t first = 0; first < count; first += BLOCK_ROWS) {
-            const size_t size = block_size(count, first);
-            for (size_t place = first; place < first + size; place++) {
-                double *const row = rows + (place - first) * width;
-                const OwnPart own = posterior_arm(posterior, component, arms[place], row);
-                const double shift =
-                    linalg_dot(width, row, component->mean) + own.offset - means[arms[place]];
-                variances[place] += component->weight * (own.variance + of_level + shift * shift);
-            }
-            add_quadratic_forms(size, width, rows, component->covariance, component->weight,
-                                rows + width * BLOCK_ROWS, variances + first);
+    const double reach = student_90(posterior->freedom);
+    for (size_t first = 0; first < count; first += BLOCK_ROWS) {
+        const size_t size = block_size(count, first);
+        for (size_t index = 0; index < posterior->count; index++) {
+            describe_block(posterior, &posterior->components[index], arms + first, size, rows,
+                           parts + index, posterior->count);
+        }
+        for (size_t place = 0; place < size; place++) {
+            const Normal *const of_arm = parts + place * posterior->count;
+            intervals[first + place] = (Interval){mixture_bound(posterior, of_arm, reach, -1),
+                                                  mixture_bound(posterior, of_arm, reach, 1)};
         }
     }
     return true;
@@ -171,7 +226,7 @@ bool posterior_rough_variances(const Posterior *posterior, uint32_t rival, doubl
                 of_rival + posterior_arm(posterior, &pooled, (uint32_t)arm, row).variance;
             linalg_axpy(width, -1, rival_row, row);
         }
-        add_quadratic_forms(size, width, rows, covariance, 1, rows + width * BLOCK_ROWS,
+        add_quadratic_forms(size, width, rows, covariance, rows + width * BLOCK_ROWS,
                             variances + first);
     }
     return true;

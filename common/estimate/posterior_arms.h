@@ -17,9 +17,14 @@ OwnPart posterior_arm(const Posterior *posterior, const Component *component, ui
 /* Writes the posterior mean of every arm of the log. */
 bool posterior_means(const Posterior *posterior, double *means, Arena *arena, Error *error);
 
-/* Writes the posterior variance of each of `arms`, given those means. */
-bool posterior_variances(const Posterior *posterior, const double *means, const uint32_t *arms,
-                         size_t count, double *variances, Arena *arena, Error *error);
+typedef struct {
+    double lower;
+    double upper;
+} Interval;
+
+/* Writes the central 90% interval of each of `arms`. */
+bool posterior_intervals(const Posterior *posterior, const uint32_t *arms, size_t count,
+                         Interval *intervals, Arena *arena, Error *error);
 
 /* Writes roughly the variance of every arm's difference from `rival`, in one pass: enough to tell
  * the arms that could win from those that cannot. */

@@ -13,12 +13,10 @@ static const double GAIN_SPREAD = 0.7;
 static const double LEADERBOARD_GAIN_SPREAD = 1.2;
 static const double LOWEST_LOG_GAIN = -3;
 static const double GAIN_STEP = 0.6;
-static const double SLOPE_SPREAD = 0.3;
+static const double SLOPE_SPREAD = 0.2;
 static const double FACTOR_SPREAD = 1.2;
 static const double OWN_SPREAD = 1.1;
 static const double OWN_FOLLOWS_FACTORS = 0.5;
-static const double FACTOR_CENTRE = USUAL_FACTOR_SHARE;
-static const double OWN_CENTRE = USUAL_OWN_SHARE;
 
 /* For rewards whose level is just what the history expects. */
 static const double SAME_UNITS_ODDS = 20;
@@ -85,8 +83,8 @@ Shape hypotheses_usual_shape(const Hypotheses *hypotheses, bool trusts_prior) {
     }
     return (Shape){
         .trusts_prior = true,
-        .own = OWN_CENTRE,
-        .factors = columns->first_kernel > COLUMN_FIRST_FACTOR ? FACTOR_CENTRE : 0,
+        .own = USUAL_SHARE,
+        .factors = columns->first_kernel > COLUMN_FIRST_FACTOR ? USUAL_SHARE : 0,
         .kernel = has_kernel(columns) ? USUAL_KERNEL_SHARE : 0,
     };
 }
@@ -155,9 +153,9 @@ static double merge(const Outcome *outcomes, size_t count, Normal *merged) {
 static double gain_density(const PriorSummary *prior, const Shape *shape, double log_gain) {
     double density =
         heavy_density(log_gain, prior->from_history ? GAIN_SPREAD : LEADERBOARD_GAIN_SPREAD);
-    double own_offset = log(shape->own / OWN_CENTRE) - 2 * log_gain;
+    double own_offset = log(shape->own / USUAL_SHARE) - 2 * log_gain;
     if (shape->factors > 0) {
-        const double factor_offset = log(shape->factors / FACTOR_CENTRE) - 2 * log_gain;
+        const double factor_offset = log(shape->factors / USUAL_SHARE) - 2 * log_gain;
         density *= lattice_chance(factor_offset, FACTOR_SPREAD);
         own_offset -= OWN_FOLLOWS_FACTORS * factor_offset;
     }

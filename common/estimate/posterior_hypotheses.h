@@ -17,11 +17,6 @@
 #define LATTICE_STEP 1.1
 
 typedef struct {
-    double mean;
-    double variance;
-} Normal;
-
-typedef struct {
     const Observations *observations;
     double same_units_odds;
     double origin; /* a reward of 0 */
