@@ -111,7 +111,8 @@ static bool read_spelling(Text cell, size_t line, NumberStyle *style, double *nu
     char *const point = strpbrk(ascii, ".,");
     const char mark = (char)(point == NULL ? 0 : *point);
     if (point != NULL) {
-        if (mark == group || (style->declared != 0 && mark != style->declared)) {
+        if (mark == group || (mark == ',' && count_digits(point + 1) == 0) ||
+            (style->declared != 0 && mark != style->declared)) {
             return false;
         }
         *point = '.';

@@ -21,6 +21,8 @@ typedef struct {
     bool labelled;   /* its first cell is empty, or names a column of ids */
     bool has_number; /* after the first cell */
     bool has_text;   /* likewise */
+    bool
+        dangles; /* its first cell ends in a comma or semicolon: the tab after it is only padding */
 } RowShape;
 
 typedef struct {
@@ -39,6 +41,7 @@ static RowShape shape_of(const CsvRows *rows, const FoldedName *known_name) {
         .count = rows->count,
         .used = rows->used,
         .filled = 1,
+        .dangles = first.size > 0 && strchr(",;", first.data[first.size - 1]) != NULL,
         .familiar = role != HOLDS_OTHER,
         .labelled = first.size == 0 || role == HOLDS_IDS || role == HOLDS_ARMS ||
                     role == HOLDS_TASKS || column_name_matches(first, known_name),
@@ -122,7 +125,9 @@ static size_t rows_that_fit(const Sample *sample) {
     size_t fitting = 0;
     for (const RowShape *row = sample->header; row != NULL && row < sample->rows + sample->count;
          row++) {
-        fitting += row->count >= sample->header->used && row->used <= sample->header->used;
+        const RowShape *const header = sample->header;
+        fitting += row->count >= header->used && row->used <= header->used &&
+                   !(row != header && row->dangles && header->dangles);
     }
     return fitting;
 }

@@ -59,22 +59,26 @@ static bool set_flag(bool *flag, const char *value, Error *error) {
 }
 
 bool table_options_set(TableOptions *options, const char *name, const char *value, Error *error) {
-    ColumnList *const list = strcmp(name, "id_column") == 0 ? &options->id_column
-                             : strcmp(name, "drop") == 0    ? &options->drop
-                                                            : NULL;
-    const char **const string = strcmp(name, "task_column") == 0    ? &options->task_column
-                                : strcmp(name, "score_column") == 0 ? &options->score_column
-                                : strcmp(name, "separator") == 0    ? &options->dialect.separator
-                                : strcmp(name, "decimal") == 0      ? &options->dialect.decimal
-                                                                    : NULL;
-    if (list != NULL) {
-        return add_item(list, value, error);
+    if (strcmp(name, "id_column") == 0) {
+        return add_item(&options->id_column, value, error);
     }
-    if (string != NULL) {
-        return set_once(string, value, error);
+    if (strcmp(name, "task_column") == 0) {
+        return set_once(&options->task_column, value, error);
+    }
+    if (strcmp(name, "score_column") == 0) {
+        return set_once(&options->score_column, value, error);
+    }
+    if (strcmp(name, "drop") == 0) {
+        return add_item(&options->drop, value, error);
     }
     if (strcmp(name, "arms_as_columns") == 0) {
         return set_flag(&options->arms_as_columns, value, error);
+    }
+    if (strcmp(name, "separator") == 0) {
+        return set_once(&options->dialect.separator, value, error);
+    }
+    if (strcmp(name, "decimal") == 0) {
+        return set_once(&options->dialect.decimal, value, error);
     }
     return FAIL(error, ERROR_UNKNOWN_FIELD,
                 "unknown field; a file's options are id_column, task_column, score_column, drop, "

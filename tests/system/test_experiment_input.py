@@ -18,8 +18,9 @@ def test_a_form_takes_every_setting(sampler, some):
 
 
 def test_files_are_joined_by_id_and_an_arm_may_lack_a_history(sampler):
-    sampler.put("x", {"arms": ["a", "b", "c"], "kernel": [[1], [2], [3]], **FIXED,
-                      "prior_mean": [None, 5, 4], "history": [["c", "t", 1], ["a", "t", 0]]}).ok(201)
+    joined = {"arms": ["a", "b", "c"], "kernel": [[1], [2], [3]], "prior_mean": [None, 5, 4],
+              "history": [["c", "t", 1], ["a", "t", 0]]}
+    sampler.put("x", {**joined, **FIXED}).ok(201)
     files = {"kernel": b"arm,x\nb,2\nc,3\na,1\n", "history": b"arm,t\nc,1\na,0\n",
              "prior_mean": b"arm,elo\nc,4\nb,5\n"}
     sampler.put("x", form={**files, "arms": "a,b,c", **FIXED}).ok(200)

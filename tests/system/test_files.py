@@ -58,6 +58,7 @@ SAME_KERNEL = {
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "spaces": CLEAN.replace(",", " , ").replace("arm", " ARM "),
+    "tabs for padding": CLEAN.replace(",", ",\t"),
     "empty rows": "\n,,\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "title": "Workers, May 2024\n\n" + CLEAN,
@@ -122,7 +123,8 @@ def test_options_and_edge_cases(sampler, content, options, expected):
     ('arm,x\na,"1,250"\nb,0.5\n', 422, "line 2: '1,250' is ambiguous"),
     ("arm\tx\na\t1,250\n", 422, "line 2: '1,250' is ambiguous"),
     *((f"arm;x\na;{cell}\n", 422, "line 2: column 'x'") for cell in
-      ["inf", "1e999", "1e101", "0x10", "1,2,3", "1.2.2024", "1 2", "$5", "-", "(5)", "1e", "%"]),
+      ["inf", "1e999", "1e101", "0x10", "1,2,3", "1.2.2024", "1 2", "$5", "-", "(5)", "1e", "%",
+       "5,"]),
     ("arm" + ",x" * 513 + "\na" + ",1" * 513, 413, "512 features"),
     ('arm,x\n"' + "a,1\n" * 300_000, 413, "line 2")], ids=lambda value: str(value)[:30])
 def test_what_cannot_be_read_for_sure_is_refused(sampler, content, status, naming):
