@@ -2,9 +2,15 @@
 
 #include "client/reply.h"
 
-static const char ROUND_NOT_IMPORTED[] = "urn:blindpick:problem:round-not-imported";
-static const char SCHEDULE_GAP[] = "urn:blindpick:problem:schedule-gap";
-static const char SCHEDULE_OTHER_ID[] = "urn:blindpick:problem:schedule-other-id";
+/* The conflicts that a command acts on. Any other only needs its exit code. */
+static const struct {
+    const char *type;
+    ErrorKind kind;
+} CONFLICTS[] = {
+    {"urn:blindpick:problem:no-arm-available", ERROR_NO_ARM_AVAILABLE},
+    {"urn:blindpick:problem:round-not-imported", ERROR_ROUND_NOT_IMPORTED},
+    {"urn:blindpick:problem:schedule-gap", ERROR_SCHEDULE_GAP},
+};
 
 void problem_of_transport(const Remote *remote, CURLcode result, const char *cause, Error *error) {
     const char *const why = *cause != '\0' ? cause : curl_easy_strerror(result);
@@ -35,7 +41,15 @@ void problem_of_transport(const Remote *remote, CURLcode result, const char *cau
     }
 }
 
-/* The status decides the exit code. Only the conflicts that a command acts on are told apart. */
+static ErrorKind kind_of_conflict(const char *type) {
+    for (size_t i = 0; i < COUNT_OF(CONFLICTS); i++) {
+        if (strcmp(type, CONFLICTS[i].type) == 0) {
+            return CONFLICTS[i].kind;
+        }
+    }
+    return ERROR_TASK_CONFLICT;
+}
+
 static ErrorKind kind_of(long status, const char *type) {
     switch (status) {
     case 400:
@@ -49,10 +63,7 @@ static ErrorKind kind_of(long status, const char *type) {
     case 404:
         return ERROR_NOT_FOUND;
     case 409:
-        return strcmp(type, ROUND_NOT_IMPORTED) == 0  ? ERROR_ROUND_NOT_IMPORTED
-               : strcmp(type, SCHEDULE_GAP) == 0      ? ERROR_SCHEDULE_GAP
-               : strcmp(type, SCHEDULE_OTHER_ID) == 0 ? ERROR_SCHEDULE_OTHER_ID
-                                                      : ERROR_TASK_CONFLICT;
+        return kind_of_conflict(type);
     case 429:
     case 502:
     case 503:

@@ -66,7 +66,14 @@ static bool take_from_plan(Loop *loop, bool *was_recorded, Error *error) {
     const Journal *const journal = loop->command->journal;
     Trial trial;
     uint32_t index = NO_INDEX;
-    if (!plan_next(loop->plan, &trial, error) || !journal_find(journal, &trial, &index, error) ||
+    if (!plan_next(loop->plan, &trial, error)) {
+        return false;
+    }
+    if (trial.arm == NULL) {
+        loop->limit = loop->planned;
+        return true;
+    }
+    if (!journal_find(journal, &trial, &index, error) ||
         !ARRAY_RESERVE(loop->waiting, loop->waiting_capacity, loop->waiting_count + 1, error)) {
         return false;
     }

@@ -19,6 +19,9 @@ static Text key_of(const Pair *pair) {
 }
 
 uint64_t plan_size(const Plan *plan) {
+    if (plan->has_run_out) {
+        return plan->pairs.count;
+    }
     return plan->allows_repeats ? UINT64_MAX : (uint64_t)plan->arms->count * plan->tasks->count;
 }
 
@@ -96,7 +99,10 @@ static const json_t *unused_round(const Plan *plan) {
 
 bool plan_next(Plan *plan, Trial *trial, Error *error) {
     if (unused_round(plan) == NULL && !assign_next_task(plan, error)) {
-        return false;
+        *trial = (Trial){0};
+        plan->has_run_out =
+            error->kind == ERROR_NO_ARM_AVAILABLE && plan->turns > plan->tasks->count;
+        return plan->has_run_out;
     }
     const json_t *const round = unused_round(plan);
     plan->rounds_used++;

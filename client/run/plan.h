@@ -19,6 +19,7 @@ typedef struct {
     bool allows_repeats;
 
     /* private; start from 0 */
+    bool has_run_out;
     uint32_t *order;
     size_t turns;   /* tasks handed to the sampler */
     uint32_t task;  /* the last of them */
@@ -29,10 +30,11 @@ typedef struct {
     size_t capacity;
 } Plan;
 
-/* How many trials there can be. */
+/* How many trials there can be, as far as is known. */
 uint64_t plan_size(const Plan *plan);
 
-/* Call it at most plan_size times. The trial's ids borrow from `arms` and `tasks`. */
+/* Call it at most plan_size times. The trial's ids borrow from `arms` and `tasks`. A schedule that
+ * uses only some arms runs out of them sooner: then its arm is NULL, and plan_size has shrunk. */
 bool plan_next(Plan *plan, Trial *trial, Error *error);
 
 void plan_free(Plan *plan);

@@ -32,15 +32,16 @@ static void print_ending(const State *state, const Rules *rules, const Totals *t
     const size_t trials = totals->scored + totals->failed;
     switch (totals->ending) {
     case ENDED_BY_BUDGET:
-        terminal_line("The budget is spent%s. A higher --budget goes on from these %zu trials.",
-                      rules->has_tolerance ? " before the tolerance was reached" : "", trials);
+        terminal_line("The budget is spent%s. A higher --budget goes on from here.",
+                      rules->has_tolerance ? " short of the tolerance" : "");
         break;
     case ENDED_BY_TOLERANCE:
         terminal_line("The tolerance is reached after %zu of %" PRIu64 " trials.", trials,
                       rules->budget);
         break;
     case ENDED_BY_TASKS:
-        terminal_line("Every arm has had every task, in %zu trial%s.", trials, plural(trials));
+        terminal_line("Every arm that the schedule uses has had every task, in %zu trial%s.",
+                      trials, plural(trials));
         break;
     case ENDED_BY_FAILURES:
     case ENDED_BY_SIGNAL:

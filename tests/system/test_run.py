@@ -103,6 +103,14 @@ def test_no_arm_gets_a_task_twice(desk, options):
     assert sorted(desk.calls) == sorted((arm, task) for arm in "129" for task in tasks)
 
 
+def test_a_spanner_ends_when_its_own_arms_have_had_every_task(desk):
+    desk.write("kernel.csv", "arm,x,y\n1,1,0\n2,0,1\n9,0.5,0.5\n")
+    desk.write("tasks.txt", "t1\nt2\nt3\n")
+    result = desk.result(50, "--kernel", "kernel.csv", "--schedule", "spanner")
+    assert result["run"]["ended_by"] == "tasks"
+    assert sorted(desk.calls) == [(arm, f"t{task}") for arm in "12" for task in "123"]
+
+
 def test_repeats_are_there_for_those_who_ask(desk):
     desk.write("tasks.txt", "t1\n")
     assert desk.result(6, "--repeat")["feedback"] == 6
