@@ -12,8 +12,9 @@ const TERMS = {
   "Average seen": `The plain average of a candidate’s own scores. A few lucky ones can put it far
     from the estimate. An arrow in the plot means that it lies off the scale.`,
   "90% range": "The true average should lie in this range nine times out of ten.",
-  "Expected cost": `How much worse the pick is expected to score than the true best, per task. It
-    is an average over what might be true, and no guarantee. It is also called expected regret.`,
+  "Expected shortfall": `How much worse the pick is expected to score than the true best, on each
+    task. It is an average over what might be true, and no guarantee. Its technical name is
+    expected regret.`,
   "What the chances assume": `That your future tasks are like those scored, that candidates do not
     change, and that bad scores are no more likely to go missing than good ones. They come from a
     model, and are least reliable when scores are few. Stopping the moment that a chance first

@@ -27,7 +27,7 @@ function figure(label, value) {
  * @param {Recommendation} answer
  */
 function onePick({ goal, stopped }, { arms: [arm], ranking, feedback }) {
-  const [{ estimate, lower, upper, probability_best, pulls }] = ranking;
+  const [{ estimate, lower, upper, probability_best, pulls }, rival = null] = ranking;
   const step = scoreStep(ranking);
   const claim = feedback === 0 ? "the first guess" : `the best pick${stopped ? "" : " so far"}`;
   return [
@@ -39,6 +39,8 @@ function onePick({ goal, stopped }, { arms: [arm], ranking, feedback }) {
         toStep(lower, step)} and ${toStep(upper, step)}.`),
     feedback > 0 && pulls === 0 &&
       paragraph("It has no score of its own yet: this rests on what is known of the others."),
+    rival && paragraph("Next comes ", idText(rival.arm),
+      `, whose chance of being the best is ${chance(rival.probability_best)}.`),
     html("dl", { class: "figures" },
       estimate !== null && figure("Estimated score", toStep(estimate, step)),
       probability_best !== null && figure("Chance it is the best", chance(probability_best)),

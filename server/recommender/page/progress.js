@@ -48,9 +48,9 @@ function regretChart(checkpoints, rounds) {
     points.map(({ round, regret }) =>
       svg("circle", { cx: rounds.at(round), cy: `${depth(regret)}%`, r: 4 },
         svg("title", {}, `${significant(regret)} after ${counted(round, "trial")}`))));
-  const summary = `It was ${significant(first.regret)} per task after ` +
+  const summary = `It was ${significant(first.regret)} a task after ` +
     `${counted(first.round, "trial")}, and ${significant(last.regret)} after ${whole(last.round)}.`;
-  return chart("Expected cost of choosing then", summary, drawing, rounds);
+  return chart("Expected shortfall from the true best", summary, drawing, rounds);
 }
 
 /** @param {Checkpoint[]} checkpoints */
@@ -108,7 +108,7 @@ function charts(checkpoints) {
     html("div", { class: "pair" },
       leaderChart(checkpoints, rounds), regretChart(checkpoints, rounds)),
     disclosure("The checkpoints as a table",
-      table("Checkpoints", ["After trial", "Scores", "Leading", "Expected cost"], rows)),
+      table("Checkpoints", ["After trial", "Scores", "Leading", "Expected shortfall"], rows)),
   ];
 }
 

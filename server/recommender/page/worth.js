@@ -51,10 +51,9 @@ function judgement({ arms, probability_within: probability }, tolerance) {
  * @param {number} regret
  */
 function stakes(regret) {
-  return paragraph("Choosing now is expected to cost you ",
-    html("strong", {}, significant(regret)), " in score per task, or ",
-    `${significant(regret * 1000)} over 1,000 tasks. `,
-    "More trials can win back no more than that, on average.");
+  return paragraph("If you choose now, expect to fall short of the true best by ",
+    html("strong", {}, significant(regret)), ` a task, or ${significant(regret * 1000)} over ` +
+    "1,000 tasks. That is the most that further trials can be expected to win back.");
 }
 
 /** @param {Experiment} experiment */
