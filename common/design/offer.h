@@ -5,10 +5,25 @@
 
 #include "common/design/method.h"
 
-/* For a schedule that follows `weights`, one for each arm of the log. */
-bool offer_suits_weights(const Turn *turn, const double *weights);
+/* Would following `weights`, one for each arm of the log, come to the offered arm soon? */
+bool offer_is_near(const Turn *turn, const double *weights);
 
-/* For one that follows leverage: `par` is what a wanted arm would have. */
-bool offer_suits_leverage(const Turn *turn, double leverage, double par);
+/* Has it had less than its share of the pulls so far? */
+bool offer_is_due(const Turn *turn, const double *weights);
+
+/* Does it gain nearly as much as the best arm would? */
+bool offer_rivals_best(const Turn *turn, double gain, double best);
+
+/* The pool's leverages, kept from one declined offer to the next. Zeroed at first. */
+typedef struct {
+    uint64_t revision;
+    uint64_t generation;
+    size_t count;
+    double pulls;
+    double *leverages;
+} OfferTable;
+
+/* Would its row of the fixed features tell enough, given the rows pulled so far? */
+bool offer_is_informative(OfferTable *table, const Turn *turn, bool *is_informative, Error *error);
 
 #endif

@@ -6,25 +6,15 @@
 #include "common/base/memory.h"
 #include "common/design/follower.h"
 #include "common/design/g_optimal.h"
-#include "common/design/information.h"
 #include "common/design/leverage.h"
 #include "common/design/offer.h"
 #include "common/design/shortlist.h"
-
-#include <math.h>
 
 enum {
     PREFIX_PER_RANK = 12,
     LONG_LIST_CELLS = 500000,
     SUPPORT_CELLS = 200000
 };
-
-typedef struct {
-    uint64_t revision;
-    uint64_t generation;
-    double *leverages; /* of the pool */
-    double mean;       /* over the pulls so far, were they to span everything: rank / pulls */
-} OfferTable;
 
 typedef struct {
     size_t arm_count;
@@ -107,51 +97,9 @@ static void *optimal_plan(const Turn *turn, const Policy *policy, Error *error) 
 
 static size_t optimal_memory(const void *plan) {
     const Optimal *const state = plan;
-    return 2 * state->arm_count * sizeof(double) + follower_memory(&state->follower) +
-           leverage_memory(state->of_long_list) + leverage_memory(state->of_support) +
-           leverage_memory(state->of_available);
-}
-
-static bool tabulate_offers(OfferTable *table, const Turn *turn, Error *error) {
-    const RowSpace *const space = turn->space;
-    const Rows rows = pool_rows(turn->pool, &turn->features);
-    free(table->leverages);
-    *table = (OfferTable){.leverages = memory_new(rows.count, sizeof(double), error)};
-    double *const moment = memory_new(space->rank * space->rank, sizeof *moment, error);
-    Information information = {0};
-    double pulls = 0;
-    const bool ok =
-        table->leverages != NULL && moment != NULL &&
-        moment_of_pulls(turn->log, &turn->features, space, NULL, moment, &pulls, error) &&
-        information_factor(&information, moment, space->map, rows.width, space->rank, error) &&
-        information_leverages(&information, &rows, space->map, table->leverages, error);
-    if (ok) {
-        table->revision = turn->log->revision;
-        table->generation = turn->pool->generation;
-        table->mean = (double)space->rank / fmax(pulls, 1);
-    }
-    information_free(&information);
-    free(moment);
-    return ok;
-}
-
-/* An arm is wanted if it adds about as much as the pulls so far did on average. One of the arms
- * behind those pulls always does, so the rule waits for no arm that has yet to be seen. */
-static bool answer_offer(OfferTable *table, const Turn *turn, Choice *choice, Error *error) {
-    const Pool *const pool = turn->pool;
-    if ((table->revision != turn->log->revision || table->generation != pool->generation) &&
-        !tabulate_offers(table, turn, error)) {
-        return false;
-    }
-    double best = 0;
-    for (size_t position = 0; position < pool->count && best < table->mean; position++) {
-        if (table->leverages[position] > best && !turn->is_taken[pool->arms[position]]) {
-            best = table->leverages[position];
-        }
-    }
-    const double leverage = table->leverages[pool->positions[turn->request->offered]];
-    choice->declined = !offer_suits_leverage(turn, leverage, fmin(best, table->mean));
-    return true;
+    return (state->arm_count + state->offers.count) * sizeof(double) +
+           follower_memory(&state->follower) + leverage_memory(state->of_long_list) +
+           leverage_memory(state->of_support) + leverage_memory(state->of_available);
 }
 
 static bool best_available(Optimal *state, const Turn *turn, uint32_t *arm, Error *error) {
@@ -167,7 +115,10 @@ static bool best_available(Optimal *state, const Turn *turn, uint32_t *arm, Erro
 static bool optimal_choose(void *plan, const Turn *turn, Choice *choice, Error *error) {
     Optimal *const state = plan;
     if (turn->request->is_offer) {
-        return answer_offer(&state->offers, turn, choice, error);
+        bool is_informative = false;
+        const bool ok = offer_is_informative(&state->offers, turn, &is_informative, error);
+        choice->declined = !is_informative;
+        return ok;
     }
     bool ok = true;
     if (turn->pool != turn->active) {

@@ -166,8 +166,8 @@ static bool per_round_choose(void *plan, const Turn *turn, Choice *choice, Error
               choose_by_gain(state, turn, &rows, &information, gains, &best, error);
     if (ok && turn->request->is_offer) {
         const uint32_t *const positions = turn->pool->positions;
-        const double par = best == NO_INDEX ? 0 : gains[positions[best]];
-        choice->declined = !offer_suits_leverage(turn, gains[positions[choice->arm]], par);
+        const double most = best == NO_INDEX ? 0 : gains[positions[best]];
+        choice->declined = !offer_rivals_best(turn, gains[positions[choice->arm]], most);
     } else if (ok) {
         choice->arm = best;
         ok = best != NO_INDEX || follower_next(&state->follower, turn, NULL, &choice->arm, error);

@@ -19,6 +19,7 @@ typedef struct {
     size_t stage;
     double *weights; /* one an arm of the log */
     Follower follower;
+    OfferTable offers;
 } Weighted;
 
 static void weighted_free(void *plan) {
@@ -27,6 +28,7 @@ static void weighted_free(void *plan) {
         state->policy->free(state->policy_plan);
     }
     free(state->weights);
+    free(state->offers.leverages);
     follower_free(&state->follower);
     free(state);
 }
@@ -52,7 +54,8 @@ static void *weighted_plan(const Turn *turn, const Policy *policy, Error *error)
 
 static size_t weighted_memory(const void *plan) {
     const Weighted *const state = plan;
-    return state->arm_count * sizeof(double) + follower_memory(&state->follower) +
+    return (state->arm_count + state->offers.count) * sizeof(double) +
+           follower_memory(&state->follower) +
            (state->policy_plan == NULL ? 0 : state->policy->memory(state->policy_plan));
 }
 
@@ -85,12 +88,25 @@ static uint32_t most_gainful(const Turn *turn, const double *gains) {
     return NO_INDEX;
 }
 
+/* Then the weight sits on a few arms for the sake of their rows, and a like row would do as well.
+ */
+static bool aims_by_kernel(const ScheduleLog *log) {
+    return log->settings.schedule == SCHEDULE_AUTO && log->settings.kernel == KERNEL_FIXED &&
+           !prior_is_informative(&log->settings.prior);
+}
+
 static bool answer_offer(Weighted *state, const Turn *turn, Choice *choice, Error *error) {
     if (!weigh_for(state, turn->log, live_pulls(turn->log), error)) {
         return false;
     }
-    choice->declined = !offer_suits_weights(turn, state->weights);
-    return true;
+    if (!aims_by_kernel(turn->log)) {
+        choice->declined = !offer_is_near(turn, state->weights);
+        return true;
+    }
+    bool is_wanted = offer_is_due(turn, state->weights);
+    const bool ok = is_wanted || offer_is_informative(&state->offers, turn, &is_wanted, error);
+    choice->declined = !is_wanted;
+    return ok;
 }
 
 static bool weighted_choose(void *plan, const Turn *turn, Choice *choice, Error *error) {
