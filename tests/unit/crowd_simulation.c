@@ -1,0 +1,125 @@
+#include "tests/unit/crowd_simulation.h"
+
+#include "common/base/memory.h"
+#include "common/design/history.h"
+#include "common/linalg/linalg.h"
+
+enum {
+    WORKERS = 500,
+    WIDTH = 8, /* a constant and seven traits */
+    PAST_TASKS = 60,
+    VOID_DELAY = 20
+};
+
+typedef struct {
+    double kernel[WORKERS * WIDTH];
+    double skills[WORKERS];
+    double eagerness[WORKERS]; /* cumulative */
+    Random random;
+} Crowd;
+
+static void make_crowd(Crowd *crowd, uint64_t run) {
+    crowd->random = random_keyed(11, run);
+    Random *const random = &crowd->random;
+    double *const effects = rig_gaussians(WIDTH, random);
+    effects[0] = 0;
+    const double scale = 0.1 / sqrt(linalg_dot(WIDTH, effects, effects));
+    double eagerness = 0;
+    for (size_t worker = 0; worker < WORKERS; worker++) {
+        double *const row = crowd->kernel + worker * WIDTH;
+        for (size_t column = 0; column < WIDTH; column++) {
+            row[column] = column == 0 ? 1 : random_normal(random);
+        }
+        const double skill =
+            0.6 + scale * linalg_dot(WIDTH, row, effects) + 0.03 * random_normal(random);
+        crowd->skills[worker] = fmin(0.99, fmax(0.01, skill));
+        eagerness += pow(1 - random_uniform(random), -1 / 1.2);
+        crowd->eagerness[worker] = eagerness;
+    }
+    free(effects);
+}
+
+static double score_of(Crowd *crowd, uint32_t worker) {
+    return random_uniform(&crowd->random) < crowd->skills[worker] ? 1 : 0;
+}
+
+static uint32_t next_to_ask(Crowd *crowd) {
+    const double target = random_uniform(&crowd->random) * crowd->eagerness[WORKERS - 1];
+    uint32_t worker = 0;
+    while (worker < WORKERS - 1 && crowd->eagerness[worker] <= target) {
+        worker++;
+    }
+    return worker;
+}
+
+static Rig start_from_history(Crowd *crowd, ScheduleKind schedule, uint64_t seed) {
+    Error error;
+    const size_t count = WORKERS * PAST_TASKS;
+    const History history = {WORKERS, PAST_TASKS, count, memory_new(count, sizeof(Score), &error)};
+    rig_require(history.scores != NULL, &error);
+    for (uint32_t cell = 0; cell < count; cell++) {
+        const uint32_t worker = cell / PAST_TASKS;
+        history.scores[cell] = (Score){worker, cell % PAST_TASKS, score_of(crowd, worker)};
+    }
+    PriorFit fit;
+    rig_require(prior_fit(WORKERS, &history, NULL, &fit, &error), &error);
+    Rig rig = rig_start(schedule, NULL, 0, 0, seed);
+    rig.log.settings.prior = fit.summary;
+    for (size_t worker = 0; worker < WORKERS; worker++) {
+        rig_add_arm(&rig, NULL, fit.rows + worker * prior_width(&fit.summary));
+    }
+    prior_fit_free(&fit);
+    free(history.scores);
+    return rig;
+}
+
+static uint32_t hand_out_task(Crowd *crowd, Rig *rig, CrowdMode mode, CrowdResult *result) {
+    if (mode == CROWD_PUSHED) {
+        return rig_ask(rig, (RoundRequest){0});
+    }
+    if (mode == CROWD_UNRULY) {
+        const uint32_t worker = next_to_ask(crowd);
+        rig_append(rig, (Entry){.kind = ENTRY_ROUND, .arm = worker});
+        return worker;
+    }
+    for (RoundRequest request = {.is_offer = true};; request.declines++) {
+        request.offered = next_to_ask(crowd);
+        result->offers++;
+        if (rig_ask(rig, request) != NO_INDEX) {
+            return request.offered;
+        }
+        result->declines++;
+    }
+}
+
+static void play(const CrowdTrial *trial, CrowdMode mode, uint64_t run, CrowdResult *result) {
+    Crowd crowd;
+    make_crowd(&crowd, run);
+    Rig rig = trial->has_history ? start_from_history(&crowd, trial->schedule, run)
+                                 : rig_start(trial->schedule, crowd.kernel, WORKERS, WIDTH, run);
+    Error error;
+    Evidence *const evidence = evidence_new(&error);
+    rig_require(evidence != NULL, &error);
+    while (evidence_count(evidence) < trial->completed) {
+        const uint32_t worker = hand_out_task(&crowd, &rig, mode, result);
+        const uint32_t round = (uint32_t)rig.log.round_count;
+        if (random_uniform(&crowd.random) >= 0.1) {
+            rig_require(evidence_set(evidence, &rig.log, round, score_of(&crowd, worker), &error),
+                        &error);
+        }
+        if (round > VOID_DELAY && isnan(evidence_reward(evidence, round - VOID_DELAY))) {
+            rig_append(&rig, (Entry){.kind = ENTRY_VOID, .round = round - VOID_DELAY});
+        }
+    }
+    tally_add(&result->regret, rig_regret(&rig, evidence, trial->estimator, crowd.skills));
+    evidence_free(evidence);
+    rig_free(&rig);
+}
+
+CrowdResult crowd_simulate(const CrowdTrial *trial, CrowdMode mode) {
+    CrowdResult result = {0};
+    for (uint64_t run = 0; run < trial->runs; run++) {
+        play(trial, mode, run, &result);
+    }
+    return result;
+}

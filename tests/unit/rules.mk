@@ -1,0 +1,20 @@
+# make bench-design     times the design solvers and the scheduler beside their baselines
+# make bench-crowd      simulates a changing crowd, with and without offers
+# make bench-schedules  measures how good the schedules are
+
+DESIGN_BENCHES := $(addprefix $(BUILD)/bench/,design_speed crowd schedule_quality)
+
+.PHONY: bench-design bench-crowd bench-schedules
+
+$(DESIGN_BENCHES): $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/lib/unit-support.a \
+		$(ESTIMATE) $(SHARED)
+	$(call link,)
+
+bench-design: $(BUILD)/bench/design_speed
+	$<
+
+bench-crowd: $(BUILD)/bench/crowd
+	$<
+
+bench-schedules: $(BUILD)/bench/schedule_quality
+	$<
