@@ -169,6 +169,7 @@ def test_the_pick_is_a_plain_sentence(page, recommender, play, settings, headlin
     page.open(recommender, "crowd")
     assert sentence(page) == headline
     assert also in page.text("main")
+    assert bool(page.texts("#ranking text")) == (stored(recommender) > 0), "an axis needs units"
     assert not re.search(r"NaN|null|undefined|false|Infinity", page.text("main"))
     assert page.texts("#warnings li") == recommender.get("crowd/recommendation").ok()["warnings"]
 

@@ -1,4 +1,4 @@
-// Calls the recommender. Addresses are relative, so the page also works under a proxy's prefix.
+// Calls the recommender.
 
 import { tokenFor } from "./tokens.js";
 

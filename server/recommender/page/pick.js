@@ -38,7 +38,7 @@ function onePick({ goal, stopped }, { arms: [arm], ranking, feedback }) {
       lower === null ? "." : `. There is a 90% chance that its true average is between ${
         toStep(lower, step)} and ${toStep(upper, step)}.`),
     feedback > 0 && pulls === 0 &&
-      paragraph("It has no score of its own yet: this rests on what is known of the others."),
+      paragraph("It has no score of its own yet: this rests on what is known from elsewhere."),
     rival && paragraph("Next comes ", idText(rival.arm),
       `, whose chance of being the best is ${chance(rival.probability_best)}.`),
     html("dl", { class: "figures" },
@@ -52,16 +52,20 @@ function onePick({ goal, stopped }, { arms: [arm], ranking, feedback }) {
  * @param {Experiment} experiment
  * @param {Recommendation} answer
  */
-function severalPicks({ goal, stopped }, { arms, feedback }) {
+function severalPicks({ goal, stopped }, { arms, ranking, feedback }) {
   const size = whole(arms.length);
   const opening = feedback === 0 ? `The first guess at the best ${size} is `
     : `The best ${size} picks${stopped ? "" : " so far"} are `;
   const others = arms.length - MOST_NAMED;
   const named = arms.slice(0, MOST_NAMED).map(pickName);
+  const picks = new Set(arms);
+  const untried = ranking.filter((row) => picks.has(row.arm) && row.pulls === 0).length;
   return [
     headline(opening, series(others > 0 ? [...named, counted(others, "other")] : named), "."),
     paragraph(`They have the ${goal === "minimize" ? "lowest" : "highest"} estimated scores. ` +
       `The ranking gives each one’s chance of truly being among the best ${size}.`),
+    feedback > 0 && untried > 0 && paragraph(
+      `For ${whole(untried)} of them there is no score yet, only what is known from elsewhere.`),
     others > 0 && disclosure(`All ${size} picks`,
       html("ol", {}, arms.map((arm) => html("li", {}, idText(arm))))),
   ];

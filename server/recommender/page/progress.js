@@ -42,7 +42,7 @@ function regretChart(checkpoints, rounds) {
   const drawing = svg("svg", { class: "regret" },
     regrets.ticks.map((tick) => svg("svg", { y: `${depth(tick)}%` },
       svg("line", { class: "grid", x1: 0, x2: "100%" }),
-      tick > 0 && svg("text", { y: -4 }, toStep(tick, regrets.step)))),
+      svg("text", { x: -8, y: 4, "text-anchor": "end" }, toStep(tick, regrets.step)))),
     svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
       svg("polygon", { points: `${line} ${floor}` }), svg("polyline", { points: line })),
     points.map(({ round, regret }) =>

@@ -76,6 +76,8 @@ function rankingTable({ ranking, arms }, size) {
   const { low, high } = extent(rows);
   const margin = (high - low) / 20;
   const axis = new Axis(low - margin, high + margin, 6);
+  // Before the first score there are no units, and a ruler would invent some.
+  if (rows[0].estimate === null) axis.ticks = [];
   const step = scoreStep(ranking);
   const picks = new Set(arms);
   /** @type {[heading: string, text: (row: RankedArm) => string][]} */
@@ -135,6 +137,6 @@ export function rankingCard({ goal, active_arms }, answer) {
   }
 
   draw();
-  return card("ranking", "Ranking", legend(goal), place,
+  return card("ranking", "Ranking", answer.ranking[0].estimate !== null && legend(goal), place,
     html("div", { class: "title-row" }, coverage, toggle));
 }

@@ -51,6 +51,7 @@ function judgement({ arms, probability_within: probability }, tolerance) {
  * @param {number} regret
  */
 function stakes(regret) {
+  if (regret === 0) return paragraph("What further trials could win back is too small to measure.");
   return paragraph("If you choose now, expect to fall short of the true best by ",
     html("strong", {}, significant(regret)), ` a task, or ${significant(regret * 1000)} over ` +
     "1,000 tasks. That is the most that further trials can be expected to win back.");
@@ -60,12 +61,11 @@ function stakes(regret) {
 function circumstances({ rounds, voided, feedback, stopped, max_rounds }) {
   const unscored = rounds - voided - feedback;
   const isSpent = max_rounds !== null && rounds - voided >= max_rounds;
-  const sentences = [
+  return note(
+    feedback > 0 && "These are a model’s estimates, for future tasks like those scored. ",
     (stopped || isSpent) && `${stopped ? "This experiment has stopped" : "The budget is spent"}, ` +
       "so more trials would need a new experiment. ",
-    unscored > 0 && `No score has come yet for ${counted(unscored, "trial")} already handed out.`,
-  ];
-  return sentences.some(Boolean) && note(sentences);
+    unscored > 0 && `No score has come yet for ${counted(unscored, "trial")} already handed out.`);
 }
 
 /**
