@@ -15,7 +15,7 @@ typedef struct {
     bool (*restart)(void *plan, const ScheduleLog *log, const uint32_t *pulls, Error *error);
     bool (*pull)(void *plan, const ScheduleLog *log, uint32_t arm, Error *error);
     /* The plan's own array. The largest wins, and the lowest arm within a relative 1e-9 of it. An
-     * arm with a negative gain is no candidate; where none is left, the weights decide. */
+     * arm with no gain above 0 is no candidate; where none is left, the weights decide. */
     const double *(*gains)(void *plan);
 } Greedy;
 

@@ -70,7 +70,7 @@ static bool swap_on_list(Search *search, double bound, Error *error) {
     }
     linalg_gemm(TRANSPOSED, TRANSPOSED, rank, count, rank, 1, search->inverse,
                 search->list.coordinates, 0, coefficients);
-    for (size_t swaps = 0; swaps < count * rank; swaps++) {
+    for (size_t swaps = 0; count > 0 && swaps < count * rank; swaps++) {
         const double largest = linalg_largest_magnitude(rank * count, coefficients);
         if (largest <= bound) {
             break;

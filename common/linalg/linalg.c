@@ -119,11 +119,6 @@ void linalg_solve_lower(Orientation of_lower, size_t size, const double *lower, 
                 1, lower, stride(size), rows, stride(size));
 }
 
-void linalg_cholesky_solve(size_t size, const double *lower, size_t count, double *rows) {
-    linalg_solve_lower(AS_IS, size, lower, count, rows);
-    linalg_solve_lower(TRANSPOSED, size, lower, count, rows);
-}
-
 void linalg_cholesky_inverse(size_t size, double *lower) {
     /* It fails only on a zero diagonal, which linalg_cholesky never leaves. */
     LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', (int)size, lower, stride(size));

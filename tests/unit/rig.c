@@ -7,13 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 
-void rig_require(bool ok, const Error *error) {
-    if (!ok) {
-        fprintf(stderr, "unexpected failure: %s\n", error->detail);
-        abort();
-    }
-}
-
 double *rig_doubles(size_t count) {
     Error error;
     double *const values = memory_new(count, sizeof *values, &error);

@@ -7,12 +7,20 @@
 #include "common/design/scheduler.h"
 #include "common/estimate/recommend.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 typedef struct {
     ScheduleLog log;
     Scheduler *scheduler;
 } Rig;
 
-void rig_require(bool ok, const Error *error);
+static inline void rig_require(bool ok, const Error *error) {
+    if (!ok) {
+        fprintf(stderr, "unexpected failure: %s\n", error->detail);
+        abort();
+    }
+}
 
 /* `count` zeros; the caller frees them, as it does the next. */
 double *rig_doubles(size_t count);

@@ -51,7 +51,8 @@ static void cholesky_factors_and_solves(void **state) {
     ASSERT_CLOSE(linalg_cholesky_log_det(3, a), log(36), 1e-12);
     for (size_t count = 1; count <= 3; count++) {
         memcpy(a, DEFINITE, sizeof a);
-        linalg_cholesky_solve(3, LOWER, count, a);
+        linalg_solve_lower(AS_IS, 3, LOWER, count, a);
+        linalg_solve_lower(TRANSPOSED, 3, LOWER, count, a);
         check_all(a, IDENTITY, 3 * count);
     }
     assert_false(linalg_cholesky(2, (double[]){1, 2, 2, 1}));
