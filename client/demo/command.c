@@ -46,6 +46,9 @@ static bool create_experiment(Demo *demo, Error *error) {
     parameters_add(&form, "schedule", text_of(demo->schedule));
     parameters_add(&form, "goal", text_of(demo->goal));
     parameters_add_count(&form, "seed", demo->seed);
+    if (demo->path == NULL) {
+        parameters_add(&form, "reward_range", text_of("0,1"));
+    }
     const bool ok =
         remote_call(&demo->connection.sampler, &(Call){"PUT", EXPERIMENT, .form = &form}, error);
     parameters_free(&form);

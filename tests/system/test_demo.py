@@ -67,7 +67,8 @@ def test_the_page_stays_up_until_any_signal(place, tmp_path, ending):
         url = eventually(lambda: re.search(r"page is at (\S+)/#/demo ", log.read_text()))[1]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         assert b"<html" in direct.open(url).read()
-        assert json.load(direct.open(f"{url}/v1/experiments/demo"))["feedback"] == 16
+        experiment = json.load(direct.open(f"{url}/v1/experiments/demo"))
+        assert (experiment["feedback"], experiment["reward_range"]) == (16, [0, 1])
         os.killpg(demo.pid, ending)
         assert demo.wait() == (0 if ending in (signal.SIGINT, signal.SIGTERM) else -ending)
     eventually(lambda: not processes_in(place["cwd"]))
