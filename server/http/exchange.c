@@ -129,7 +129,6 @@ static bool handle(Exchange *exchange, Error *error) {
         .round = match->round,
         .prefix = exchange->grant.prefix,
         .query = exchange->query,
-        .body_kind = head->body_kind,
         .idempotency_key = head->idempotency_key,
         .accepts_csv = head->accepts_csv,
     };

@@ -97,9 +97,6 @@ static bool read_framing(const Headers *headers, Head *head, Error *error) {
     head->chunked = transfer != NULL;
     /* libmicrohttpd has already refused a length that is not a number. */
     head->length = length == NULL ? 0 : strtoull(length, NULL, 10);
-    head->body_kind = head->length > 0 || head->chunked
-                          ? body_kind_of(headers->values[HEADER_CONTENT_TYPE])
-                          : BODY_JSON;
     return true;
 }
 
@@ -120,6 +117,7 @@ bool head_read(struct MHD_Connection *connection, Head *head, Error *error) {
         .idempotency_key = headers.values[HEADER_IDEMPOTENCY_KEY],
         .expects_continue = headers.values[HEADER_EXPECT] != NULL,
         .accepts_csv = headers.accepts_csv,
+        .body_kind = body_kind_of(headers.values[HEADER_CONTENT_TYPE]),
     };
     return read_framing(&headers, head, error);
 }

@@ -16,7 +16,7 @@ typedef struct {
     bool chunked;
     bool expects_continue;
     bool accepts_csv;
-    BodyKind body_kind; /* JSON where there is no body */
+    BodyKind body_kind;
 } Head;
 
 /* Refuses what a proxy in front might read otherwise than we do, such as two lengths. After a

@@ -75,12 +75,15 @@ static enum MHD_Result add_to_part(void *context, enum MHD_ValueKind kind, const
     return buffer_ok(&upload->bytes, upload->error) ? MHD_YES : MHD_NO;
 }
 
+static bool takes_kind(const Route *route, BodyKind kind) {
+    return kind == BODY_JSON || (route->takes & (kind == BODY_CSV ? TAKES_CSV : TAKES_FORM)) != 0;
+}
+
 static bool check_kind(BodyKind kind, const Route *route, Error *error) {
-    const bool csv = (route->takes & TAKES_CSV) != 0;
-    const bool form = (route->takes & TAKES_FORM) != 0;
-    return kind == BODY_JSON || (kind == BODY_CSV ? csv : form) ||
+    return takes_kind(route, kind) ||
            FAIL(error, ERROR_UNREADABLE, "Content-Type: this route takes JSON%s%s, not %s",
-                csv ? " or text/csv" : "", form ? " or multipart/form-data" : "",
+                takes_kind(route, BODY_CSV) ? " or text/csv" : "",
+                takes_kind(route, BODY_FORM) ? " or multipart/form-data" : "",
                 kind == BODY_CSV ? "CSV" : "a multipart form");
 }
 
@@ -89,6 +92,8 @@ bool upload_begin(Upload *upload, struct MHD_Connection *connection, const Head 
     const size_t limit = route->body_limit == 0 ? LIMIT_SMALL_BODY_BYTES : route->body_limit;
     upload->limit = limit < budget->limit ? limit : budget->limit;
     upload->share.budget = budget;
+    /* Without a body, a type that the route does not take is no fault. */
+    upload->kind = takes_kind(route, head->body_kind) ? head->body_kind : BODY_JSON;
     if (head->length == 0 && !head->chunked) {
         return true;
     }
@@ -141,6 +146,7 @@ static bool close_splitter(Upload *upload) {
 }
 
 bool upload_finish(Upload *upload, Request *request, Error *error) {
+    request->body_kind = upload->kind;
     if (upload->splitter == NULL) {
         request->body = buffer_text(&upload->bytes);
         return true;

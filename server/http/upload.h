@@ -8,6 +8,7 @@
 /* Start from {0}. It must not move between upload_begin and upload_free. */
 typedef struct {
     /* private */
+    BodyKind kind;
     size_t limit;
     size_t received;
     Share share;
@@ -26,7 +27,7 @@ bool upload_begin(Upload *upload, struct MHD_Connection *connection, const Head 
 
 bool upload_add(Upload *upload, Text piece, Error *error);
 
-/* Sets the request's body or form, which then borrow from the upload. */
+/* Sets the request's body or form, which then borrow from the upload, and its kind. */
 bool upload_finish(Upload *upload, Request *request, Error *error);
 
 void upload_free(Upload *upload);

@@ -94,6 +94,13 @@ def test_a_body_is_json_unless_its_type_says_otherwise(sampler):
         400, "unreadable", "uncompressed")
 
 
+def test_an_empty_body_keeps_a_type_that_the_route_takes(sampler, recommender):
+    recommender.post("birds/feedback", csv="").refused(422, "invalid", "the file is empty")
+    sampler.put("birds", b"", headers={"Content-Type": "multipart/form-data; boundary=x"}).refused(
+        422, "invalid", "needs arms")
+    sampler.get("/healthz", headers={"Content-Type": "text/csv"}).ok()
+
+
 def test_an_ambiguous_length_is_refused_and_ends_the_connection(sampler):
     size = f"Content-Length: {len(BIRDS_JSON)}"
     smuggled = head("PUT", "smuggled", size) + BIRDS_JSON
