@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-static const double KERNEL_FINAL_SPREAD = 0.2;
+static const double KERNEL_FINAL_SPREAD = 0.1;
 static const double KERNEL_HALFWAY_PER_RANK = 20;
 static const double OPENING_PER_RANK = 10;
 static const double OPENING_WORK = 2e9; /* multiplications */

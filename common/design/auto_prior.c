@@ -5,6 +5,7 @@
 #include "common/linalg/linalg.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     PASSES = 3,
@@ -12,7 +13,7 @@ enum {
     MAX_WIDENINGS = 40
 };
 
-static const double PRIOR_FINAL_SPREAD = 0.65;
+static const double PRIOR_FINAL_SPREAD = 0.75;
 static const double PRIOR_HALFWAY_PER_ARM = 14;
 /* Of the prior's deviations. Alike arms rise and fall together, so treating each as a separate try
  * at the bar overrates the outsiders. */
@@ -21,6 +22,10 @@ static const double NARROWING = 0.7;
  * testing if it is further off than usual, so its deviations are widened until there is as much. */
 static const double LEAST_DOUBT = 2.0 / 3;
 static const double WIDENING = 1.5;
+/* This much of what is spread goes to the arms that would be in doubt if the prior were so many
+ * times further off. The rest is even. */
+static const double OUTSIDER_SHARE = 0.2;
+static const double OUTSIDER_WIDENING = 2.5;
 static const double HOPELESS = 8; /* standard deviations */
 
 typedef struct {
@@ -93,22 +98,39 @@ static void find_leader(const Contest *contest) {
     }
 }
 
-static void hold_contest(const Contest *contest, double sign) {
+/* Returns the stretch of the deviations that it ends with. */
+static double hold_contest(const Contest *contest, double sign) {
     const size_t count = contest->active->count;
     const double most_doubt = contest->select * (1 - contest->select / (double)count);
     const double least_doubt = fmin(LEAST_DOUBT, 0.8 * most_doubt);
+    double stretch = 0;
     for (int pass = 0; pass < PASSES; pass++) {
         if (pass > 0) {
             find_leader(contest);
         }
         measure_arms(contest, sign);
-        int widenings = 0;
-        while (find_doubts(contest, NARROWING * pow(WIDENING, widenings)) < least_doubt &&
-               widenings < MAX_WIDENINGS) {
-            widenings++;
+        stretch = NARROWING;
+        for (int step = 0; find_doubts(contest, stretch) < least_doubt && step < MAX_WIDENINGS;
+             step++) {
+            stretch *= WIDENING;
         }
         auto_normalise(contest->chances, count);
     }
+    return stretch;
+}
+
+static void share_out(AutoPlan *plan, const Contest *contest, double sign) {
+    const size_t count = plan->active.count;
+    const double stretch = hold_contest(contest, sign);
+    memcpy(plan->aimed, contest->chances, count * sizeof(double));
+    find_doubts(contest, OUTSIDER_WIDENING * stretch);
+    auto_normalise(contest->chances, count);
+    for (size_t position = 0; position < count; position++) {
+        plan->spread[position] =
+            (1 - OUTSIDER_SHARE) / (double)count + OUTSIDER_SHARE * contest->chances[position];
+    }
+    plan->final_spread = PRIOR_FINAL_SPREAD;
+    plan->halfway_pulls = PRIOR_HALFWAY_PER_ARM * (double)count;
 }
 
 bool auto_aim_by_prior(AutoPlan *plan, const ScheduleLog *log, Error *error) {
@@ -127,13 +149,11 @@ bool auto_aim_by_prior(AutoPlan *plan, const ScheduleLog *log, Error *error) {
         .leader = ARENA_NEW(&scratch, double, columns.width),
         .merits = ARENA_NEW(&scratch, double, count),
         .deviations = ARENA_NEW(&scratch, double, count),
-        .chances = plan->aimed,
+        .chances = ARENA_NEW(&scratch, double, count),
     };
     ok = ok && arena_ok(&scratch, error);
     if (ok) {
-        hold_contest(&contest, goal_sign(log->settings.goal));
-        plan->final_spread = PRIOR_FINAL_SPREAD;
-        plan->halfway_pulls = PRIOR_HALFWAY_PER_ARM * (double)count;
+        share_out(plan, &contest, goal_sign(log->settings.goal));
     }
     arena_free(&scratch);
     return ok;

@@ -25,7 +25,7 @@ static const double SAME_UNITS_ODDS = 20;
 static const double USUAL_SIGNAL = 0.2;
 static const double USUAL_MISFIT = 0.03;
 static const double SIGNAL_SPREAD = 2;
-static const double KERNEL_IS_EXACT = 0.5;
+static const double KERNEL_IS_EXACT = 0.7;
 
 enum {
     GAIN_COUNT = 16

@@ -15,7 +15,7 @@
 enum {
     TIMINGS = 5,
     BUDGETS = 4,
-    RUNS = 300
+    RUNS = 1000
 };
 
 static Error error;
