@@ -6,8 +6,10 @@
 
 #include <math.h>
 
-static const double LOOK_AHEAD_PER_PULL = 0.5;
+static const double LOOK_AHEAD_PER_PULL = 0.1;
 static const double LOOK_AHEAD_PER_ARM = 0.05;
+static const double CLAIM_PER_PULL = 8;
+static const double UNSEEN_FADING = 4;
 static const double SHARE_OF_MEAN = 0.95;
 static const double SHARE_OF_BEST = 0.6;
 static const double EARLY_PULLS_PER_RANK = 20;
@@ -18,45 +20,49 @@ enum {
 };
 
 /* From 1 upward: slowly at first, since short runs of declines happen by chance. */
-static double leniency(const Turn *turn) {
-    const uint64_t step = turn->request->declines / DECLINES_PER_STEP;
+static double leniency(const Turn *turn, size_t declines_per_step) {
+    const uint64_t step = turn->request->declines / declines_per_step;
     return step >= LAST_STEP ? INFINITY : exp2((double)(step * step) / 8);
 }
 
 static void sum_pool(const Turn *turn, const double *weights, double *pulls, double *weight) {
-    *pulls = 0;
-    *weight = 0;
+    size_t pull_sum = 0;
+    double weight_sum = 0;
     for (size_t position = 0; position < turn->pool->count; position++) {
-        *pulls += turn->log->arms[turn->pool->arms[position]].pulls;
-        *weight += weights[turn->pool->arms[position]];
+        pull_sum += turn->log->arms[turn->pool->arms[position]].pulls;
+        weight_sum += weights[turn->pool->arms[position]];
     }
+    *pulls = (double)pull_sum;
+    *weight = weight_sum;
 }
 
-/* How many rounds the follower would hand out before it came to the offered arm. An arm may claim
- * only one more than it has had, so that those who stay away cannot hold up the rest. */
-static double rounds_ahead(const Turn *turn, const double *weights) {
+/* Counts the rounds that the follower would hand out before it came to the offered arm. So that
+ * those who stay away cannot hold up the rest, an arm may claim only so many for each pull it has
+ * had, and the claim of one that has had none fades as the others' pulls mount. */
+bool offer_is_near(const Turn *turn, const double *weights) {
+    const Pool *const pool = turn->pool;
     const ArmState *const arms = turn->log->arms;
+    double total = 0;
+    double weight = 0;
+    sum_pool(turn, weights, &total, &weight);
+    const double count = (double)pool->count;
+    const double unseen_claim = count / (count + UNSEEN_FADING * total);
+    /* In a large crowd it takes many offers before a wanted arm's turn to ask comes round. */
+    const size_t patience = DECLINES_PER_STEP + pool->count / 2;
+    double room =
+        (LOOK_AHEAD_PER_PULL * total + LOOK_AHEAD_PER_ARM * count) * leniency(turn, patience);
     const uint32_t offered = turn->request->offered;
     const double level = follower_priority(arms[offered].pulls, weights[offered]) * (1 - 1e-6);
-    double ahead = 0;
-    for (size_t position = 0; position < turn->pool->count; position++) {
-        const uint32_t arm = turn->pool->arms[position];
+    for (size_t position = 0; position < pool->count && room >= 0; position++) {
+        const uint32_t arm = pool->arms[position];
         const double pulls = arms[arm].pulls;
         const double owed = level * weights[arm] - 0.5 - pulls;
+        const double claim = pulls > 0 ? CLAIM_PER_PULL * pulls : unseen_claim;
         if (owed > 0 && !turn->is_taken[arm]) {
-            ahead += owed > pulls ? pulls + 1 : (uint32_t)owed + 1;
+            room -= pulls == 0 || owed >= claim ? claim : (uint32_t)owed + 1;
         }
     }
-    return ahead;
-}
-
-bool offer_is_near(const Turn *turn, const double *weights) {
-    double pulls = 0;
-    double weight = 0;
-    sum_pool(turn, weights, &pulls, &weight);
-    const double look_ahead =
-        LOOK_AHEAD_PER_PULL * pulls + LOOK_AHEAD_PER_ARM * (double)turn->pool->count;
-    return rounds_ahead(turn, weights) <= look_ahead * leniency(turn);
+    return room >= 0;
 }
 
 bool offer_is_due(const Turn *turn, const double *weights) {
@@ -68,7 +74,7 @@ bool offer_is_due(const Turn *turn, const double *weights) {
 }
 
 bool offer_rivals_best(const Turn *turn, double gain, double best) {
-    return gain >= SHARE_OF_BEST * best / leniency(turn);
+    return gain >= SHARE_OF_BEST * best / leniency(turn, DECLINES_PER_STEP);
 }
 
 static bool tabulate(OfferTable *table, const Turn *turn, Error *error) {
@@ -112,7 +118,7 @@ bool offer_is_informative(OfferTable *table, const Turn *turn, bool *is_informat
     const double rank = (double)turn->space->rank;
     const double par = fmin(best, rank / fmax(table->pulls, 1));
     const double leverage = table->leverages[pool->positions[turn->request->offered]];
-    *is_informative = leverage >= SHARE_OF_MEAN * par / leniency(turn) &&
+    *is_informative = leverage >= SHARE_OF_MEAN * par / leniency(turn, DECLINES_PER_STEP) &&
                       (table->pulls >= EARLY_PULLS_PER_RANK * rank ||
                        offer_rivals_best(turn, leverage, best_finite));
     return true;

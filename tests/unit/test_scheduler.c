@@ -287,7 +287,7 @@ static size_t offer_until(Rig *rig, uint32_t askers, size_t rounds, const double
         const uint32_t arm = rig_ask(rig, request);
         assert_true(arm == NO_INDEX || arm == request.offered);
         request.declines = arm == NO_INDEX ? request.declines + 1 : 0;
-        assert_true(request.declines <= 1024);
+        assert_true(request.declines <= 16 * (64 + ARMS / 2));
     }
     return offers;
 }
