@@ -9,6 +9,7 @@
 #include "common/formats/table_columns.h"
 
 #include <math.h>
+#include <strings.h>
 
 enum {
     TEXT_BLOCK_BYTES = 65536
@@ -243,6 +244,19 @@ static bool read_id(Table *table, const TableKey *key, char *space, Text *id, Er
            table_locate_column(table, key->columns[0], error);
 }
 
+/* A blank or NA says that there is no score. NaN and null come from a scorer that went wrong, and
+ * are refused as they are in JSON. */
+static bool read_reward(Table *table, size_t column, double *reward, Error *error) {
+    const Text cell = table_cell(table, column);
+    if ((cell.size == 3 && strncasecmp(cell.data, "nan", cell.size) == 0) ||
+        (cell.size == 4 && strncasecmp(cell.data, "null", cell.size) == 0)) {
+        error_set(error, ERROR_INVALID, "'%.*s' is no reward; leave a missing one blank",
+                  TEXT_ARGS(cell));
+        return table_locate_column(table, column, error);
+    }
+    return table_read_number(table, column, reward, error);
+}
+
 static bool take_csv_row(const Reader *reader, Table *table, const Columns *columns, Error *error) {
     FeedbackRow row = {.line = (uint32_t)table->row.line, .reward = NAN};
     char joined[2][LIMIT_ID_BYTES];
@@ -250,7 +264,7 @@ static bool take_csv_row(const Reader *reader, Table *table, const Columns *colu
     Error problem;
     if (table_check_width(table, &problem) &&
         read_status(table, columns->status, &counts, &problem) &&
-        (!counts || table_read_number(table, columns->reward, &row.reward, &problem)) &&
+        (!counts || read_reward(table, columns->reward, &row.reward, &problem)) &&
         (isnan(row.reward) || (read_round(table, columns->round, &row.round, &problem) &&
                                read_id(table, &columns->task, joined[0], &row.task, &problem) &&
                                read_id(table, &columns->arm, joined[1], &row.arm, &problem)))) {
