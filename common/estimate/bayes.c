@@ -21,19 +21,21 @@ static bool can_answer(const Observations *observations, Recommendation *answer)
 
 static void warn(const Posterior *posterior, Recommendation *answer) {
     const Observations *const observations = posterior->observations;
-    double unrelated = 0;
+    double contradicted = 0;
     for (size_t index = 0; index < posterior->count; index++) {
         const Component *const component = &posterior->components[index];
-        unrelated += component->shape.trusts_prior ? 0 : component->weight;
+        const bool follows_prior =
+            component->shape.trusts_prior && component->mean[COLUMN_PRIOR_MEAN] > 0;
+        contradicted += follows_prior ? 0 : component->weight;
     }
     if (observations->reward_count == 0) {
         add_warning(answer, "There is no feedback yet: this answer is the platform's prior alone.");
     } else if (observations->is_scale_guessed) {
         add_warning(answer, "No two rewards differ so far, so they favour no arm, and the width of "
                             "the intervals is a guess.");
-    } else if (observations->columns.has_prior && unrelated > CONVINCED) {
+    } else if (observations->columns.has_prior && contradicted > CONVINCED) {
         add_warning(answer,
-                    "The rewards contradict the platform's prior, so this answer mostly ignores "
+                    "The rewards contradict the platform's prior, so this answer does not follow "
                     "it. Check that the history is for these arms and has the same goal.");
     }
 }

@@ -6,7 +6,9 @@
 #include <string.h>
 
 enum {
-    BLOCK_ROWS = 256
+    BLOCK_ROWS = 256,
+    BANDS_PER_DOUBLING = 8,
+    BAND_KEYS = 64 * BANDS_PER_DOUBLING
 };
 
 /* The noise's prior is that of two imagined rewards as scattered as the real ones. They fade as
@@ -15,6 +17,65 @@ static const double IMAGINED_REWARDS = 2;
 static const double FADING_REWARDS = 20;
 /* Relative to the diagonal. It outweighs rounding where kernel columns depend on each other. */
 static const double JITTER = 1e-13;
+
+static size_t band_key(double precision) {
+    int exponent = 0;
+    const double fraction = frexp(precision, &exponent);
+    const double key = (exponent + 31 + 2 * fraction) * BANDS_PER_DOUBLING;
+    return key < 0 ? 0 : (key < BAND_KEYS ? (size_t)key : BAND_KEYS - 1);
+}
+
+/* `next` links the band's arms by position, from `first` to NO_INDEX. */
+static void sum_band(const Solver *solver, Band *band, uint32_t first, const uint32_t *next) {
+    const Observations *const observations = solver->observations;
+    const size_t size = solver->width + 1;
+    size_t filled = 0;
+    for (uint32_t position = first; position != NO_INDEX; position = next[position]) {
+        band->arms++;
+        band->variance += 1 / observations->precisions[position];
+        memcpy(solver->block + filled * size, observed_row(observations, position),
+               size * sizeof(double));
+        if (++filled == BLOCK_ROWS || next[position] == NO_INDEX) {
+            linalg_syrk(filled, size, 1, solver->block, 1, band->gram);
+            filled = 0;
+        }
+    }
+    band->variance /= band->arms;
+}
+
+static bool form_bands(Solver *solver, Arena *arena, Error *error) {
+    const Observations *const observations = solver->observations;
+    const size_t size = solver->width + 1;
+    uint32_t *const next = ARENA_NEW(arena, uint32_t, observations->count);
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    uint32_t firsts[BAND_KEYS];
+    memset(firsts, 0xff, sizeof firsts);
+    size_t count = 0;
+    for (uint32_t position = 0; position < observations->count; position++) {
+        uint32_t *const first = &firsts[band_key(observations->precisions[position])];
+        count += *first == NO_INDEX;
+        next[position] = *first;
+        *first = position;
+    }
+    if (count * size > observations->count) {
+        return true; /* The bands would be larger than the rows. */
+    }
+    solver->bands = ARENA_NEW(arena, Band, count);
+    double *const grams = ARENA_NEW(arena, double, (count * size * size));
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    for (size_t key = 0; key < BAND_KEYS; key++) {
+        if (firsts[key] != NO_INDEX) {
+            Band *const band = &solver->bands[solver->band_count];
+            band->gram = grams + solver->band_count++ * size * size;
+            sum_band(solver, band, firsts[key], next);
+        }
+    }
+    return true;
+}
 
 bool solver_start(Solver *solver, const Observations *observations, Arena *arena, Error *error) {
     const size_t width = observations->columns.width;
@@ -34,14 +95,13 @@ bool solver_start(Solver *solver, const Observations *observations, Arena *arena
         .covariance = ARENA_NEW(arena, double, (width * width)),
         .block = ARENA_NEW(arena, double, (width + 1) * BLOCK_ROWS),
     };
-    return arena_ok(arena, error);
+    const bool wants_bands = !observations->columns.has_prior && observations->count > BLOCK_ROWS;
+    return arena_ok(arena, error) && (!wants_bands || form_bands(solver, arena, error));
 }
 
-void solver_weigh_arms(Solver *solver, const Shape *shape) {
+static void weigh_one_by_one(Solver *solver, const Shape *shape) {
     const Observations *const observations = solver->observations;
     const size_t size = solver->width + 1;
-    memcpy(solver->gram, observations->within, size * size * sizeof(double));
-    solver->arms_log_determinant = 0;
     size_t filled = 0;
     for (size_t position = 0; position < observations->count; position++) {
         const double variance =
@@ -57,6 +117,20 @@ void solver_weigh_arms(Solver *solver, const Shape *shape) {
             linalg_syrk(filled, size, 1, solver->block, 1, solver->gram);
             filled = 0;
         }
+    }
+}
+
+void solver_weigh_arms(Solver *solver, const Shape *shape) {
+    const size_t cells = (solver->width + 1) * (solver->width + 1);
+    memcpy(solver->gram, solver->observations->within, cells * sizeof(double));
+    solver->arms_log_determinant = 0;
+    if (solver->band_count == 0) {
+        weigh_one_by_one(solver, shape);
+    }
+    for (size_t index = 0; index < solver->band_count; index++) {
+        const Band *const band = &solver->bands[index];
+        solver->arms_log_determinant += band->arms * log(shape->own + band->variance);
+        linalg_axpy(cells, 1 / (shape->own + band->variance), band->gram, solver->gram);
     }
 }
 

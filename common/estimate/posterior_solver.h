@@ -4,12 +4,22 @@
 
 #include "common/estimate/posterior_hypotheses.h"
 
+/* Arms of nearly the same precision. Without a prior they weigh alike in every shape, so very many
+ * arms are summed once, and not once for each shape. */
+typedef struct {
+    double arms;
+    double variance; /* the mean of 1 / precision */
+    double *gram;
+} Band;
+
 typedef struct {
     const Observations *observations;
     Hypotheses hypotheses;
     size_t width;
     double freedom; /* of the noise's estimate */
     double imagined_scatter;
+    size_t band_count; /* 0 where arms are weighed one by one */
+    Band *bands;
 
     /* After solver_weigh_arms. */
     double *gram; /* (width + 1)² */

@@ -15,7 +15,7 @@
 enum {
     TIMINGS = 5,
     BUDGETS = 4,
-    RUNS = 1000
+    RUNS = 2000
 };
 
 static Error error;

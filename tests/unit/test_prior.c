@@ -1,0 +1,183 @@
+/* Fitting the prior, and the `auto` schedule that aims by it. */
+#include "common/linalg/linalg.h"
+#include "tests/unit/model_support.h"
+
+static Error error;
+
+static const double *prior_row(const PriorFit *fit, size_t arm) {
+    return fit->rows + arm * prior_width(&fit->summary);
+}
+
+static void finds_the_rank_and_the_covariance(void **state) {
+    (void)state;
+    static const double DENSITIES[] = {1, 0.3};
+    for (size_t index = 0; index < COUNT_OF(DENSITIES); index++) {
+        Random random = random_keyed(1, index);
+        const Workers workers = workers_draw(&random);
+        const History history = workers_history(&workers, 3000, DENSITIES[index], &random);
+        PriorFit fit;
+        assert_true(prior_fit(CROWD_ARMS, &history, NULL, &fit, &error));
+        assert_int_equal(fit.summary.rank, CROWD_RANK);
+        double fitted = 0;
+        double truth = 0;
+        for (size_t arm = 1; arm < CROWD_ARMS; arm++) {
+            const double *const row = prior_row(&fit, arm);
+            const double *const before = prior_row(&fit, arm - 1);
+            assert_close(row[PRIOR_MEAN] - before[PRIOR_MEAN],
+                         workers.skills[arm] - workers.skills[arm - 1], 0.3);
+            assert_between(row[PRIOR_RESIDUAL], 0.7, 1.4);
+            for (size_t factor = 0; factor < CROWD_RANK; factor++) {
+                fitted +=
+                    pow(row[PRIOR_FIELD_COUNT + factor] - before[PRIOR_FIELD_COUNT + factor], 2);
+                truth += pow(workers.leanings[arm][factor] - workers.leanings[arm - 1][factor], 2);
+            }
+        }
+        assert_between(fitted / truth, 0.7, 1.2);
+        prior_fit_free(&fit);
+        free(history.scores);
+    }
+}
+
+static void noise_alone_has_no_factors(void **state) {
+    (void)state;
+    Random random = random_keyed(2, 0);
+    const History history = workers_history(&(Workers){0}, 500, 0.5, &random);
+    PriorFit fit;
+    assert_true(prior_fit(CROWD_ARMS, &history, NULL, &fit, &error));
+    assert_int_equal(fit.summary.rank, 0);
+    prior_fit_free(&fit);
+    free(history.scores);
+}
+
+/* Arm 0 is the best by 1, but has only the hard half of the tasks. */
+static void hard_tasks_do_not_count_against_an_arm(void **state) {
+    (void)state;
+    Random random = random_keyed(3, 0);
+    Score scores[300];
+    History history = {3, 100, 0, scores};
+    for (uint32_t cell = 0; cell < COUNT_OF(scores); cell++) {
+        const uint32_t arm = cell % 3;
+        const bool is_hard = cell < 150;
+        const double score = (arm == 0) - 5.0 * is_hard + 0.2 * random_normal(&random);
+        if (arm != 0 || is_hard) {
+            scores[history.score_count++] = (Score){arm, cell / 3, score};
+        }
+    }
+    PriorFit fit;
+    assert_true(prior_fit(3, &history, NULL, &fit, &error));
+    assert_close(prior_row(&fit, 0)[PRIOR_MEAN] - prior_row(&fit, 1)[PRIOR_MEAN], 1, 0.1);
+    prior_fit_free(&fit);
+}
+
+static void a_newcomer_lands_where_its_twin_is(void **state) {
+    (void)state;
+    Random random = random_keyed(4, 0);
+    const Workers workers = workers_draw(&random);
+    const History history = workers_history(&workers, 400, 1, &random);
+    PriorFit fit;
+    assert_true(prior_fit(CROWD_ARMS, &history, workers.skills, &fit, &error));
+    Score scores[400];
+    for (size_t task = 0; task < COUNT_OF(scores); task++) {
+        scores[task] = history.scores[task * CROWD_ARMS];
+    }
+    double row[PRIOR_FIELD_COUNT + PRIOR_MAX_RANK];
+    assert_true(prior_place_newcomer(&fit.summary, &fit.tasks, scores, COUNT_OF(scores),
+                                     workers.skills[0], row, &error));
+    for (size_t field = 0; field < prior_width(&fit.summary); field++) {
+        assert_close(row[field], fit.rows[field], 0.1);
+    }
+    assert_true(prior_place_newcomer(&fit.summary, &fit.tasks, NULL, 0, NAN, row, &error));
+    assert_close(row[PRIOR_MEAN], fit.summary.parameters[PRIOR_LEVEL], 0);
+    assert_between(row[PRIOR_MEAN_ERROR], 0.35, 0.7);
+    prior_fit_free(&fit);
+    free(history.scores);
+}
+
+static void tiny_and_extreme_histories_give_an_answer(void **state) {
+    (void)state;
+    static const double SIZES[] = {0, 1e-200, 1, 1e99};
+    static const double MEANS[] = {0, 1, 0, 0};
+    for (size_t count = 0; count <= 6; count++) {
+        for (size_t size = 0; size < COUNT_OF(SIZES); size++) {
+            Score scores[6];
+            for (uint32_t cell = 0; cell < count; cell++) {
+                scores[cell] = (Score){cell % 3, cell / 3, SIZES[size] * cell};
+            }
+            PriorFit fit;
+            assert_true(prior_fit(4, &(History){4, 2, count, scores}, NULL, &fit, &error));
+            for (size_t cell = 0; cell < 4 * prior_width(&fit.summary); cell++) {
+                assert_true(isfinite(fit.rows[cell]));
+            }
+            Random random = random_keyed(5, 0);
+            Rig rig = rig_start(settings_default(), 4, NULL, &fit);
+            rig_play(&rig, MEANS, 600, &random);
+            Recommendation answer = rig_ask(&rig, full_query());
+            assert_int_equal(answer.selected[0], 1);
+            recommendation_free(&answer);
+            rig_free(&rig);
+            prior_fit_free(&fit);
+        }
+    }
+}
+
+/* The leaderboard has arm i at i, so the doubt is where the selection ends. */
+static void auto_aims_at_the_doubt_and_reaches_every_arm(void **state) {
+    (void)state;
+    static const struct {
+        Goal goal;
+        uint64_t select;
+        double edge;
+    } CASES[] = {{GOAL_MAXIMIZE, 1, 36}, {GOAL_MINIMIZE, 1, 3}, {GOAL_MAXIMIZE, 20, 19.5}};
+    double board[CROWD_ARMS];
+    for (size_t arm = 0; arm < CROWD_ARMS; arm++) {
+        board[arm] = (double)arm;
+    }
+    PriorFit fit;
+    assert_true(prior_fit(CROWD_ARMS, NULL, board, &fit, &error));
+    for (size_t index = 0; index < COUNT_OF(CASES); index++) {
+        Random random = random_keyed(6, 0);
+        const Settings settings = {.goal = CASES[index].goal, .select = CASES[index].select};
+        Rig rig = rig_start(settings, CROWD_ARMS, NULL, &fit);
+        rig_play(&rig, board, 100, &random);
+        double distance = 0;
+        for (size_t arm = 0; arm < CROWD_ARMS; arm++) {
+            distance += rig.log.arms[arm].pulls * fabs(board[arm] - CASES[index].edge) / 100;
+        }
+        assert_between(distance, 0, 6);
+        rig_play(&rig, board, 900, &random);
+        for (size_t arm = 0; arm < CROWD_ARMS; arm++) {
+            assert_between(rig.log.arms[arm].pulls, 10, 300);
+        }
+        rig_free(&rig);
+    }
+    prior_fit_free(&fit);
+}
+
+static void auto_spans_a_kernel_first_and_reaches_a_zero_row(void **state) {
+    (void)state;
+    static const double KERNEL[] = {0, 0, 1, 0, 1, 0, 0.4, 0.4, 0, 1e8};
+    static const double MEANS[5] = {0};
+    Random random = random_keyed(7, 0);
+    Rig rig = rig_start((Settings){.select = 1, .dimension = 2}, 5, KERNEL, NULL);
+    rig_play(&rig, MEANS, 2, &random);
+    assert_int_equal(rig.log.arms[1].pulls + rig.log.arms[2].pulls, 1);
+    assert_int_equal(rig.log.arms[4].pulls, 1);
+    rig_play(&rig, MEANS, 2000, &random);
+    assert_between(rig.log.arms[4].pulls, 900, 1050);
+    assert_between(rig.log.arms[0].pulls, 1, 50);
+    rig_free(&rig);
+}
+
+int main(void) {
+    linalg_setup();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_the_rank_and_the_covariance),
+        cmocka_unit_test(noise_alone_has_no_factors),
+        cmocka_unit_test(hard_tasks_do_not_count_against_an_arm),
+        cmocka_unit_test(a_newcomer_lands_where_its_twin_is),
+        cmocka_unit_test(tiny_and_extreme_histories_give_an_answer),
+        cmocka_unit_test(auto_aims_at_the_doubt_and_reaches_every_arm),
+        cmocka_unit_test(auto_spans_a_kernel_first_and_reaches_a_zero_row),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
