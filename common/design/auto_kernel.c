@@ -38,7 +38,11 @@ static bool plan_opening(AutoPlan *plan, const Shortlist *list, size_t rank, Are
         variances[row] = prior_variance * linalg_dot(rank, coordinates, coordinates);
     }
     for (size_t place = 0; place < plan->opening_count; place++) {
-        const size_t best = first_of_largest(variances, count) % count;
+        const size_t best = first_of_largest(variances, count);
+        if (best == count) {
+            plan->opening_count = place;
+            break;
+        }
         plan->opening[place] = plan->active.arms[list->positions[best]];
         linalg_gemv(AS_IS, rank, rank, 1, covariance, list->coordinates + best * rank, 0,
                     direction);

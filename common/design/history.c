@@ -154,7 +154,7 @@ static void apply_scores(const HistoryTable *table, const Factors *factors, size
 static bool fit_history(PriorFit *fit, const HistoryTable *table, const double *prior_mean,
                         Crowd *crowd, Arena *arena, Error *error) {
     const size_t leaderboard_factors = crowd->leaderboard_spread > 0;
-    const size_t storable = MOST_TASK_VALUES / table->task_count;
+    const size_t storable = MOST_TASK_VALUES / (table->task_count + 1);
     const size_t room = PRIOR_MAX_RANK - leaderboard_factors;
     Factors factors;
     if (!history_factors_fit(&factors, table, storable < room ? storable : room, arena, error)) {

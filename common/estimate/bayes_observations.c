@@ -38,7 +38,7 @@ static void choose_units(Observations *observations, const Statistics *statistic
 }
 
 static double scatter_of(const Observations *observations, const Moments *moments) {
-    return moments->scatter / observations->scale / observations->scale;
+    return moments->scatter / (observations->scale * observations->scale);
 }
 
 static void list_arms(Observations *observations, const Statistics *statistics) {
@@ -66,6 +66,14 @@ static double past_noise(const Observations *observations, size_t position) {
                : 1;
 }
 
+static double pooled_past_noise(const Observations *observations) {
+    double total = 0;
+    for (size_t position = 0; position < observations->count; position++) {
+        total += past_noise(observations, position) * observations->precisions[position];
+    }
+    return total / (double)observations->reward_count;
+}
+
 /* The slope of the arms' relative noise now on their relative noise in the history. */
 static double carry_over(const Observations *observations, const Moments *arms, double pooled,
                          double past_pooled) {
@@ -87,12 +95,9 @@ static void weigh_by_noise(Observations *observations, const Moments *arms) {
         return;
     }
     const double pooled = *scatter / observations->within_freedom;
-    double past_pooled = 0;
-    for (size_t position = 0; position < observations->count; position++) {
-        past_pooled += past_noise(observations, position) * observations->precisions[position] /
-                       (double)observations->reward_count;
-    }
-    const double slope = carry_over(observations, arms, pooled, past_pooled);
+    const bool has_prior = observations->columns.has_prior;
+    const double past_pooled = has_prior ? pooled_past_noise(observations) : 1;
+    const double slope = has_prior ? carry_over(observations, arms, pooled, past_pooled) : 0;
     *scatter = 0;
     for (size_t position = 0; position < observations->count; position++) {
         const Moments *const moments = &arms[observations->arms[position]];

@@ -1,6 +1,6 @@
-/* Fits a small model first, in which the arms are alike beforehand, by sweeps that update the means
- * and the three variances in turn. The pull toward the average is then taken out of each mean, and
- * what is left goes to the full model as that arm's observation. */
+/* Fits a small model first, in which the arms scatter about a line in their prior means, by sweeps
+ * that update the means and the three variances in turn. The pull toward the line is then taken out
+ * of each mean, and what is left goes to the full model as that arm's observation. */
 #include "common/estimate/task_effects.h"
 
 #include <math.h>
@@ -18,6 +18,9 @@ typedef struct {
     double lone;       /* rewards on tasks that no other arm has done */
     double lone_total; /* their sum */
 
+    double standing; /* its prior mean, less the average one; 0 without a prior */
+
+    double expected; /* on the line */
     double estimate;
     double pull;      /* this and the next are its row of the normal equations */
     double curvature; /* without the prior's */
@@ -148,18 +151,45 @@ static void form_equations(const Fit *fit) {
     }
 }
 
-static double mean_estimate(const Fit *fit) {
+/* A schedule may team weak arms with weak ones. Without the line, their tasks would seem hard. */
+static void fit_line(const Fit *fit) {
     double total = 0;
-    for (size_t position = 0; position < fit->arm_count; position++) {
-        total += fit->arms[position].estimate;
+    double products = 0;
+    double squares = 0;
+    for (const Arm *arm = fit->arms; arm < fit->arms + fit->arm_count; arm++) {
+        total += arm->estimate;
+        products += arm->standing * arm->estimate;
+        squares += arm->standing * arm->standing;
     }
-    return total / (double)fit->arm_count;
+    const double slope = fit->arm_count > 2 ? products / (squares + 1e-12) : 0;
+    for (Arm *arm = fit->arms; arm < fit->arms + fit->arm_count; arm++) {
+        arm->expected = total / (double)fit->arm_count + slope * arm->standing;
+    }
+}
+
+/* The arms' plain means are noisy, but tasks do not bias them. */
+static void start_on_line(const Fit *fit, const Observations *observations) {
+    double average = 0;
+    for (size_t position = 0; position < fit->arm_count; position++) {
+        Arm *const arm = &fit->arms[position];
+        arm->estimate = arm->mean;
+        if (observations->columns.has_prior) {
+            arm->standing = observed_row(observations, position)[COLUMN_PRIOR_MEAN];
+        }
+        average += arm->standing / (double)fit->arm_count;
+    }
+    for (size_t position = 0; position < fit->arm_count; position++) {
+        fit->arms[position].standing -= average;
+    }
+    fit_line(fit);
+    for (size_t position = 0; position < fit->arm_count; position++) {
+        fit->arms[position].estimate = fit->arms[position].expected;
+    }
 }
 
 /* One step for each arm, and an exact one for the level, on which the others would be slow. Returns
  * the largest change, in standard errors. */
 static double update_estimates(const Fit *fit) {
-    const double average = mean_estimate(fit);
     double pulls = 0;
     double weights = 0;
     for (const Arm *arm = fit->arms; arm < fit->arms + fit->arm_count; arm++) {
@@ -170,7 +200,7 @@ static double update_estimates(const Fit *fit) {
     double change = 0;
     for (Arm *arm = fit->arms; arm < fit->arms + fit->arm_count; arm++) {
         const double slope =
-            arm->pull - shift * arm->weight - (arm->estimate - average) / fit->signal;
+            arm->pull - shift * arm->weight - (arm->estimate - arm->expected) / fit->signal;
         const double step = shift + slope / (arm->curvature + 1 / fit->signal);
         arm->estimate += step;
         change = fmax(change, fabs(step) * sqrt(arm->curvature));
@@ -201,14 +231,13 @@ static double scatter_within_tasks(const Fit *fit, const Group *group) {
 
 /* Each variance has one imagined degree of freedom, so that a few rewards cannot make it 0. */
 static void update_variances(Fit *fit) {
-    const double average = mean_estimate(fit);
     double scatter = fit->scatter;
     double spread = 0;
     for (const Arm *arm = fit->arms; arm < fit->arms + fit->arm_count; arm++) {
         const double doubt = 1 / (arm->precision + 1 / fit->signal);
         const double misfit = arm->mean - arm->estimate;
         scatter += arm->rewards * (misfit * misfit + doubt);
-        spread += (arm->estimate - average) * (arm->estimate - average) + doubt;
+        spread += (arm->estimate - arm->expected) * (arm->estimate - arm->expected) + doubt;
     }
     double within = 0;
     for (size_t index = 0; index < fit->group_count; index++) {
@@ -221,11 +250,10 @@ static void update_variances(Fit *fit) {
 }
 
 static void write_observations(const Fit *fit, Observations *observations) {
-    const double average = mean_estimate(fit);
     for (size_t position = 0; position < fit->arm_count; position++) {
         const Arm *const arm = &fit->arms[position];
         observed_row(observations, position)[observations->columns.width] =
-            arm->estimate + (arm->estimate - average) / (fit->signal * arm->precision);
+            arm->estimate + (arm->estimate - arm->expected) / (fit->signal * arm->precision);
         observations->precisions[position] = arm->precision * fit->noise;
     }
     observations->within_freedom = fmax(fit->rewards - fit->tasks - (double)fit->arm_count + 1,
@@ -240,10 +268,12 @@ bool task_effects_remove(Observations *observations, const TaskStatistics *stati
     if (!read_statistics(&fit, observations, statistics, arena, error)) {
         return false;
     }
+    start_on_line(&fit, observations);
     for (int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
         const double noise = fit.noise;
         form_equations(&fit);
         const double change = update_estimates(&fit);
+        fit_line(&fit);
         update_variances(&fit);
         if (change < SETTLED && fabs(fit.noise - noise) < SETTLED * noise) {
             break;
