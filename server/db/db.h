@@ -72,6 +72,9 @@ bool db_is_shared(const Database *db);
 typedef struct {
     const char *ordered_text; /* the column type of text that sorts by bytes */
     const char *list_tables;  /* a query for the name of each table */
+    /* Follows "ALTER TABLE t ALTER column", so that no time goes into compressing that column. NULL
+     * where the database does not compress. */
+    const char *uncompressed;
 } Dialect;
 
 const Dialect *db_dialect(const Database *db);

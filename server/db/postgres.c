@@ -145,7 +145,8 @@ static bool commit(Transaction *base, Error *error) {
 static const Backend POSTGRES = {
     .dialect = {.ordered_text = "TEXT COLLATE \"C\"",
                 .list_tables =
-                    "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"},
+                    "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
+                .uncompressed = "SET STORAGE EXTERNAL"},
     .shared = true,
     .close = close_database,
     .begin = begin,

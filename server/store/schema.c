@@ -17,9 +17,7 @@ static const char *const CREATE_TABLES[] = {
     "CREATE TABLE attachments (incarnation BIGINT NOT NULL PRIMARY KEY, content BYTEA NOT NULL)",
 };
 
-#define CREATE_EXPERIMENTS                                                                         \
-    "CREATE TABLE experiments (name %s NOT NULL PRIMARY KEY, incarnation BIGINT NOT NULL,"         \
-    " sequence BIGINT NOT NULL, checksum BIGINT NOT NULL, summary BYTEA NOT NULL)"
+static const char *const LARGE_COLUMNS[] = {"journal ALTER records", "attachments ALTER content"};
 
 static const struct {
     const char *select;
@@ -77,14 +75,29 @@ static bool survey_tables(Transaction *transaction, const Dialect *dialect, Surv
                 "the database holds another program's tables; blindpick needs an empty one");
 }
 
+static bool write_joined(Transaction *transaction, const char *start, const char *middle,
+                         const char *end, Error *error) {
+    Buffer sql = {0};
+    buffer_printf(&sql, "%s %s %s", start, middle, end);
+    const bool ok =
+        buffer_ok(&sql, error) && db_write(transaction, &(Statement){.sql = sql.data}, error);
+    buffer_free(&sql);
+    return ok;
+}
+
 static bool create_tables(Transaction *transaction, const Dialect *dialect, const char *role,
                           Error *error) {
-    Buffer sql = {0};
-    buffer_printf(&sql, CREATE_EXPERIMENTS, dialect->ordered_text);
-    bool ok = buffer_ok(&sql, error) && db_write(transaction, &(Statement){.sql = sql.data}, error);
-    buffer_free(&sql);
+    bool ok = write_joined(transaction, "CREATE TABLE experiments (name", dialect->ordered_text,
+                           "NOT NULL PRIMARY KEY, incarnation BIGINT NOT NULL, sequence BIGINT"
+                           " NOT NULL, checksum BIGINT NOT NULL, summary BYTEA NOT NULL)",
+                           error);
     for (size_t i = 0; ok && i < COUNT_OF(CREATE_TABLES); i++) {
         ok = db_write(transaction, &(Statement){.sql = CREATE_TABLES[i]}, error);
+    }
+    /* Kernels hardly compress, and trying takes longer than storing them. */
+    for (size_t i = 0; ok && dialect->uncompressed != NULL && i < COUNT_OF(LARGE_COLUMNS); i++) {
+        ok = write_joined(transaction, "ALTER TABLE", LARGE_COLUMNS[i], dialect->uncompressed,
+                          error);
     }
     const Statement stamp = {.sql = "INSERT INTO " STAMP_TABLE " VALUES ($1, $2, 0)",
                              .parameters = {db_text(role), db_integer(FORMAT_VERSION)}};
