@@ -4,6 +4,7 @@
 #include "common/linalg/linalg.h"
 
 #include <math.h>
+#include <string.h>
 
 /* An arm's own scatter outweighs what is expected of it after this many degrees of freedom. Fewer
  * would take a lucky run of equal binary rewards for precision. */
@@ -48,9 +49,11 @@ static void list_arms(Observations *observations, const Statistics *statistics) 
         const Moments *const moments = &statistics->arms[arm];
         observations->positions[arm] = moments->count > 0 ? (uint32_t)position : NO_INDEX;
         if (moments->count > 0) {
-            double *const row = observed_row(observations, position);
-            columns_row(columns, arm, row);
-            row[columns->width] = (moments->mean - observations->centre) / observations->scale;
+            if (observations->rows != NULL) {
+                columns_row(columns, arm, observed_row(observations, position));
+            }
+            observations->values[position] =
+                (moments->mean - observations->centre) / observations->scale;
             observations->arms[position] = arm;
             observations->precisions[position++] = (double)moments->count;
             *within_scatter(observations) += scatter_of(observations, moments);
@@ -131,8 +134,9 @@ static void use_pulled_rows(Observations *observations, const RowMoments *pulled
             row[i] = offsets[i] * factors[i];
         }
         for (size_t i = 0; i < dimension; i++) {
-            linalg_axpy(dimension + 1, -observations->precisions[position] * row[i], row,
-                        block + i * size);
+            const double weight = observations->precisions[position] * row[i];
+            linalg_axpy(dimension, -weight, row, block + i * size);
+            block[i * size + dimension] -= weight * observations->values[position];
         }
         for (size_t i = 0; i < dimension; i++) {
             row[i] += (pulled->mean[i] - columns->centres[i]) * factors[i];
@@ -160,6 +164,16 @@ static bool start_columns(Observations *observations, const Question *question, 
                          width > 0 ? variances : NULL, question->arena, error);
 }
 
+void observations_copy(const Observations *observations, size_t position, double *row) {
+    const size_t width = observations->columns.width;
+    if (observations->rows == NULL) {
+        columns_row(&observations->columns, observations->arms[position], row);
+    } else {
+        memcpy(row, observed_row(observations, position), width * sizeof *row);
+    }
+    row[width] = observations->values[position];
+}
+
 bool observations_gather(Observations *observations, const Question *question, Error *error) {
     const Statistics *const statistics = question->statistics;
     Arena *const arena = question->arena;
@@ -174,7 +188,10 @@ bool observations_gather(Observations *observations, const Question *question, E
     const size_t size = observations->columns.width + 1;
     observations->arms = ARENA_NEW(arena, uint32_t, observations->count);
     observations->precisions = ARENA_NEW(arena, double, observations->count);
-    observations->rows = ARENA_NEW(arena, double, (observations->count * size));
+    observations->values = ARENA_NEW(arena, double, observations->count);
+    if (observations->columns.has_prior || pulled.mean != NULL) {
+        observations->rows = ARENA_NEW(arena, double, (size - 1) * observations->count);
+    }
     observations->positions = ARENA_NEW(arena, uint32_t, question->log->arm_count);
     observations->within = ARENA_NEW(arena, double, (size * size));
     if (!arena_ok(arena, error)) {

@@ -17,7 +17,10 @@ typedef struct {
     size_t count;   /* observed arms */
     uint32_t *arms; /* one an observed arm, as are the next two */
     double *precisions;
-    double *rows;        /* width + 1 each: the mean of the rows pulled, then of the values */
+    double *values; /* the mean of its rewards */
+    /* `width` each: the mean of the rows pulled. NULL with a fixed kernel and no prior, where they
+     * are read too seldom to be worth a copy of the kernel. */
+    double *rows;
     uint32_t *positions; /* one an arm of the log: where it is among the observed, or NO_INDEX */
 
     double *within; /* (width + 1)²: the scatter of rows and values about their arm's means */
@@ -28,8 +31,12 @@ typedef struct {
 /* The arrays are the question's arena's. */
 bool observations_gather(Observations *observations, const Question *question, Error *error);
 
+/* Writes an observed arm's row and then its value: width + 1 in all. */
+void observations_copy(const Observations *observations, size_t position, double *row);
+
+/* For observations that keep their rows. */
 static inline double *observed_row(const Observations *observations, size_t position) {
-    return observations->rows + position * (observations->columns.width + 1);
+    return observations->rows + position * observations->columns.width;
 }
 
 /* The corner of `within` that is about the values alone. */

@@ -4,7 +4,6 @@
 #include "common/linalg/linalg.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     BLOCK_ROWS = 128,
@@ -33,32 +32,59 @@ OwnPart posterior_arm(const Posterior *posterior, const Component *component, ui
     if (position == NO_INDEX) {
         return (OwnPart){0, component->noise * own};
     }
-    const double *const seen = observed_row(observations, position);
+    const double *const seen =
+        observations->rows == NULL ? row : observed_row(observations, position);
     const double trust = trust_in(observations, position, own);
-    linalg_axpy(columns->width, -trust, seen, row);
-    return (OwnPart){trust * seen[columns->width],
+    for (size_t column = 0; column < columns->width; column++) {
+        row[column] -= trust * seen[column];
+    }
+    return (OwnPart){trust * observations->values[position],
                      component->noise * trust / observations->precisions[position]};
 }
 
-static void add_own_parts(const Posterior *posterior, const double *thetas, double *fitted,
-                          double *means) {
+/* `fitted` is what each component's θ gives for the row that the arm was seen with. Where the
+ * kernel is fixed that is the arm's own row, and the whole mean follows from it. */
+static double observed_part(const Posterior *posterior, size_t position, const double *fitted) {
+    const Observations *const observations = posterior->observations;
+    const bool is_whole = log_row_width(observations->columns.log) == 0;
+    double sum = 0;
+    for (size_t index = 0; index < posterior->count; index++) {
+        const Component *const component = &posterior->components[index];
+        const double own =
+            own_variance(&observations->columns, &component->shape, observations->arms[position]);
+        const double surprise = observations->values[position] - fitted[index];
+        sum += component->weight *
+               ((is_whole ? fitted[index] : 0) + trust_in(observations, position, own) * surprise);
+    }
+    return sum;
+}
+
+static bool add_observed_parts(const Posterior *posterior, double *means, Arena *arena,
+                               Error *error) {
     const Observations *const observations = posterior->observations;
     const size_t width = observations->columns.width;
+    const size_t count = posterior->count;
+    double *const thetas = ARENA_NEW(arena, double, (width + 1) * count);
+    double *const rows = ARENA_NEW(arena, double, (width + 1) * BLOCK_ROWS);
+    double *const fitted = ARENA_NEW(arena, double, (BLOCK_ROWS * count));
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    for (size_t cell = 0; cell < width * count; cell++) {
+        thetas[cell] = posterior->components[cell % count].mean[cell / count];
+    }
     for (size_t first = 0; first < observations->count; first += BLOCK_ROWS) {
         const size_t size = block_size(observations->count, first);
-        linalg_gemm(AS_IS, TRANSPOSED, size, posterior->count, width + 1, 1,
-                    observed_row(observations, first), thetas, 0, fitted);
         for (size_t row = 0; row < size; row++) {
-            const uint32_t arm = observations->arms[first + row];
-            const double value = observed_row(observations, first + row)[width];
-            for (size_t index = 0; index < posterior->count; index++) {
-                const Component *const component = &posterior->components[index];
-                const double own = own_variance(&observations->columns, &component->shape, arm);
-                means[arm] += component->weight * trust_in(observations, first + row, own) *
-                              (value - fitted[row * posterior->count + index]);
-            }
+            observations_copy(observations, first + row, rows + row * (width + 1));
+        }
+        linalg_gemm(AS_IS, AS_IS, size, count, width + 1, 1, rows, thetas, 0, fitted);
+        for (size_t row = 0; row < size; row++) {
+            means[observations->arms[first + row]] +=
+                observed_part(posterior, first + row, fitted + row * count);
         }
     }
+    return true;
 }
 
 static void average_theta(const Posterior *posterior, double *theta) {
@@ -74,22 +100,19 @@ bool posterior_means(const Posterior *posterior, double *means, Arena *arena, Er
     const size_t width = columns->width;
     double *const theta = ARENA_NEW(arena, double, width);
     double *const row = ARENA_NEW(arena, double, width);
-    double *const thetas = ARENA_NEW(arena, double, (width + 1) * posterior->count);
-    double *const fitted = ARENA_NEW(arena, double, (BLOCK_ROWS * posterior->count));
     if (!arena_ok(arena, error)) {
         return false;
     }
     average_theta(posterior, theta);
     for (uint32_t arm = 0; arm < columns->log->arm_count; arm++) {
-        columns_row(columns, arm, row);
-        means[arm] = linalg_dot(width, row, theta);
+        means[arm] = 0;
+        if (posterior->observations->positions[arm] == NO_INDEX ||
+            log_row_width(columns->log) > 0) {
+            columns_row(columns, arm, row);
+            means[arm] = linalg_dot(width, row, theta);
+        }
     }
-    for (size_t index = 0; index < posterior->count; index++) {
-        memcpy(thetas + index * (width + 1), posterior->components[index].mean,
-               width * sizeof *thetas);
-    }
-    add_own_parts(posterior, thetas, fitted, means);
-    return true;
+    return add_observed_parts(posterior, means, arena, error);
 }
 
 /* Adds rowᵀ·covariance·row for each row. `products` is as large as `rows`. */

@@ -33,8 +33,7 @@ static void sum_band(const Solver *solver, Band *band, uint32_t first, const uin
     for (uint32_t position = first; position != NO_INDEX; position = next[position]) {
         band->arms++;
         band->variance += 1 / observations->precisions[position];
-        memcpy(solver->block + filled * size, observed_row(observations, position),
-               size * sizeof(double));
+        observations_copy(observations, position, solver->block + filled * size);
         if (++filled == BLOCK_ROWS || next[position] == NO_INDEX) {
             linalg_syrk(filled, size, 1, solver->block, 1, band->gram);
             filled = 0;
@@ -109,9 +108,10 @@ static void weigh_one_by_one(Solver *solver, const Shape *shape) {
             1 / observations->precisions[position];
         solver->arms_log_determinant += log(variance);
         const double factor = 1 / sqrt(variance);
-        const double *const row = observed_row(observations, position);
+        double *const row = solver->block + filled * size;
+        observations_copy(observations, position, row);
         for (size_t column = 0; column < size; column++) {
-            solver->block[filled * size + column] = factor * row[column];
+            row[column] *= factor;
         }
         if (++filled == BLOCK_ROWS || position + 1 == observations->count) {
             linalg_syrk(filled, size, 1, solver->block, 1, solver->gram);

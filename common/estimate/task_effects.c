@@ -91,7 +91,7 @@ static bool read_statistics(Fit *fit, const Observations *observations,
     }
     for (size_t position = 0; position < fit->arm_count; position++) {
         const double rewards = observations->precisions[position];
-        const double mean = observed_row(observations, position)[observations->columns.width];
+        const double mean = observations->values[position];
         fit->arms[position] =
             (Arm){.rewards = rewards, .mean = mean, .lone = rewards, .lone_total = rewards * mean};
     }
@@ -252,7 +252,7 @@ static void update_variances(Fit *fit) {
 static void write_observations(const Fit *fit, Observations *observations) {
     for (size_t position = 0; position < fit->arm_count; position++) {
         const Arm *const arm = &fit->arms[position];
-        observed_row(observations, position)[observations->columns.width] =
+        observations->values[position] =
             arm->estimate + (arm->estimate - arm->expected) / (fit->signal * arm->precision);
         observations->precisions[position] = arm->precision * fit->noise;
     }
