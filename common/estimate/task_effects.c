@@ -26,6 +26,9 @@ typedef struct {
     double curvature; /* without the prior's */
     double precision; /* the curvature, less what is lost to doubt about its partners */
     double weight;    /* its part in the overall level */
+
+    double team_scatter; /* within the tasks that it shared, with the next as degrees of freedom */
+    double team_freedom;
 } Arm;
 
 typedef struct {
@@ -249,12 +252,28 @@ static void update_variances(Fit *fit) {
     fit->signal = (spread + 0.5) / ((double)fit->arm_count + 1);
 }
 
+/* Alike arms agree on a task more often than others do. If the noise among leaders were taken for
+ * everyone's, an outsider's one lucky reward would pass for skill. */
+static void measure_teammates(const Fit *fit) {
+    for (const Group *group = fit->groups; group < fit->groups + fit->group_count; group++) {
+        const double scatter = scatter_within_tasks(fit, group);
+        for (const Seat *seat = group->seats; seat < group->seats + group->size; seat++) {
+            seat->arm->team_scatter += scatter;
+            seat->arm->team_freedom += group->tasks * (double)(group->size - 1);
+        }
+    }
+}
+
+static double relative_noise(const Fit *fit, const Arm *arm) {
+    return fmax(1, (arm->team_scatter / fit->noise + 1) / (arm->team_freedom + 1));
+}
+
 static void write_observations(const Fit *fit, Observations *observations) {
     for (size_t position = 0; position < fit->arm_count; position++) {
         const Arm *const arm = &fit->arms[position];
         observations->values[position] =
             arm->estimate + (arm->estimate - arm->expected) / (fit->signal * arm->precision);
-        observations->precisions[position] = arm->precision * fit->noise;
+        observations->precisions[position] = arm->precision * fit->noise / relative_noise(fit, arm);
     }
     observations->within_freedom = fmax(fit->rewards - fit->tasks - (double)fit->arm_count + 1,
                                         observations->within_freedom / 4);
@@ -280,6 +299,7 @@ bool task_effects_remove(Observations *observations, const TaskStatistics *stati
         }
     }
     form_equations(&fit);
+    measure_teammates(&fit);
     write_observations(&fit, observations);
     return true;
 }
