@@ -2,7 +2,7 @@
  * baselines call BLAS and LAPACK themselves, so that they owe nothing to the code they measure. */
 #include "common/base/memory.h"
 #include "common/linalg/linalg.h"
-#include "tests/unit/rig.h"
+#include "tests/unit/lab.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -29,21 +29,21 @@ static double cpu_seconds(void) {
 }
 
 static void require_lapack(lapack_int info) {
-    rig_require(info == 0, &(Error){ERROR_NUMERICAL, "a baseline failed"});
+    lab_require(info == 0, &(Error){ERROR_NUMERICAL, "a baseline failed"});
 }
 
 /* Also fills the kernel with Gaussians, a row at a time so that there is only one copy. */
-static Rig gaussian_rig(ScheduleKind schedule, size_t arms, size_t dimension) {
+static Lab gaussian_lab(ScheduleKind schedule, size_t arms, size_t dimension) {
     Random random = random_keyed(1, 0);
-    Rig rig = rig_start(schedule, &(double){0}, 0, dimension, 1);
+    Lab lab = lab_start(schedule, &(double){0}, 0, dimension, 1);
     Error error;
-    rig_require(log_reserve_arms(&rig.log, arms, &error), &error);
+    lab_require(log_reserve_arms(&lab.log, arms, &error), &error);
     for (size_t arm = 0; arm < arms; arm++) {
-        double *const row = rig_gaussians(dimension, &random);
-        rig_add_arm(&rig, row, NULL);
+        double *const row = lab_gaussians(dimension, &random);
+        lab_add_arm(&lab, row, NULL);
         free(row);
     }
-    return rig;
+    return lab;
 }
 
 /* From a new scheduler to its first choice. */
@@ -54,7 +54,7 @@ static double time_first_choice(const ScheduleLog *log) {
         Choice choice;
         const double start = cpu_seconds();
         Scheduler *const scheduler = scheduler_new(&error);
-        rig_require(scheduler != NULL &&
+        lab_require(scheduler != NULL &&
                         scheduler_choose(scheduler, log, &(RoundRequest){0}, &choice, &error),
                     &error);
         least = fmin(least, cpu_seconds() - start);
@@ -64,7 +64,7 @@ static double time_first_choice(const ScheduleLog *log) {
 }
 
 static double time_dgemm(const double *kernel) {
-    double *const product = rig_doubles(CELLS);
+    double *const product = lab_doubles(CELLS);
     double least = INFINITY;
     for (int run = 0; run < RUNS; run++) {
         const double start = cpu_seconds();
@@ -78,7 +78,7 @@ static double time_dgemm(const double *kernel) {
 
 /* Leaves the pivots, counted from 1. */
 static double time_dgeqp3(const double *kernel, lapack_int *pivots) {
-    double *const copy = rig_doubles(CELLS);
+    double *const copy = lab_doubles(CELLS);
     double reflectors[DIMENSION];
     double least = INFINITY;
     for (int run = 0; run < RUNS; run++) {
@@ -109,8 +109,8 @@ static void start_on_pivots(WolfeAtwood *state, const lapack_int *pivots) {
                    state->inverse, DIMENSION);
     }
     Error error;
-    rig_require(linalg_invert(DIMENSION, state->inverse, &error), &error);
-    double *const product = rig_doubles(CELLS);
+    lab_require(linalg_invert(DIMENSION, state->inverse, &error), &error);
+    double *const product = lab_doubles(CELLS);
     cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, ARMS, DIMENSION, DIMENSION, 1,
                 state->kernel, DIMENSION, state->inverse, DIMENSION, 0, product, DIMENSION);
     for (size_t arm = 0; arm < ARMS; arm++) {
@@ -146,7 +146,7 @@ static void step_at(WolfeAtwood *state, size_t arm) {
 /* Steps toward the row of most variance or away from the used row of least, until within 1%. It is
  * given its starting pivots free. */
 static double time_wolfe_atwood(const double *kernel, const lapack_int *pivots) {
-    WolfeAtwood state = {kernel, {0}, rig_doubles(ARMS), rig_doubles(ARMS), rig_doubles(ARMS)};
+    WolfeAtwood state = {kernel, {0}, lab_doubles(ARMS), lab_doubles(ARMS), lab_doubles(ARMS)};
     const double start = cpu_seconds();
     start_on_pivots(&state, pivots);
     for (;;) {
@@ -171,11 +171,11 @@ static double time_wolfe_atwood(const double *kernel, const lapack_int *pivots) 
 static double time_rounds(ScheduleKind schedule) {
     double least = INFINITY;
     for (int run = 0; run < RUNS; run++) {
-        Rig rig = gaussian_rig(schedule, USUAL_ARMS, USUAL_DIMENSION);
+        Lab lab = gaussian_lab(schedule, USUAL_ARMS, USUAL_DIMENSION);
         const double start = cpu_seconds();
-        rig_run(&rig, USUAL_ROUNDS);
+        lab_run(&lab, USUAL_ROUNDS);
         least = fmin(least, cpu_seconds() - start);
-        rig_free(&rig);
+        lab_free(&lab);
     }
     return least;
 }
@@ -193,30 +193,30 @@ static void report_times(const char *work, double seconds, double baseline, doub
 
 /* It runs first, since the peak is that of the whole process, kernel included. */
 static void report_large_kernel(void) {
-    Rig rig = gaussian_rig(SCHEDULE_OPTIMAL, ARMS, DIMENSION);
-    const double optimal = time_first_choice(&rig.log);
+    Lab lab = gaussian_lab(SCHEDULE_OPTIMAL, ARMS, DIMENSION);
+    const double optimal = time_first_choice(&lab.log);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    const DesignReport design = rig_design(&rig);
+    const DesignReport design = lab_design(&lab);
     free(design.weights);
     printf("Gaussian %d x %d: rank %zu, certified max variance %.3f\n", ARMS, DIMENSION,
            design.rank, design.max_variance);
-    report_times("G-optimal design with rank finding / dgemm", optimal, time_dgemm(rig.log.kernel),
+    report_times("G-optimal design with rank finding / dgemm", optimal, time_dgemm(lab.log.kernel),
                  10);
     report("peak resident memory / raw kernel", (double)usage.ru_maxrss * 1024 / 1e6,
            CELLS * sizeof(double) / 1e6, "MB", 4);
 
     Error error;
     lapack_int *const pivots = memory_new(ARMS, sizeof *pivots, &error);
-    rig_require(pivots != NULL, &error);
-    const double dgeqp3 = time_dgeqp3(rig.log.kernel, pivots);
+    lab_require(pivots != NULL, &error);
+    const double dgeqp3 = time_dgeqp3(lab.log.kernel, pivots);
     report_times("G-optimal design / plain Wolfe-Atwood", optimal,
-                 time_wolfe_atwood(rig.log.kernel, pivots), 1.0 / 30);
-    rig.log.settings.schedule = SCHEDULE_SPANNER;
-    report_times("exact spanner with rank finding / dgeqp3", time_first_choice(&rig.log), dgeqp3,
+                 time_wolfe_atwood(lab.log.kernel, pivots), 1.0 / 30);
+    lab.log.settings.schedule = SCHEDULE_SPANNER;
+    report_times("exact spanner with rank finding / dgeqp3", time_first_choice(&lab.log), dgeqp3,
                  2);
     free(pivots);
-    rig_free(&rig);
+    lab_free(&lab);
 }
 
 static void report_usual_kernel(void) {
@@ -226,14 +226,14 @@ static void report_usual_kernel(void) {
     report_times("100,000 rounds of auto / of round_robin", time_rounds(SCHEDULE_AUTO), round_robin,
                  3);
     printf("%-58s %8.1f ms\n", "100,000 rounds of optimal", 1e3 * time_rounds(SCHEDULE_OPTIMAL));
-    Rig rig = gaussian_rig(SCHEDULE_OPTIMAL, USUAL_ARMS, USUAL_DIMENSION);
+    Lab lab = gaussian_lab(SCHEDULE_OPTIMAL, USUAL_ARMS, USUAL_DIMENSION);
     for (uint32_t change = 0; change < 100; change++) {
-        rig_run(&rig, LONG_LOG_ROUNDS / 100);
-        rig_append(&rig, (Entry){.kind = ENTRY_RETIRE, .arm = change});
+        lab_run(&lab, LONG_LOG_ROUNDS / 100);
+        lab_append(&lab, (Entry){.kind = ENTRY_RETIRE, .arm = change});
     }
     printf("%-58s %8.1f ms\n", "resuming optimal after 1,000,000 rounds, 100 arm changes",
-           1e3 * time_first_choice(&rig.log));
-    rig_free(&rig);
+           1e3 * time_first_choice(&lab.log));
+    lab_free(&lab);
 }
 
 int main(void) {

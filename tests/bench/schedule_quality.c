@@ -4,7 +4,7 @@
 #include "common/estimate/recommend.h"
 #include "common/linalg/linalg.h"
 #include "tests/unit/kernel_families.h"
-#include "tests/unit/rig.h"
+#include "tests/unit/lab.h"
 #include "tests/unit/tally.h"
 
 #include <math.h>
@@ -29,12 +29,12 @@ static void report_prefixes(ScheduleKind schedule, size_t width) {
         Random random = random_keyed(width, trial);
         double *const kernel =
             family_kernel((Family)(trial % FAMILY_COUNT), FIXED_ARMS, width, &random);
-        Rig rig = rig_start(schedule, kernel, FIXED_ARMS, width, trial);
+        Lab lab = lab_start(schedule, kernel, FIXED_ARMS, width, trial);
         for (size_t point = 0; point < COUNT_OF(tallies); point++) {
-            rig_run(&rig, ROUNDS_PER_RANK[point] * width - rig.log.round_count);
-            tally_add(&tallies[point], rig_variance_of_pulls(&rig) / (double)width);
+            lab_run(&lab, ROUNDS_PER_RANK[point] * width - lab.log.round_count);
+            tally_add(&tallies[point], lab_variance_of_pulls(&lab) / (double)width);
         }
-        rig_free(&rig);
+        lab_free(&lab);
         free(kernel);
     }
     printf("%-8s d = %2zu", SCHEDULE_NAMES[schedule], width);
@@ -51,33 +51,33 @@ static void play_stream(ScheduleKind schedule, size_t trial,
     Random random = random_keyed(7, trial);
     double *const centre =
         family_kernel((Family)(trial % FAMILY_COUNT), STREAM_ARMS, STREAM_WIDTH, &random);
-    double *const truth = rig_gaussians(STREAM_WIDTH, &random);
+    double *const truth = lab_gaussians(STREAM_WIDTH, &random);
     const double size = sqrt(linalg_dot(STREAM_CELLS, centre, centre) / STREAM_CELLS);
     double means[STREAM_ARMS];
     linalg_gemv(AS_IS, STREAM_ARMS, STREAM_WIDTH, 1, centre, truth, 0, means);
     Error error;
-    Rig rig = rig_start(schedule, NULL, STREAM_ARMS, STREAM_WIDTH, trial);
+    Lab lab = lab_start(schedule, NULL, STREAM_ARMS, STREAM_WIDTH, trial);
     Evidence *const evidence = evidence_new(&error);
-    rig_require(evidence != NULL, &error);
+    lab_require(evidence != NULL, &error);
     for (size_t point = 0; point < COUNT_OF(STREAM_ROUNDS); point++) {
-        while (rig.log.round_count < STREAM_ROUNDS[point]) {
+        while (lab.log.round_count < STREAM_ROUNDS[point]) {
             double kernel[STREAM_CELLS];
             for (size_t cell = 0; cell < STREAM_CELLS; cell++) {
                 kernel[cell] = centre[cell] + 0.3 * size * random_normal(&random);
             }
-            const uint32_t arm = rig_ask(&rig, (RoundRequest){.kernel = kernel});
+            const uint32_t arm = lab_ask(&lab, (RoundRequest){.kernel = kernel});
             const double reward = linalg_dot(STREAM_WIDTH, kernel + arm * STREAM_WIDTH, truth) +
                                   5 * size * random_normal(&random);
-            rig_require(
-                evidence_set(evidence, &rig.log, (uint32_t)rig.log.round_count, reward, &error),
+            lab_require(
+                evidence_set(evidence, &lab.log, (uint32_t)lab.log.round_count, reward, &error),
                 &error);
         }
         for (size_t index = 0; index < COUNT_OF(ESTIMATORS); index++) {
-            tally_add(&tallies[point][index], rig_regret(&rig, evidence, ESTIMATORS[index], means));
+            tally_add(&tallies[point][index], lab_regret(&lab, evidence, ESTIMATORS[index], means));
         }
     }
     evidence_free(evidence);
-    rig_free(&rig);
+    lab_free(&lab);
     free(truth);
     free(centre);
 }

@@ -21,7 +21,7 @@ typedef struct {
 static void make_crowd(Crowd *crowd, uint64_t run) {
     crowd->random = random_keyed(11, run);
     Random *const random = &crowd->random;
-    double *const effects = rig_gaussians(WIDTH, random);
+    double *const effects = lab_gaussians(WIDTH, random);
     effects[0] = 0;
     const double scale = 0.1 / sqrt(linalg_dot(WIDTH, effects, effects));
     double eagerness = 0;
@@ -52,40 +52,40 @@ static uint32_t next_to_ask(Crowd *crowd) {
     return worker;
 }
 
-static Rig start_from_history(Crowd *crowd, ScheduleKind schedule, uint64_t seed) {
+static Lab start_from_history(Crowd *crowd, ScheduleKind schedule, uint64_t seed) {
     Error error;
     const size_t count = WORKERS * PAST_TASKS;
     const History history = {WORKERS, PAST_TASKS, count, memory_new(count, sizeof(Score), &error)};
-    rig_require(history.scores != NULL, &error);
+    lab_require(history.scores != NULL, &error);
     for (uint32_t cell = 0; cell < count; cell++) {
         const uint32_t worker = cell / PAST_TASKS;
         history.scores[cell] = (Score){worker, cell % PAST_TASKS, score_of(crowd, worker)};
     }
     PriorFit fit;
-    rig_require(prior_fit(WORKERS, &history, NULL, &fit, &error), &error);
-    Rig rig = rig_start(schedule, NULL, 0, 0, seed);
-    rig.log.settings.prior = fit.summary;
+    lab_require(prior_fit(WORKERS, &history, NULL, &fit, &error), &error);
+    Lab lab = lab_start(schedule, NULL, 0, 0, seed);
+    lab.log.settings.prior = fit.summary;
     for (size_t worker = 0; worker < WORKERS; worker++) {
-        rig_add_arm(&rig, NULL, fit.rows + worker * prior_width(&fit.summary));
+        lab_add_arm(&lab, NULL, fit.rows + worker * prior_width(&fit.summary));
     }
     prior_fit_free(&fit);
     free(history.scores);
-    return rig;
+    return lab;
 }
 
-static uint32_t hand_out_task(Crowd *crowd, Rig *rig, CrowdMode mode, CrowdResult *result) {
+static uint32_t hand_out_task(Crowd *crowd, Lab *lab, CrowdMode mode, CrowdResult *result) {
     if (mode == CROWD_PUSHED) {
-        return rig_ask(rig, (RoundRequest){0});
+        return lab_ask(lab, (RoundRequest){0});
     }
     if (mode == CROWD_UNRULY) {
         const uint32_t worker = next_to_ask(crowd);
-        rig_append(rig, (Entry){.kind = ENTRY_ROUND, .arm = worker});
+        lab_append(lab, (Entry){.kind = ENTRY_ROUND, .arm = worker});
         return worker;
     }
     for (RoundRequest request = {.is_offer = true};; request.declines++) {
         request.offered = next_to_ask(crowd);
         result->offers++;
-        if (rig_ask(rig, request) != NO_INDEX) {
+        if (lab_ask(lab, request) != NO_INDEX) {
             return request.offered;
         }
         result->declines++;
@@ -95,25 +95,25 @@ static uint32_t hand_out_task(Crowd *crowd, Rig *rig, CrowdMode mode, CrowdResul
 static void play(const CrowdTrial *trial, CrowdMode mode, uint64_t run, CrowdResult *result) {
     Crowd crowd;
     make_crowd(&crowd, run);
-    Rig rig = trial->has_history ? start_from_history(&crowd, trial->schedule, run)
-                                 : rig_start(trial->schedule, crowd.kernel, WORKERS, WIDTH, run);
+    Lab lab = trial->has_history ? start_from_history(&crowd, trial->schedule, run)
+                                 : lab_start(trial->schedule, crowd.kernel, WORKERS, WIDTH, run);
     Error error;
     Evidence *const evidence = evidence_new(&error);
-    rig_require(evidence != NULL, &error);
+    lab_require(evidence != NULL, &error);
     while (evidence_count(evidence) < trial->completed) {
-        const uint32_t worker = hand_out_task(&crowd, &rig, mode, result);
-        const uint32_t round = (uint32_t)rig.log.round_count;
+        const uint32_t worker = hand_out_task(&crowd, &lab, mode, result);
+        const uint32_t round = (uint32_t)lab.log.round_count;
         if (random_uniform(&crowd.random) >= 0.1) {
-            rig_require(evidence_set(evidence, &rig.log, round, score_of(&crowd, worker), &error),
+            lab_require(evidence_set(evidence, &lab.log, round, score_of(&crowd, worker), &error),
                         &error);
         }
         if (round > VOID_DELAY && isnan(evidence_reward(evidence, round - VOID_DELAY))) {
-            rig_append(&rig, (Entry){.kind = ENTRY_VOID, .round = round - VOID_DELAY});
+            lab_append(&lab, (Entry){.kind = ENTRY_VOID, .round = round - VOID_DELAY});
         }
     }
-    tally_add(&result->regret, rig_regret(&rig, evidence, trial->estimator, crowd.skills));
+    tally_add(&result->regret, lab_regret(&lab, evidence, trial->estimator, crowd.skills));
     evidence_free(evidence);
-    rig_free(&rig);
+    lab_free(&lab);
 }
 
 CrowdResult crowd_simulate(const CrowdTrial *trial, CrowdMode mode) {

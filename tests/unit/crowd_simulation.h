@@ -5,7 +5,7 @@
 #ifndef BLINDPICK_TESTS_CROWD_SIMULATION_H
 #define BLINDPICK_TESTS_CROWD_SIMULATION_H
 
-#include "tests/unit/rig.h"
+#include "tests/unit/lab.h"
 #include "tests/unit/tally.h"
 
 typedef enum {

@@ -3,7 +3,7 @@
 #define BLINDPICK_TESTS_DESIGN_CHECKS_H
 
 #include "common/base/memory.h"
-#include "tests/unit/rig.h"
+#include "tests/unit/lab.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 #include "tests/unit/kernel_families.h"
 
 #include "common/linalg/linalg.h"
-#include "tests/unit/rig.h"
+#include "tests/unit/lab.h"
 
 #include <math.h>
 
@@ -28,7 +28,7 @@ static void shape_row(Family family, size_t arm, size_t width, double *row, Rand
 }
 
 double *family_kernel(Family family, size_t arms, size_t width, Random *random) {
-    double *const kernel = rig_gaussians(arms * width, random);
+    double *const kernel = lab_gaussians(arms * width, random);
     for (size_t arm = 0; arm < arms; arm++) {
         shape_row(family, arm, width, kernel + arm * width, random);
     }

@@ -8,9 +8,9 @@ static const ScheduleKind DESIGNED[] = {SCHEDULE_OPTIMAL, SCHEDULE_JOHN, SCHEDUL
 
 static DesignReport design_of(ScheduleKind schedule, const double *kernel, size_t arms,
                               size_t width) {
-    Rig rig = rig_start(schedule, kernel, arms, width, 1);
-    const DesignReport design = rig_design(&rig);
-    rig_free(&rig);
+    Lab lab = lab_start(schedule, kernel, arms, width, 1);
+    const DesignReport design = lab_design(&lab);
+    lab_free(&lab);
     return design;
 }
 
@@ -35,7 +35,7 @@ static void cubic_regression(void **state) {
         GRID = 2001,
         ARMS = GRID + 2
     };
-    double *const kernel = rig_doubles(ARMS * 4);
+    double *const kernel = lab_doubles(ARMS * 4);
     for (size_t arm = 0; arm < ARMS; arm++) {
         const double x = arm < GRID ? (double)arm / 1000 - 1 : (arm == GRID ? -1 : 1) / sqrt(5);
         memcpy(kernel + arm * 4, (double[]){1, x, x * x, x * x * x}, 4 * sizeof x);
@@ -93,22 +93,22 @@ static void quadratic_on_a_box(void **state) {
 static void check_optimal(Family family, size_t arms, size_t width) {
     Random random = random_keyed(family, width);
     double *const kernel = family_kernel(family, arms, width, &random);
-    Rig rig = rig_start(SCHEDULE_OPTIMAL, kernel, arms, width, 1);
-    const DesignReport design = rig_design(&rig);
+    Lab lab = lab_start(SCHEDULE_OPTIMAL, kernel, arms, width, 1);
+    const DesignReport design = lab_design(&lab);
     const double rank = (double)width;
     assert_int_equal(design.rank, width);
     ASSERT_BETWEEN(design.max_variance, rank, 1.01 * rank);
     ASSERT_CLOSE(plain_max_variance(kernel, design.weights, arms, width), design.max_variance,
                  1e-8);
-    rig_run(&rig, width);
-    ASSERT_BETWEEN(rig_variance_of_pulls(&rig), rank - 1e-9, 100 * rank * rank);
+    lab_run(&lab, width);
+    ASSERT_BETWEEN(lab_variance_of_pulls(&lab), rank - 1e-9, 100 * rank * rank);
     for (size_t rounds = 10 * width; rounds < 30000; rounds += rounds / 2) {
-        rig_run(&rig, rounds - rig.log.round_count);
-        ASSERT_BETWEEN(rig_variance_of_pulls(&rig), rank - 1e-9, 1.1 * rank);
+        lab_run(&lab, rounds - lab.log.round_count);
+        ASSERT_BETWEEN(lab_variance_of_pulls(&lab), rank - 1e-9, 1.1 * rank);
     }
-    ASSERT_BETWEEN(rig_variance_of_pulls(&rig), rank - 1e-9, 1.02 * rank);
+    ASSERT_BETWEEN(lab_variance_of_pulls(&lab), rank - 1e-9, 1.02 * rank);
     free(design.weights);
-    rig_free(&rig);
+    lab_free(&lab);
     free(kernel);
 }
 
@@ -157,20 +157,20 @@ static void spanner_coefficients_lie_within_c(void **state) {
     for (size_t trial = 0; trial < COUNT_OF(bounds) * FAMILY_COUNT; trial++) {
         Random random = random_keyed(2, trial);
         double *const kernel = family_kernel((Family)(trial % FAMILY_COUNT), 2000, 12, &random);
-        Rig rig = rig_start(SCHEDULE_SPANNER, kernel, 2000, 12, 1);
-        rig.log.settings.spanner_c = bounds[trial / FAMILY_COUNT];
-        const DesignReport design = rig_design(&rig);
+        Lab lab = lab_start(SCHEDULE_SPANNER, kernel, 2000, 12, 1);
+        lab.log.settings.spanner_c = bounds[trial / FAMILY_COUNT];
+        const DesignReport design = lab_design(&lab);
         ASSERT_BETWEEN(largest_coefficient(kernel, design.weights, 2000, 12), 1 - 1e-9,
-                       rig.log.settings.spanner_c + 1e-8);
-        rig_run(&rig, 36);
+                       lab.log.settings.spanner_c + 1e-8);
+        lab_run(&lab, 36);
         for (size_t round = 0; round < 36; round++) {
-            const uint32_t arm = rig.log.rounds[round].arm;
+            const uint32_t arm = lab.log.rounds[round].arm;
             assert_true(design.weights[arm] > 0);
-            assert_int_equal(arm, rig.log.rounds[round % 12].arm);
-            assert_int_equal(rig.log.arms[arm].pulls, 3);
+            assert_int_equal(arm, lab.log.rounds[round % 12].arm);
+            assert_int_equal(lab.log.arms[arm].pulls, 3);
         }
         free(design.weights);
-        rig_free(&rig);
+        lab_free(&lab);
         free(kernel);
     }
 }
@@ -194,40 +194,40 @@ static void awkward_kernels_work_and_report_their_rank(void **state) {
     };
     for (size_t index = 0; index < COUNT_OF(CASES); index++) {
         for (int schedule = SCHEDULE_OPTIMAL; schedule <= SCHEDULE_ROUND_ROBIN; schedule++) {
-            Rig rig = rig_start((ScheduleKind)schedule, CASES[index].kernel, CASES[index].arms,
+            Lab lab = lab_start((ScheduleKind)schedule, CASES[index].kernel, CASES[index].arms,
                                 CASES[index].width, 1);
-            const DesignReport design = rig_design(&rig);
+            const DesignReport design = lab_design(&lab);
             const double rank = (double)CASES[index].rank;
             assert_int_equal(design.rank, CASES[index].rank);
             ASSERT_BETWEEN(design.max_variance, rank,
                            schedule <= SCHEDULE_JOHN ? 1.0001 * rank : 4.0001);
-            rig_run(&rig, 100);
-            for (size_t cell = 0; cell < 100 * log_dual_width(&rig.log); cell++) {
-                assert_true(isfinite(rig.log.duals[cell]));
+            lab_run(&lab, 100);
+            for (size_t cell = 0; cell < 100 * log_dual_width(&lab.log); cell++) {
+                assert_true(isfinite(lab.log.duals[cell]));
             }
             free(design.weights);
-            rig_free(&rig);
+            lab_free(&lab);
         }
     }
 }
 
 static void check_scaling(ScheduleKind schedule, double *kernel, size_t arms, size_t width) {
-    Rig plain = rig_start(schedule, kernel, arms, width, 1);
+    Lab plain = lab_start(schedule, kernel, arms, width, 1);
     for (size_t arm = 0; arm < arms; arm++) {
         kernel[arm * width + 1] *= 1e8;
     }
-    Rig scaled = rig_start(schedule, kernel, arms, width, 1);
-    const DesignReport designs[] = {rig_design(&plain), rig_design(&scaled)};
+    Lab scaled = lab_start(schedule, kernel, arms, width, 1);
+    const DesignReport designs[] = {lab_design(&plain), lab_design(&scaled)};
     for (size_t arm = 0; arm < arms; arm++) {
         ASSERT_CLOSE(designs[1].weights[arm], designs[0].weights[arm], 1e-6);
     }
     for (size_t round = 0; round < 200; round++) {
-        assert_int_equal(rig_ask(&plain, (RoundRequest){0}), rig_ask(&scaled, (RoundRequest){0}));
+        assert_int_equal(lab_ask(&plain, (RoundRequest){0}), lab_ask(&scaled, (RoundRequest){0}));
     }
     free(designs[0].weights);
     free(designs[1].weights);
-    rig_free(&plain);
-    rig_free(&scaled);
+    lab_free(&plain);
+    lab_free(&scaled);
 }
 
 static void scaling_a_column_changes_nothing(void **state) {
@@ -252,7 +252,7 @@ static void heaps_of_copies_do_not_hide_a_direction(void **state) {
         ARMS = 20000,
         WIDTH = 10
     };
-    double *const kernel = rig_doubles(ARMS * WIDTH);
+    double *const kernel = lab_doubles(ARMS * WIDTH);
     for (size_t arm = 0; arm < ARMS; arm++) {
         kernel[arm * WIDTH + (size_t)(WIDTH * sqrt((double)arm / ARMS))] = 1;
     }

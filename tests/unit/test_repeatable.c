@@ -26,7 +26,7 @@ void *memory_new(size_t count, size_t size, Error *error) {
 }
 
 typedef struct {
-    Rig rig;
+    Lab lab;
     Random random;
     size_t change_odds; /* one step in this many is a void or a change of arms */
     bool available[MAX_ARMS];
@@ -47,22 +47,22 @@ static void fill_rows(Play *play, size_t count) {
 }
 
 static void change_something(Play *play) {
-    const ScheduleLog *const log = &play->rig.log;
+    const ScheduleLog *const log = &play->lab.log;
     const uint32_t arm = (uint32_t)random_below(&play->random, log->arm_count);
     const uint32_t round = (uint32_t)random_below(&play->random, log->round_count + 1);
     if (one_in(play, 6) && log->arm_count < MAX_ARMS) {
         fill_rows(play, 1);
-        rig_add_arm(&play->rig, play->kernel, NULL);
+        lab_add_arm(&play->lab, play->kernel, NULL);
     } else if (one_in(play, 4)) {
         const EntryKind kind = log->arms[arm].retired ? ENTRY_RESTORE : ENTRY_RETIRE;
-        rig_append(&play->rig, (Entry){.kind = kind, .arm = arm});
+        lab_append(&play->lab, (Entry){.kind = kind, .arm = arm});
     } else if (round > 0 && !log->rounds[round - 1].voided) {
-        rig_append(&play->rig, (Entry){.kind = ENTRY_VOID, .round = round});
+        lab_append(&play->lab, (Entry){.kind = ENTRY_VOID, .round = round});
     }
 }
 
 static RoundRequest random_request(Play *play) {
-    const ScheduleLog *const log = &play->rig.log;
+    const ScheduleLog *const log = &play->lab.log;
     RoundRequest request = {.taken = play->taken};
     if (one_in(play, 20)) {
         const size_t odds = 1 + random_below(&play->random, 4);
@@ -95,17 +95,17 @@ static void check_allowed(const ScheduleLog *log, const RoundRequest *request, u
 }
 
 static void play_round(Play *play, bool with_failures) {
-    const ScheduleLog *const log = &play->rig.log;
+    const ScheduleLog *const log = &play->lab.log;
     const RoundRequest request = random_request(play);
     Error error = {0};
     Choice kept = {0};
     if (with_failures) {
         countdown = 1 + random_below(&play->random, one_in(play, 2) ? 8 : 64);
-        const bool ok = scheduler_choose(play->rig.scheduler, log, &request, &kept, &error);
+        const bool ok = scheduler_choose(play->lab.scheduler, log, &request, &kept, &error);
         assert_true(countdown > 0 || (!ok && error.kind == ERROR_NO_MEMORY));
         countdown = 0;
     }
-    const bool ok = scheduler_choose(play->rig.scheduler, log, &request, &kept, &error);
+    const bool ok = scheduler_choose(play->lab.scheduler, log, &request, &kept, &error);
     assert_true(ok || error.kind == ERROR_NO_ARM_AVAILABLE || error.kind == ERROR_UNSUPPORTED);
     Scheduler *const scheduler = scheduler_new(&error);
     Choice fresh = {0};
@@ -117,7 +117,7 @@ static void play_round(Play *play, bool with_failures) {
             assert_memory_equal(fresh.dual, kept.dual, log_dual_width(log) * sizeof(double));
         }
         check_allowed(log, &request, kept.arm);
-        rig_publish(&play->rig, &request, &kept);
+        lab_publish(&play->lab, &request, &kept);
     }
     scheduler_free(scheduler);
 }
@@ -126,7 +126,7 @@ static void play_history(ScheduleKind schedule, KernelKind kernel, size_t change
                          bool with_failures) {
     Play play = {.random = random_keyed(schedule, change_odds), .change_odds = change_odds};
     fill_rows(&play, FIRST_ARMS);
-    play.rig = rig_start(schedule, kernel == KERNEL_FIXED ? play.kernel : NULL, FIRST_ARMS,
+    play.lab = lab_start(schedule, kernel == KERNEL_FIXED ? play.kernel : NULL, FIRST_ARMS,
                          kernel == KERNEL_NONE ? 0 : WIDTH, change_odds);
     for (size_t step = 0; step < 900; step++) {
         if (one_in(&play, change_odds)) {
@@ -135,8 +135,8 @@ static void play_history(ScheduleKind schedule, KernelKind kernel, size_t change
             play_round(&play, with_failures);
         }
     }
-    assert_true(play.rig.log.round_count > 200);
-    rig_free(&play.rig);
+    assert_true(play.lab.log.round_count > 200);
+    lab_free(&play.lab);
 }
 
 static void play_all(size_t change_odds, bool with_failures) {
