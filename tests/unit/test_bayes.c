@@ -263,6 +263,38 @@ static void task_effects_lower_regret_and_keep_coverage(void **state) {
     }
 }
 
+/* Four leaders always agree closely, and the others meet each other on three noisy tasks each. */
+static void noisy_outsiders_do_not_win_by_luck(void **state) {
+    (void)state;
+    double board[CROWD_ARMS];
+    for (size_t arm = 0; arm < CROWD_ARMS; arm++) {
+        board[arm] = arm < 4 ? 1 : -0.02 * (double)arm;
+    }
+    PriorFit fit;
+    assert_true(prior_fit(CROWD_ARMS, NULL, board, &fit, &error));
+    size_t upsets = 0;
+    for (uint64_t run = 0; run < RUNS; run++) {
+        Random random = random_keyed(6, run);
+        Rig rig = rig_start(settings_default(), CROWD_ARMS, NULL, &fit);
+        for (uint32_t task = 0; task < 300; task++) {
+            char id[16];
+            snprintf(id, sizeof id, "%u", task);
+            const double difficulty = random_normal(&random);
+            const uint32_t first = task < 30 ? task % 10 * 4 : 0;
+            for (uint32_t arm = first; arm < first + 4; arm++) {
+                const double noise = (first == 0 ? 0.2 : 1) * random_normal(&random);
+                rig_record(&rig, arm, id, NULL, board[arm] + difficulty + noise);
+            }
+        }
+        Recommendation answer = rig_ask(&rig, full_query());
+        upsets += answer.selected[0] >= 4;
+        recommendation_free(&answer);
+        rig_free(&rig);
+    }
+    assert_between((double)upsets, 0, RUNS / 10.0);
+    prior_fit_free(&fit);
+}
+
 int main(void) {
     linalg_setup();
     const struct CMUnitTest tests[] = {
@@ -274,6 +306,7 @@ int main(void) {
         cmocka_unit_test(a_misleading_prior_is_overruled_with_a_warning),
         cmocka_unit_test(history_and_feedback_beat_either_alone),
         cmocka_unit_test(task_effects_lower_regret_and_keep_coverage),
+        cmocka_unit_test(noisy_outsiders_do_not_win_by_luck),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
