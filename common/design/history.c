@@ -201,8 +201,9 @@ bool prior_fit(size_t arm_count, const History *history, const double *prior_mea
     HistoryTable table = {0};
     const bool ok =
         (history == NULL || history_table_fit(&table, arm_count, history, &arena, error)) &&
-        (table.scale > 0 ? fit_history(fit, &table, prior_mean, &crowd, &arena, error)
-                         : fit_leaderboard(fit, arm_count, prior_mean, &crowd, error));
+        (history != NULL && table.scale > 0
+             ? fit_history(fit, &table, prior_mean, &crowd, &arena, error)
+             : fit_leaderboard(fit, arm_count, prior_mean, &crowd, error));
     arena_free(&arena);
     return ok;
 }
