@@ -75,11 +75,11 @@ static void measure_arms(const Contest *contest, double sign) {
     for (size_t position = 0; position < contest->active->count; position++) {
         const uint32_t arm = contest->active->arms[position];
         columns_row(columns, arm, contest->row);
-        double variance = USUAL_SHARE * columns_variance(columns, arm, PRIOR_RESIDUAL) +
-                          columns_variance(columns, arm, PRIOR_MEAN_ERROR) + 1e-12;
+        double variance = columns_usual_own_variance(columns, arm);
         for (size_t column = COLUMN_FIRST_FACTOR; column < columns->width; column++) {
             const double distance = contest->row[column] - contest->leader[column];
-            const double share = column < columns->first_kernel ? USUAL_SHARE : USUAL_KERNEL_SHARE;
+            const double share =
+                column < columns->first_kernel ? USUAL_SHARE : columns->kernel_share;
             variance += share * distance * distance;
         }
         contest->merits[position] = sign * contest->row[COLUMN_PRIOR_MEAN];

@@ -5,6 +5,10 @@
 /* A column that varies by less than this of its size varies by rounding alone. */
 static const double LEAST_VARIATION = 1e-13;
 
+/* Of what a prior leaves open about each arm, a kernel usually explains this much. It is no share
+ * of the noise, which is mostly the tasks' difficulty where arms score alike. */
+static const double KERNEL_EXPLAINS = 0.2;
+
 /* NULL for an arm that has been in no round's kernel. */
 static const double *kernel_row(const ScheduleLog *log, size_t arm) {
     const size_t dimension = log->settings.dimension;
@@ -65,6 +69,10 @@ bool columns_start(Columns *columns, const ScheduleLog *log, bool use_prior,
     for (size_t column = 0; column < dimension; column++) {
         factors[column] /= sqrt(fmax(varying, 1));
     }
+    for (uint32_t arm = 0; has_prior && dimension > 0 && arm < log->arm_count; arm++) {
+        columns->kernel_share +=
+            KERNEL_EXPLAINS * columns_usual_own_variance(columns, arm) / (double)log->arm_count;
+    }
     return true;
 }
 
@@ -95,4 +103,9 @@ double columns_variance(const Columns *columns, uint32_t arm, PriorField field) 
     const double deviation =
         prior_relative(&log->settings.prior, log->prior[arm * log_prior_width(log) + field]);
     return deviation * deviation;
+}
+
+double columns_usual_own_variance(const Columns *columns, uint32_t arm) {
+    return USUAL_SHARE * columns_variance(columns, arm, PRIOR_RESIDUAL) +
+           columns_variance(columns, arm, PRIOR_MEAN_ERROR) + 1e-12;
 }

@@ -19,8 +19,6 @@ enum {
 /* How far a requester's means usually stray from the history's, as a share of one task's variance:
  * as far as the average of 20 of its tasks would. */
 #define USUAL_SHARE 0.05
-/* The variance that a kernel usually adds to a prior, in units of the noise. */
-#define USUAL_KERNEL_SHARE 0.01
 
 typedef struct {
     const ScheduleLog *log;
@@ -28,8 +26,10 @@ typedef struct {
     size_t first_kernel;
     size_t width;
     bool has_constant; /* some kernel column is the same, and not 0, for every arm */
-    double *centres;   /* one a kernel column */
-    double *factors;   /* likewise; 0 for a constant one */
+    /* The variance that the kernel usually adds to the prior, in units of the noise. */
+    double kernel_share;
+    double *centres; /* one a kernel column */
+    double *factors; /* likewise; 0 for a constant one */
 } Columns;
 
 /* With a kernel every round, an arm's row is its mean row, and `extra_variances`, unless NULL, adds
@@ -42,5 +42,8 @@ void columns_row(const Columns *columns, uint32_t arm, double *row);
 
 /* The square of one of an arm's deviations in the prior, in units of the typical noise. */
 double columns_variance(const Columns *columns, uint32_t arm, PriorField field);
+
+/* How far the arm usually strays from the prior, beyond what the factors describe. */
+double columns_usual_own_variance(const Columns *columns, uint32_t arm);
 
 #endif

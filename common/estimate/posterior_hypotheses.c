@@ -85,7 +85,7 @@ Shape hypotheses_usual_shape(const Hypotheses *hypotheses, bool trusts_prior) {
         .trusts_prior = true,
         .own = USUAL_SHARE,
         .factors = columns->first_kernel > COLUMN_FIRST_FACTOR ? USUAL_SHARE : 0,
-        .kernel = has_kernel(columns) ? USUAL_KERNEL_SHARE : 0,
+        .kernel = has_kernel(columns) ? columns->kernel_share : 0,
     };
 }
 
@@ -182,8 +182,9 @@ static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, dou
                                                                        : LEADERBOARD_GAIN_SPREAD);
     }
     const double kernel_chance =
-        shape->kernel > 0 ? lattice_chance(log(shape->kernel / USUAL_KERNEL_SHARE), SIGNAL_SPREAD)
-                          : 1;
+        shape->kernel > 0
+            ? lattice_chance(log(shape->kernel / observations->columns.kernel_share), SIGNAL_SPREAD)
+            : 1;
     /* The pinned slope's prior takes the place of the free one's. */
     const double freed = log_normal_density(0, (Normal){0, FREE_VARIANCE * noise});
     return merge(outcomes, GAIN_COUNT + 1, slope) - freed + log(kernel_chance / chances);
