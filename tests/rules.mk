@@ -38,9 +38,9 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 
 # Further checks, which the other rules.mk files add to LINTERS.
 lint: $(TIDY_TARGETS) $$(LINTERS)
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_FILES)
 	$(PYTHON) -m flake8 tests
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)

@@ -98,6 +98,14 @@ void columns_row(const Columns *columns, uint32_t arm, double *row) {
     }
 }
 
+void columns_prefetch(const Columns *columns, uint32_t arm) {
+    const size_t dimension = log_kernel_width(columns->log);
+    const size_t per_cache_line = 64 / sizeof(double);
+    for (size_t column = 0; column < dimension; column += per_cache_line) {
+        __builtin_prefetch(columns->log->kernel + arm * dimension + column);
+    }
+}
+
 double columns_variance(const Columns *columns, uint32_t arm, PriorField field) {
     const ScheduleLog *const log = columns->log;
     const double deviation =

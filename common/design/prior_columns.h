@@ -40,6 +40,9 @@ bool columns_start(Columns *columns, const ScheduleLog *log, bool use_prior,
 /* Writes `width` values. */
 void columns_row(const Columns *columns, uint32_t arm, double *row);
 
+/* A hint that the arm's row is wanted soon, for a caller that skips about among the arms. */
+void columns_prefetch(const Columns *columns, uint32_t arm);
+
 /* The square of one of an arm's deviations in the prior, in units of the typical noise. */
 double columns_variance(const Columns *columns, uint32_t arm, PriorField field);
 

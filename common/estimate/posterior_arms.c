@@ -32,11 +32,13 @@ OwnPart posterior_arm(const Posterior *posterior, const Component *component, ui
     if (position == NO_INDEX) {
         return (OwnPart){0, component->noise * own};
     }
-    const double *const seen =
-        observations->rows == NULL ? row : observed_row(observations, position);
     const double trust = trust_in(observations, position, own);
-    for (size_t column = 0; column < columns->width; column++) {
-        row[column] -= trust * seen[column];
+    if (observations->rows == NULL) { /* it was seen with this very row */
+        for (size_t column = 0; column < columns->width; column++) {
+            row[column] *= 1 - trust;
+        }
+    } else {
+        linalg_axpy(columns->width, -trust, observed_row(observations, position), row);
     }
     return (OwnPart){trust * observations->values[position],
                      component->noise * trust / observations->precisions[position]};

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum {
+    PREFETCH_DISTANCE = 8,
     BLOCK_ROWS = 256,
     BANDS_PER_DOUBLING = 8,
     BAND_KEYS = 64 * BANDS_PER_DOUBLING
@@ -30,7 +31,15 @@ static void sum_band(const Solver *solver, Band *band, uint32_t first, const uin
     const Observations *const observations = solver->observations;
     const size_t size = solver->width + 1;
     size_t filled = 0;
+    uint32_t ahead = first;
+    for (size_t step = 0; step < PREFETCH_DISTANCE && ahead != NO_INDEX; step++) {
+        ahead = next[ahead];
+    }
     for (uint32_t position = first; position != NO_INDEX; position = next[position]) {
+        if (ahead != NO_INDEX) {
+            columns_prefetch(&observations->columns, observations->arms[ahead]);
+            ahead = next[ahead];
+        }
         band->arms++;
         band->variance += 1 / observations->precisions[position];
         observations_copy(observations, position, solver->block + filled * size);

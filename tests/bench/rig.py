@@ -91,10 +91,10 @@ class Rig(contextlib.ExitStack):
             arms += [int(item["arm"]) for item in reply.ok()["rounds"]]
         return np.array(arms)
 
-    def experiment(self, kernel, rounds):
+    def experiment(self, kernel, rounds, **fields):
         """Creates, publishes and carries. Returns the name and a reward for every round."""
         name = f"e{next(self.numbers)}"
-        self.sampler.put(name, **npy_form(kernel)).ok(201)
+        self.sampler.put(name, **npy_form(kernel, **fields)).ok(201)
         arms = self.publish(name, rounds)
         carry(self.sampler, self.recommender, name)
         return name, rewards_for(kernel, arms)

@@ -230,6 +230,47 @@ static void history_and_feedback_beat_either_alone(void **state) {
     assert_between(feedback_only.coverage, 0.84, 0.96);
 }
 
+/* Where tasks differ far more than arms do, the noise is no measure of what features can add. */
+static void idle_features_do_not_outweigh_a_good_history(void **state) {
+    (void)state;
+    enum {
+        FEATURES = 8,
+        TASKS = 150
+    };
+    Quality alone = {0};
+    Quality with_features = {0};
+    for (uint64_t run = 0; run < RUNS; run++) {
+        Random random = random_keyed(9, run);
+        const Workers workers = workers_draw(&random);
+        const History history = workers_history(&workers, TASKS, 1, &random);
+        for (Score *score = history.scores; score < history.scores + history.score_count; score++) {
+            Random of_task = random_keyed(run, score->task);
+            score->score = 0.04 * score->score + random_normal(&of_task);
+        }
+        PriorFit fit;
+        assert_true(prior_fit(CROWD_ARMS, &history, NULL, &fit, &error));
+        double means[CROWD_ARMS];
+        double features[CROWD_ARMS * FEATURES];
+        for (size_t cell = 0; cell < COUNT_OF(features); cell++) {
+            features[cell] = random_normal(&random);
+            means[cell / FEATURES] = 0.04 * workers.skills[cell / FEATURES];
+        }
+        Settings settings = settings_default();
+        settings.kernel = KERNEL_FIXED;
+        settings.dimension = FEATURES;
+        Rig rigs[] = {rig_start(settings_default(), CROWD_ARMS, NULL, &fit),
+                      rig_start(settings, CROWD_ARMS, features, &fit)};
+        for (size_t index = 0; index < COUNT_OF(rigs); index++) {
+            rig_play(&rigs[index], means, 100, &random);
+            judge(index == 0 ? &alone : &with_features, &rigs[index], ESTIMATOR_BAYES, means);
+            rig_free(&rigs[index]);
+        }
+        prior_fit_free(&fit);
+        free(history.scores);
+    }
+    assert_between(with_features.regret, 0, alone.regret + 0.008);
+}
+
 /* Teams are drawn at random, or are the same ten throughout. */
 static void task_effects_lower_regret_and_keep_coverage(void **state) {
     (void)state;
@@ -305,6 +346,7 @@ int main(void) {
         cmocka_unit_test(select_and_exclude_share_out_the_chances),
         cmocka_unit_test(a_misleading_prior_is_overruled_with_a_warning),
         cmocka_unit_test(history_and_feedback_beat_either_alone),
+        cmocka_unit_test(idle_features_do_not_outweigh_a_good_history),
         cmocka_unit_test(task_effects_lower_regret_and_keep_coverage),
         cmocka_unit_test(noisy_outsiders_do_not_win_by_luck),
     };
