@@ -99,9 +99,9 @@ class BuildahStack:
         volumes = [f"--volume={self.folder / source}:{target}:{'rw' if writable else 'ro'}"
                    for source, target, writable in spec["volumes"]]
         settings = [f"--env={name}={value}" for name, value in spec["environment"].items()]
-        return ["nsenter", f"--net=/run/netns/{self.namespace}", *self.buildah, "run", "--isolation",
-                "chroot", "--cap-drop=all", *volumes, *settings, self.containers[service], "--",
-                *words]
+        return ["nsenter", f"--net=/run/netns/{self.namespace}", *self.buildah, "run",
+                "--isolation", "chroot", "--cap-drop=all", *volumes, *settings,
+                self.containers[service], "--", *words]
 
     def logs(self):
         return (self.folder / "log").read_text()

@@ -7,7 +7,7 @@ from support.packaging import compose_services, plain_environment, require, run
 from support.paths import BUILD, ROOT
 
 pytestmark = [pytest.mark.sqlite_only,
-              pytest.mark.skipif(BUILD != ROOT / "build", reason="only the plain build is packaged")]
+              pytest.mark.skipif(BUILD != ROOT / "build", reason="only a plain build is packaged")]
 ROLES = ["sampler", "recommender", "relay"]
 
 

@@ -131,7 +131,8 @@ def busy_requester(recommender):
 def late_requester(recommender):
     def act(step):
         if step == 6:
-            recommender.post("x/feedback", [{"round": n, "reward": n / 50} for n in range(4, 41)]).ok()
+            rewards = [{"round": number, "reward": number / 50} for number in range(4, 41)]
+            recommender.post("x/feedback", rewards).ok()
     return act
 
 
@@ -152,8 +153,8 @@ def test_feedback_changes_nothing_on_the_other_side(deploy):
         def act_and_probe(step):
             act(step)
             for body in (None, b"{}"):  # the carrier's own questions, and its mistakes
-                reply = deployment.recommender.request("POST" if body else "GET", "x/schedule", body,
-                                                       token=TOKENS["schedule"])
+                reply = deployment.recommender.request("POST" if body else "GET", "x/schedule",
+                                                       body, token=TOKENS["schedule"])
                 deployment.taps[1].exchanges.append((reply.status, reply.body))
 
         run_platform(deployment, act_and_probe)
