@@ -68,6 +68,13 @@ class Deployment:
         assert run.returncode == 0, run.stderr
         self.relay_output += run.stdout + run.stderr
 
+    def wait_for_relay(self):
+        def revision(daemon):
+            reply = daemon.get("x/schedule")
+            return reply.ok()["revision"] if reply.status == 200 else None
+
+        wait_until(lambda: revision(self.recommender) == revision(self.sampler))
+
     def close(self):
         for tap in self.taps:
             tap.shutdown()
@@ -177,6 +184,8 @@ def test_marker_rewards_and_tokens_stay_out_of_files_and_logs(deploy):
     with open(deployment.folder / "log", "wb") as log:
         relay = subprocess.Popen(deployment.relay_command("--interval", "0.05"),
                                  cwd=deployment.folder, stdout=log, stderr=log)
+    # Only the running relay carries here, so that its log has something to say.
+    deployment.relay = deployment.wait_for_relay
     try:
         run_platform(deployment, busy_requester(recommender))
         wait_until(lambda: b"40 rounds" in (deployment.folder / "log").read_bytes())
@@ -188,7 +197,7 @@ def test_marker_rewards_and_tokens_stay_out_of_files_and_logs(deploy):
     assert traces_in(stored_bytes(recommender)) == MARKERS, "the search would find a marker"
     files = [path.read_bytes() for folder in (sampler.folder, deployment.folder)
              for path in folder.iterdir()]
-    places = [*files, stored_bytes(sampler), recommender.log.encode(), deployment.relay_output,
+    places = [*files, stored_bytes(sampler), recommender.log.encode(),
               sampler.get("/metrics").body, recommender.get("/metrics").body]
     for content in places:
         assert traces_in(content) == []
