@@ -102,7 +102,9 @@ typedef struct {
     double *sums;
     double *counts;
     bool has_text_id;
-    bool followed_gap; /* as every row does in a double-spaced file */
+    bool followed_gap;       /* as every row does in a double-spaced file */
+    size_t most_prose_marks; /* in the id of a row that has values */
+    size_t note_line;        /* of a likely note that no values have followed yet; else 0 */
 } Progress;
 
 static bool is_near(double value, double target) {
@@ -138,6 +140,22 @@ static bool refuse_footer(const Grid *grid, Text id, Progress *progress, Error *
                 TEXT_ARGS(id));
 }
 
+/* An arm may have no scores, so only its id tells a note directly under the table from one. */
+static void watch_for_note(const CsvRows *row, Text id, Progress *progress) {
+    size_t marks = 0;
+    for (size_t index = 0; index < id.size; index++) {
+        marks += strchr(" :#*", id.data[index]) != NULL;
+    }
+    if (row->used > 1) {
+        progress->note_line = 0;
+        if (marks > progress->most_prose_marks) {
+            progress->most_prose_marks = marks;
+        }
+    } else if (marks > progress->most_prose_marks && progress->note_line == 0) {
+        progress->note_line = row->line;
+    }
+}
+
 static bool read_values(Grid *grid, bool is_first_row, double *values, Error *error) {
     Table *const table = &grid->table;
     size_t index = 0;
@@ -165,6 +183,7 @@ static bool read_row(Grid *grid, IdTable *ids, Progress *progress, Error *error)
         (!is_first_row && !refuse_footer(grid, id, progress, error))) {
         return false;
     }
+    watch_for_note(&table->row, id, progress);
     progress->has_text_id = progress->has_text_id || cell_kind(id) != CELL_NUMBER;
     for (size_t index = 0; index < grid->width; index++) {
         if (!isnan(progress->values[index])) {
@@ -203,6 +222,11 @@ bool grid_read_rows(Grid *grid, IdTable *ids, GridVisitor visit, void *context, 
         .values = space, .sums = space + grid->width, .counts = space + 2 * grid->width};
     const bool ok = read_all(grid, ids, &progress, visit, context, error);
     free(space);
+    if (ok && progress.note_line > 0) {
+        return FAIL(error, ERROR_INVALID,
+                    "line %zu has no values and reads like a note; remove it, or write NA",
+                    progress.note_line);
+    }
     if (ok && grid->key_is_guessed && !progress.has_text_id) {
         return columns_refuse(&grid->table,
                               "the first column holds numbers, which may be ids or values: name "

@@ -153,6 +153,14 @@ def test_a_history_with_arms_as_columns(sampler):
                     arms_as_columns="true")
 
 
+@pytest.mark.parametrize("rows", [
+    "ann,1\nbo,0\ncy,", "ann a,1\nbo,0\ncy c,", "ann,1\ncy c,\nbo,0", "ann,1\nbo,0\ncy c,NA"])
+def test_an_arm_without_scores_is_no_note(sampler, rows):
+    expected = {"arms": [row.split(",")[0] for row in rows.splitlines()]}
+    expected["history"] = [[expected["arms"][0], "t1", 1], ["bo", "t1", 0]]
+    assert_reads_as(sampler, expected, "history", f"arm,t1\n{rows}\n")
+
+
 def test_a_task_may_be_called_item(sampler):
     assert_reads_as(sampler, long_form(["a", "b"], ["item", "value"], [[1, 2], [3, 4]]), "history",
                     "arm,item,value\na,1,2\nb,3,4\n", task_column="")
@@ -168,6 +176,8 @@ def test_a_task_may_be_called_item(sampler):
     ("arm,t1\nann,NA\n", {}, "no score"),
     ("arm,t1,t2,Average\nann,1,0,0.5\nbo,1,1,1\n", {}, "column 'Average' sums up"),
     ("arm,t1,t2\nann,1,0\nbo,1,1\n,,\nSource: survey,,\n", {}, "line 5: 'Source: survey' stands"),
+    ("arm,t1,t2\nann,1,0\nbo b,1,1\nSource: survey,,\nend,,\n", {}, "line 4 has no values"),
+    ("task,ann\nt1,1\nt2,0\n*draft,\n", {"arms_as_columns": "true"}, "line 4 has no values"),
     ("arm,task,score\nann,t1,1\nAnn,t2,0\n", {}, "'ann' and 'Ann'"),
     ("arm,task,score\nZoë,t1,1\nZoe\u0308,t2,0\n", {}, "encoding of accents"),
     ("arm,t1\nann,1\n", {"drop": "t9"}, "no column 't9'; the header on line 1 has 'arm', 't1'"),
