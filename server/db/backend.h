@@ -5,7 +5,7 @@
 #include "server/db/db.h"
 
 typedef struct {
-    Dialect dialect;
+    SqlDialect dialect;
     bool shared;
     void (*close)(Database *db);
     bool (*serve)(Database *db, Error *error);

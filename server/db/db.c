@@ -30,7 +30,7 @@ bool db_is_shared(const Database *db) {
     return db->backend->shared;
 }
 
-const Dialect *db_dialect(const Database *db) {
+const SqlDialect *db_dialect(const Database *db) {
     return &db->backend->dialect;
 }
 

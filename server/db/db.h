@@ -75,9 +75,9 @@ typedef struct {
     /* Follows "ALTER TABLE t ALTER column", so that no time goes into compressing that column. NULL
      * where the database does not compress. */
     const char *uncompressed;
-} Dialect;
+} SqlDialect;
 
-const Dialect *db_dialect(const Database *db);
+const SqlDialect *db_dialect(const Database *db);
 
 typedef enum {
     /* Reads the database as of one moment. */

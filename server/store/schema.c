@@ -62,7 +62,7 @@ static bool check_stamp(void *context, const Value *row, Error *error) {
 }
 
 /* Succeeds if the database is ours or empty. */
-static bool survey_tables(Transaction *transaction, const Dialect *dialect, Survey *survey,
+static bool survey_tables(Transaction *transaction, const SqlDialect *dialect, Survey *survey,
                           Error *error) {
     const Statement tables = {.sql = dialect->list_tables};
     const Statement stamp = {.sql = "SELECT role, format FROM " STAMP_TABLE};
@@ -85,7 +85,7 @@ static bool write_joined(Transaction *transaction, const char *start, const char
     return ok;
 }
 
-static bool create_tables(Transaction *transaction, const Dialect *dialect, const char *role,
+static bool create_tables(Transaction *transaction, const SqlDialect *dialect, const char *role,
                           Error *error) {
     bool ok = write_joined(transaction, "CREATE TABLE experiments (name", dialect->ordered_text,
                            "NOT NULL PRIMARY KEY, incarnation BIGINT NOT NULL, sequence BIGINT"
@@ -104,14 +104,14 @@ static bool create_tables(Transaction *transaction, const Dialect *dialect, cons
     return ok && db_write(transaction, &stamp, error);
 }
 
-bool schema_install(Transaction *transaction, const Dialect *dialect, const char *role,
+bool schema_install(Transaction *transaction, const SqlDialect *dialect, const char *role,
                     Error *error) {
     Survey survey = {.role = role};
     return survey_tables(transaction, dialect, &survey, error) &&
            (survey.stamped || create_tables(transaction, dialect, role, error));
 }
 
-bool schema_verify(Transaction *transaction, const Dialect *dialect, const char *role,
+bool schema_verify(Transaction *transaction, const SqlDialect *dialect, const char *role,
                    Error *error) {
     Survey survey = {.role = role};
     return survey_tables(transaction, dialect, &survey, error) &&

@@ -11,11 +11,11 @@ enum {
 
 /* Makes the tables in an empty database. Refuses one that is another program's, another role's or a
  * newer release's. Takes a DB_SET_UP transaction. */
-bool schema_install(Transaction *transaction, const Dialect *dialect, const char *role,
+bool schema_install(Transaction *transaction, const SqlDialect *dialect, const char *role,
                     Error *error);
 
 /* Refuses the same, and an empty database too. */
-bool schema_verify(Transaction *transaction, const Dialect *dialect, const char *role,
+bool schema_verify(Transaction *transaction, const SqlDialect *dialect, const char *role,
                    Error *error);
 
 /* Copies every experiment. Refuses a target that has one. */
