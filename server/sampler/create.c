@@ -1,13 +1,7 @@
 /* PUT of an experiment. */
-#include "common/base/limits.h"
-#include "common/base/random.h"
-#include "common/formats/experiment_input.h"
 #include "server/daemon/compute.h"
-#include "server/sampler/experiment.h"
+#include "server/sampler/founding.h"
 #include "server/sampler/handlers.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 typedef struct {
     const Request *request;
@@ -49,53 +43,12 @@ static bool check_same_input(const Creation *creation, const Experiment *experim
                 same_arms ? "other settings" : "other arms, kernel, history or prior_mean");
 }
 
-static bool start_schedule(const Creation *creation, const PriorSummary *prior, Error *error) {
-    uint64_t entropy[3];
-    if (!random_entropy(entropy, sizeof entropy, error)) {
-        return false;
-    }
-    char id[SCHEDULE_ID_BYTES + 1];
-    snprintf(id, sizeof id, "%016" PRIx64 "%016" PRIx64, entropy[0], entropy[1]);
-    Settings settings = creation->input.settings;
-    settings.prior = *prior;
-    settings.seed = creation->input.has_seed ? settings.seed : entropy[2] % LIMIT_SAFE_INTEGER;
-    Experiment *const experiment = creation->change->state;
-    stored_schedule_start(&experiment->schedule, id, &settings, creation->change);
-    return true;
-}
-
-static bool publish_arms(const Creation *creation, const double *prior_rows, Error *error) {
-    const ExperimentInput *const input = &creation->input;
-    Experiment *const experiment = creation->change->state;
-    ScheduleLog *const log = &experiment->schedule.log;
-    const EntryWidths widths = log_entry_widths(log, ENTRY_ARM);
-    bool ok = log_reserve_arms(log, input->arms.count, error);
-    for (uint32_t arm = 0; ok && arm < input->arms.count; arm++) {
-        const Entry entry = {
-            .kind = ENTRY_ARM,
-            .id = ids_get(&input->arms, arm),
-            .kernel = widths.kernel == 0 ? NULL : input->kernel + arm * widths.kernel,
-            .prior = prior_rows == NULL ? NULL : prior_rows + arm * widths.prior,
-        };
-        ok = experiment_publish(experiment, &entry, creation->change, error);
-    }
-    return ok;
-}
-
 static bool fit_and_plan(void *context, Error *error) {
     Creation *const creation = context;
-    ExperimentInput *const input = &creation->input;
     Experiment *const experiment = creation->change->state;
-    PriorFit fit = {0};
-    const bool ok = prior_fit(input->arms.count, input->has_history ? &input->history : NULL,
-                              input->prior_mean, &fit, error) &&
-                    start_schedule(creation, &fit.summary, error) &&
-                    publish_arms(creation, fit.rows, error) &&
-                    experiment_keep_origin(creation->digest, &input->history_tasks, &fit.tasks,
-                                           creation->change, error);
-    prior_fit_free(&fit);
+    const bool ok = experiment_found(&creation->input, creation->digest, creation->change, error);
     /* The log has its own copy by now, and planning needs the room. */
-    experiment_input_free(input);
+    experiment_input_free(&creation->input);
     return ok && scheduler_prepare(experiment->scheduler, &experiment->schedule.log, error);
 }
 

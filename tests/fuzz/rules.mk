@@ -1,5 +1,5 @@
 # make fuzz          runs libFuzzer on each parser for FUZZ_SECONDS; -j2 runs two at a time
-# make fuzz-tables   runs one of them: tables, npy, schedule, requests or tokens
+# make fuzz-tables   runs one of them: tables, npy, schedule, requests, arms or tokens
 #
 # `make test` runs the same targets on seeded mutations, without clang.
 
@@ -7,7 +7,8 @@ FUZZ_SECONDS ?= 600
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_BUILD := build/fuzz
 FUZZ_PARTS := $(patsubst %,$(BUILD)/obj/%.o,tests/fuzz/checks server/recommender/feedback_rows \
-	server/recommender/feedback_csv server/sampler/round_order server/sampler/experiment) \
+	server/recommender/feedback_csv server/sampler/round_order server/sampler/experiment \
+	server/sampler/arm_patch server/sampler/founding) \
 	$(SERVER) $(SHARED)
 
 TEST_PROGRAMS += $(FUZZ_NAMES:%=$(BUILD)/tests/mutate_%)
