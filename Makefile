@@ -67,9 +67,8 @@ $(BUILD)/lib/%.a: $$(call objects,$$*)
 	@rm -f $@
 	$(AR) rcs $@ $^
 
-# The model's passes over the arms are short loops, which -O2 alone leaves unvectorised.
-$(call objects,common/estimate) $(BUILD)/obj/common/design/prior_columns.o: \
-	COMPILE += -ftree-vectorize
+# The passes over the arms are short loops, which -O2 alone leaves unvectorised.
+$(call objects,common/estimate common/design): COMPILE += -ftree-vectorize
 
 embedded = $(wildcard $(foreach type,json html css js svg,$(1)*.$(type) $(1)*/*.$(type)))
 

@@ -3,6 +3,7 @@
 #include "common/base/memory.h"
 #include "common/design/ascent.h"
 #include "common/design/exchange.h"
+#include "common/design/screen.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>
@@ -11,6 +12,8 @@
 static const double CERTIFIED_GAP = 0.01;
 static const double FINE_GAP = 1e-8;
 static const double SPARE_WORK = 4e7; /* a few milliseconds */
+/* A row whose variance is below this share of the rank is of no use to the next solve. */
+static const double NEAR_RIM = 0.95;
 static const double SINGULAR_PIVOT = 1e-13;
 
 enum {
@@ -45,13 +48,19 @@ bool design_whitening(const Rows *rows, const RowSpace *space, const double *wei
     return ok;
 }
 
-static bool measure_variances(const Rows *rows, const RowSpace *space, const double *weights,
-                              double *variances, double *largest, Error *error) {
+/* Without a screen every variance is exact. */
+static bool measure_variances(const Rows *rows, const RowSpace *space, Screen *screen,
+                              const double *weights, double *variances, double *largest,
+                              Error *error) {
     double *const map = memory_new(rows->width * space->rank, sizeof *map, error);
     bool spans = false;
-    const bool ok =
-        map != NULL && design_whitening(rows, space, weights, map, &spans, error) &&
-        (!spans || rows_measure(rows, map, space->rank, MEASURE_SQUARED_LENGTH, variances, error));
+    bool ok = map != NULL && design_whitening(rows, space, weights, map, &spans, error);
+    if (ok && spans) {
+        ok = screen == NULL
+                 ? rows_measure(rows, map, space->rank, MEASURE_SQUARED_LENGTH, variances, error)
+                 : screen_measure(screen, weights, map, NEAR_RIM * (double)space->rank, variances,
+                                  error);
+    }
     *largest = spans ? 0 : INFINITY;
     for (size_t row = 0; ok && spans && row < rows->count; row++) {
         *largest = variances[row] > *largest ? variances[row] : *largest;
@@ -64,7 +73,7 @@ bool design_max_variance(const Rows *rows, const RowSpace *space, const double *
                          double *max_variance, Error *error) {
     double *const variances = memory_new(rows->count, sizeof *variances, error);
     const bool ok = variances != NULL &&
-                    measure_variances(rows, space, weights, variances, max_variance, error);
+                    measure_variances(rows, space, NULL, weights, variances, max_variance, error);
     /* Rounding can leave it just under its true least value. */
     *max_variance = ok ? fmax(*max_variance, (double)space->rank) : INFINITY;
     free(variances);
@@ -83,13 +92,13 @@ static bool start(const Rows *rows, const RowSpace *space, double *weights, doub
     return ok;
 }
 
-/* Solves on a shortlist, checks every row with one product, and lists the worst for next time. */
-static bool improve(const Rows *rows, const RowSpace *space, Shortlist *list, double *weights,
-                    double *variances, Error *error) {
+/* Solves on a shortlist, checks every row, and lists the worst for next time. */
+static bool improve(const Rows *rows, const RowSpace *space, Screen *screen, Shortlist *list,
+                    double *weights, double *variances, Error *error) {
     const double rank = (double)space->rank;
     Accuracy accuracy = {0.7 * CERTIFIED_GAP, 0.5 * FINE_GAP, SPARE_WORK};
     for (size_t pass = 0; pass < MAX_PASSES; pass++) {
-        const double floor = pass == 0 ? 0 : 0.95 * rank;
+        const double floor = pass == 0 ? 0 : NEAR_RIM * rank;
         double largest = 0;
         accuracy.spare_work -= (double)(rows->count * rows->width) * rank / 4;
         if (!shortlist_choose(list, rows, space, weights, variances, floor,
@@ -97,7 +106,7 @@ static bool improve(const Rows *rows, const RowSpace *space, Shortlist *list, do
             (space->rank >= ASCENT_RANK &&
              !ascend_weights(list, space->rank, accuracy.needed, weights, error)) ||
             !exchange_weights(list, space->rank, &accuracy, weights, error) ||
-            !measure_variances(rows, space, weights, variances, &largest, error)) {
+            !measure_variances(rows, space, screen, weights, variances, &largest, error)) {
             return false;
         }
         if (largest <= (1 + (accuracy.spare_work > 0 ? FINE_GAP : CERTIFIED_GAP)) * rank) {
@@ -116,8 +125,13 @@ bool g_optimal_solve(const Rows *rows, const RowSpace *space, double *weights, d
         variances[row] = 0;
     }
     Shortlist list = {0};
-    const bool ok = space->rank == 0 || (start(rows, space, weights, variances, error) &&
-                                         improve(rows, space, &list, weights, variances, error));
+    Arena arena = {0};
+    Screen screen;
+    const bool ok =
+        space->rank == 0 || (start(rows, space, weights, variances, error) &&
+                             screen_start(&screen, rows, space, variances, &arena, error) &&
+                             improve(rows, space, &screen, &list, weights, variances, error));
     shortlist_free(&list);
+    arena_free(&arena);
     return ok;
 }

@@ -6,7 +6,8 @@
 #include "common/design/row_space.h"
 
 /* `space` is that of `rows`. Writes one weight and one variance uᵀM⁻¹u for each row. No variance is
- * above 1.01·rank; small problems are solved much further. At rank 0 the weights are even. */
+ * above 1.01·rank; small problems are solved much further. Among thousands of rows, a variance
+ * below 0.95·rank may be an estimate. At rank 0 the weights are even. */
 bool g_optimal_solve(const Rows *rows, const RowSpace *space, double *weights, double *variances,
                      Error *error);
 

@@ -6,6 +6,10 @@
 #include <math.h>
 #include <string.h>
 
+/* A triangular product takes half the work, which repays the factorisation from here on. */
+static const size_t TRIANGULAR_ROWS_PER_COLUMN = 100;
+static const size_t TRIANGULAR_COLUMNS = 32;
+
 bool rows_of_features(const ScheduleLog *log, Rows *rows, double **copy, Error *error) {
     *rows = (Rows){log->kernel, log_feature_width(log), log->arm_count, NULL};
     *copy = NULL;
@@ -57,8 +61,39 @@ bool rows_multiply(const Rows *rows, const double *map, size_t columns, double *
     return true;
 }
 
+/* With mapᵀ = QR for a square map, u·map is as long as Ru. */
+static bool measure_by_triangle(const Rows *rows, const double *map, double *values, Error *error) {
+    const size_t width = rows->width;
+    double *const upper = memory_new((2 * width + ROWS_PER_BLOCK) * width, sizeof *upper, error);
+    if (upper == NULL) {
+        return false;
+    }
+    double *const transposed = upper + width * width;
+    double *const block = transposed + width * width;
+    for (size_t cell = 0; cell < width * width; cell++) {
+        transposed[cell] = map[cell % width * width + cell / width];
+    }
+    const bool ok = linalg_qr_append(width, width, transposed, upper, error);
+    for (size_t first = 0; ok && first < rows->count; first += ROWS_PER_BLOCK) {
+        const size_t size = rows_block_size(rows, first);
+        for (size_t row = 0; row < size; row++) {
+            memcpy(block + row * width, rows_at(rows, first + row), width * sizeof *block);
+        }
+        linalg_multiply_upper(width, upper, size, block);
+        for (size_t row = 0; row < size; row++) {
+            values[first + row] = linalg_dot(width, block + row * width, block + row * width);
+        }
+    }
+    free(upper);
+    return ok;
+}
+
 bool rows_measure(const Rows *rows, const double *map, size_t columns, Measure measure,
                   double *values, Error *error) {
+    if (measure == MEASURE_SQUARED_LENGTH && columns == rows->width &&
+        columns >= TRIANGULAR_COLUMNS && rows->count >= TRIANGULAR_ROWS_PER_COLUMN * columns) {
+        return measure_by_triangle(rows, map, values, error);
+    }
     double *const product = rows_new_block(rows, columns + rows->width, error);
     if (product == NULL) {
         return false;

@@ -7,11 +7,28 @@
 #include <math.h>
 #include <string.h>
 
-size_t first_of_largest(const double *values, size_t count) {
-    double largest = 0;
-    for (size_t position = 0; position < count; position++) {
-        largest = values[position] > largest ? values[position] : largest;
+static double larger(double value, double largest) {
+    return value > largest ? value : largest;
+}
+
+/* Or 0. Four running maxima do not wait for each other, as one would for itself. */
+static double largest_of(const double *values, size_t count) {
+    double lanes[4] = {0};
+    size_t position = 0;
+    for (; position + 4 <= count; position += 4) {
+        lanes[0] = larger(values[position], lanes[0]);
+        lanes[1] = larger(values[position + 1], lanes[1]);
+        lanes[2] = larger(values[position + 2], lanes[2]);
+        lanes[3] = larger(values[position + 3], lanes[3]);
     }
+    for (; position < count; position++) {
+        lanes[0] = larger(values[position], lanes[0]);
+    }
+    return larger(larger(lanes[0], lanes[1]), larger(lanes[2], lanes[3]));
+}
+
+size_t first_of_largest(const double *values, size_t count) {
+    const double largest = largest_of(values, count);
     if (largest == 0) {
         return count;
     }

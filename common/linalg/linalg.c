@@ -119,6 +119,11 @@ void linalg_solve_lower(Orientation of_lower, size_t size, const double *lower, 
                 1, lower, stride(size), rows, stride(size));
 }
 
+void linalg_multiply_upper(size_t size, const double *upper, size_t count, double *rows) {
+    cblas_dtrmm(CblasRowMajor, CblasRight, CblasUpper, CblasTrans, CblasNonUnit, (int)count,
+                (int)size, 1, upper, stride(size), rows, stride(size));
+}
+
 void linalg_cholesky_inverse(size_t size, double *lower) {
     /* It fails only on a zero diagonal, which linalg_cholesky never leaves. */
     LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', (int)size, lower, stride(size));

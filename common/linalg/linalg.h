@@ -51,6 +51,9 @@ bool linalg_cholesky(size_t size, double *a);
 void linalg_solve_lower(Orientation of_lower, size_t size, const double *lower, size_t count,
                         double *rows);
 
+/* Replaces each of `count` rows x by Rx, for upper triangular R. */
+void linalg_multiply_upper(size_t size, const double *upper, size_t count, double *rows);
+
 /* Overwrites L with (LLᵀ)⁻¹, both halves. */
 void linalg_cholesky_inverse(size_t size, double *lower);
 

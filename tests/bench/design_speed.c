@@ -1,6 +1,7 @@
 /* Times the designs beside their baselines. Times are CPU seconds, the least of a few runs. The
  * baselines call BLAS and LAPACK themselves, so that they owe nothing to the code they measure. */
 #include "common/base/memory.h"
+#include "common/design/g_optimal.h"
 #include "common/linalg/linalg.h"
 #include "tests/unit/lab.h"
 
@@ -61,6 +62,20 @@ static double time_first_choice(const ScheduleLog *log) {
         scheduler_free(scheduler);
     }
     return least;
+}
+
+static double time_design(const double *kernel) {
+    const double start = cpu_seconds();
+    const Rows rows = {kernel, DIMENSION, ARMS, NULL};
+    double *const weights = lab_doubles(2 * (size_t)ARMS);
+    RowSpace space;
+    Error error;
+    lab_require(row_space_find(&rows, &space, &error) &&
+                    g_optimal_solve(&rows, &space, weights, weights + ARMS, &error),
+                &error);
+    row_space_free(&space);
+    free(weights);
+    return cpu_seconds() - start;
 }
 
 static double time_dgemm(const double *kernel) {
@@ -201,8 +216,6 @@ static void report_large_kernel(void) {
     free(design.weights);
     printf("Gaussian %d x %d: rank %zu, certified max variance %.3f\n", ARMS, DIMENSION,
            design.rank, design.max_variance);
-    report_times("G-optimal design with rank finding / dgemm", optimal, time_dgemm(lab.log.kernel),
-                 10);
     report("peak resident memory / raw kernel", (double)usage.ru_maxrss * 1024 / 1e6,
            CELLS * sizeof(double) / 1e6, "MB", 4);
 
@@ -210,8 +223,17 @@ static void report_large_kernel(void) {
     lapack_int *const pivots = memory_new(ARMS, sizeof *pivots, &error);
     lab_require(pivots != NULL, &error);
     const double dgeqp3 = time_dgeqp3(lab.log.kernel, pivots);
-    report_times("G-optimal design / plain Wolfe-Atwood", optimal,
-                 time_wolfe_atwood(lab.log.kernel, pivots), 1.0 / 30);
+    /* They take turns, because the machine's speed drifts over the seconds that this takes. */
+    double solving = INFINITY;
+    double wolfe_atwood = INFINITY;
+    for (int run = 0; run < RUNS; run++) {
+        solving = fmin(solving, time_design(lab.log.kernel));
+        wolfe_atwood = fmin(wolfe_atwood, time_wolfe_atwood(lab.log.kernel, pivots));
+    }
+    report_times("G-optimal design with rank finding / dgemm", solving, time_dgemm(lab.log.kernel),
+                 10);
+    report_times("G-optimal design / plain Wolfe-Atwood", solving, wolfe_atwood, 1.0 / 30);
+    printf("%-58s %8.1f ms\n", "the design and the first round of optimal", 1e3 * optimal);
     lab.log.settings.schedule = SCHEDULE_SPANNER;
     report_times("exact spanner with rank finding / dgeqp3", time_first_choice(&lab.log), dgeqp3,
                  2);

@@ -38,14 +38,15 @@ def large_kernel(rig, targets):
 
 def many_rewards(rig, targets):
     """Under auto, more rewards also means more arms with one. Under round_robin all have one."""
-    for schedule in ("auto", "round_robin"):
+    for schedule, arms, width in [("auto", 10_000, 20), ("round_robin", 10_000, 20),
+                                  ("auto", 100_000, 50)]:
         names = []
         for count in (1_000_000, 10_000):
-            name, rewards = rig.experiment(gaussian(10_000, 20), count + 100, schedule=schedule)
+            name, rewards = rig.experiment(gaussian(arms, width), count + 100, schedule=schedule)
             rig.post_batches(name, rewards[:count], size=10_000)
             names.append(name)
         times = medians(41, *(lambda name=name: rig.recommend(name) for name in names))
-        report(f"recommendation after 1,000,000 rewards / 10,000, on {schedule}", *times, "ms",
+        report(f"after 1,000,000 rewards / 10,000: {schedule}, {arms:,} x {width}", *times, "ms",
                at_most=targets and 1.5)
 
 

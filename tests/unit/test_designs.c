@@ -1,5 +1,5 @@
 /* The long-run designs against published answers and plain arithmetic, and on awkward kernels. */
-#include "common/design/row_space.h"
+#include "common/design/g_optimal.h"
 #include "tests/unit/design_checks.h"
 #include "tests/unit/kernel_families.h"
 #include "tests/unit/plain_algebra.h"
@@ -131,6 +131,48 @@ static void wide_kernels_are_certified(void **state) {
         free(design.weights);
         free(kernel);
     }
+}
+
+/* Returns how many variances are estimates. */
+static size_t check_variances(Family family, size_t arms, size_t width, size_t stride) {
+    Random random = random_keyed(5, family);
+    double *const kernel = family_kernel(family, arms * stride, width, &random);
+    double *const dense = lab_doubles(arms * (width + 2));
+    double *const weights = dense + arms * width;
+    double *const variances = weights + arms;
+    Error error;
+    uint32_t *const index = memory_new(arms, sizeof *index, &error);
+    assert_non_null(index);
+    for (size_t arm = 0; arm < arms; arm++) {
+        index[arm] = (uint32_t)(arm * stride);
+        memcpy(dense + arm * width, kernel + arm * stride * width, width * sizeof *dense);
+    }
+    const Rows rows = {kernel, width, arms, stride == 1 ? NULL : index};
+    RowSpace space;
+    assert_true(row_space_find(&rows, &space, &error));
+    assert_true(g_optimal_solve(&rows, &space, weights, variances, &error));
+    const PlainMoment moment = plain_moment(dense, weights, arms, width);
+    size_t estimates = 0;
+    for (size_t arm = 0; arm < arms; arm++) {
+        const double exact = plain_product(&moment, dense + arm * width, dense + arm * width);
+        const bool is_estimate = fabs(exact - variances[arm]) > 1e-7;
+        estimates += is_estimate;
+        ASSERT_BETWEEN(fmax(exact, variances[arm]), 0, (is_estimate ? 0.95 : 1.01) * (double)width);
+    }
+    row_space_free(&space);
+    free(index);
+    free(dense);
+    free(kernel);
+    return estimates;
+}
+
+static void skipping_rows_keeps_the_certificate(void **state) {
+    (void)state;
+    size_t estimates = 0;
+    for (Family family = 0; family < FAMILY_COUNT; family++) {
+        estimates += check_variances(family, 5000, 4, 1) + check_variances(family, 7000, 32, 2);
+    }
+    assert_true(estimates > 10000);
 }
 
 /* With M = Σbbᵀ over a basis, the coefficient of row u on b is uᵀM⁻¹b. */
@@ -291,6 +333,7 @@ int main(void) {
         cmocka_unit_test(quadratic_on_a_box),
         cmocka_unit_test(optimal_is_certified_and_its_prefixes_are_near),
         cmocka_unit_test(wide_kernels_are_certified),
+        cmocka_unit_test(skipping_rows_keeps_the_certificate),
         cmocka_unit_test(spanner_coefficients_lie_within_c),
         cmocka_unit_test(awkward_kernels_work_and_report_their_rank),
         cmocka_unit_test(scaling_a_column_changes_nothing),
