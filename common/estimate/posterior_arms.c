@@ -44,49 +44,21 @@ OwnPart posterior_arm(const Posterior *posterior, const Component *component, ui
                      component->noise * trust / observations->precisions[position]};
 }
 
-/* `fitted` is what each component's θ gives for the row that the arm was seen with. Where the
- * kernel is fixed that is the arm's own row, and the whole mean follows from it. */
-static double observed_part(const Posterior *posterior, size_t position, const double *fitted) {
+/* The mean of an observed arm's own part. `row` is the one that it was seen with. */
+static double own_part(const Posterior *posterior, size_t position, const double *row) {
     const Observations *const observations = posterior->observations;
-    const bool is_whole = log_row_width(observations->columns.log) == 0;
+    const Columns *const columns = &observations->columns;
     double sum = 0;
     for (size_t index = 0; index < posterior->count; index++) {
         const Component *const component = &posterior->components[index];
-        const double own =
-            own_variance(&observations->columns, &component->shape, observations->arms[position]);
-        const double surprise = observations->values[position] - fitted[index];
-        sum += component->weight *
-               ((is_whole ? fitted[index] : 0) + trust_in(observations, position, own) * surprise);
+        const double own = own_variance(columns, &component->shape, observations->arms[position]);
+        if (own > 0) {
+            const double surprise =
+                observations->values[position] - linalg_dot(columns->width, row, component->mean);
+            sum += component->weight * trust_in(observations, position, own) * surprise;
+        }
     }
     return sum;
-}
-
-static bool add_observed_parts(const Posterior *posterior, double *means, Arena *arena,
-                               Error *error) {
-    const Observations *const observations = posterior->observations;
-    const size_t width = observations->columns.width;
-    const size_t count = posterior->count;
-    double *const thetas = ARENA_NEW(arena, double, (width + 1) * count);
-    double *const rows = ARENA_NEW(arena, double, (width + 1) * BLOCK_ROWS);
-    double *const fitted = ARENA_NEW(arena, double, (BLOCK_ROWS * count));
-    if (!arena_ok(arena, error)) {
-        return false;
-    }
-    for (size_t cell = 0; cell < width * count; cell++) {
-        thetas[cell] = posterior->components[cell % count].mean[cell / count];
-    }
-    for (size_t first = 0; first < observations->count; first += BLOCK_ROWS) {
-        const size_t size = block_size(observations->count, first);
-        for (size_t row = 0; row < size; row++) {
-            observations_copy(observations, first + row, rows + row * (width + 1));
-        }
-        linalg_gemm(AS_IS, AS_IS, size, count, width + 1, 1, rows, thetas, 0, fitted);
-        for (size_t row = 0; row < size; row++) {
-            means[observations->arms[first + row]] +=
-                observed_part(posterior, first + row, fitted + row * count);
-        }
-    }
-    return true;
 }
 
 static void average_theta(const Posterior *posterior, double *theta) {
@@ -98,23 +70,28 @@ static void average_theta(const Posterior *posterior, double *theta) {
 }
 
 bool posterior_means(const Posterior *posterior, double *means, Arena *arena, Error *error) {
-    const Columns *const columns = &posterior->observations->columns;
+    const Observations *const observations = posterior->observations;
+    const Columns *const columns = &observations->columns;
     const size_t width = columns->width;
     double *const theta = ARENA_NEW(arena, double, width);
-    double *const row = ARENA_NEW(arena, double, width);
+    double *const row = ARENA_NEW(arena, double, width + 1);
     if (!arena_ok(arena, error)) {
         return false;
     }
     average_theta(posterior, theta);
+    const bool has_pulled_rows = log_row_width(columns->log) > 0;
     for (uint32_t arm = 0; arm < columns->log->arm_count; arm++) {
-        means[arm] = 0;
-        if (posterior->observations->positions[arm] == NO_INDEX ||
-            log_row_width(columns->log) > 0) {
-            columns_row(columns, arm, row);
-            means[arm] = linalg_dot(width, row, theta);
+        const uint32_t position = observations->positions[arm];
+        columns_row(columns, arm, row);
+        means[arm] = linalg_dot(width, row, theta);
+        if (position != NO_INDEX) {
+            if (has_pulled_rows) {
+                observations_copy(observations, position, row);
+            }
+            means[arm] += own_part(posterior, position, row);
         }
     }
-    return add_observed_parts(posterior, means, arena, error);
+    return true;
 }
 
 /* Adds rowᵀ·covariance·row for each row. `products` is as large as `rows`. */

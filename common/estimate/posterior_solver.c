@@ -8,6 +8,7 @@
 enum {
     PREFETCH_DISTANCE = 8,
     BLOCK_ROWS = 256,
+    BAND_BLOCK_ROWS = 128,
     BANDS_PER_DOUBLING = 8,
     BAND_KEYS = 64 * BANDS_PER_DOUBLING
 };
@@ -26,62 +27,57 @@ static size_t band_key(double precision) {
     return key < 0 ? 0 : (key < BAND_KEYS ? (size_t)key : BAND_KEYS - 1);
 }
 
-/* `next` links the band's arms by position, from `first` to NO_INDEX. */
-static void sum_band(const Solver *solver, Band *band, uint32_t first, const uint32_t *next) {
+/* One pass in the kernel's own order, which memory serves fastest. Each band collects its rows in a
+ * block of its own. */
+static void sum_bands(const Solver *solver, const uint32_t *band_of_key, double *blocks) {
     const Observations *const observations = solver->observations;
     const size_t size = solver->width + 1;
-    size_t filled = 0;
-    uint32_t ahead = first;
-    for (size_t step = 0; step < PREFETCH_DISTANCE && ahead != NO_INDEX; step++) {
-        ahead = next[ahead];
-    }
-    for (uint32_t position = first; position != NO_INDEX; position = next[position]) {
-        if (ahead != NO_INDEX) {
-            columns_prefetch(&observations->columns, observations->arms[ahead]);
-            ahead = next[ahead];
+    for (size_t position = 0; position < observations->count; position++) {
+        if (position + PREFETCH_DISTANCE < observations->count) {
+            columns_prefetch(&observations->columns,
+                             observations->arms[position + PREFETCH_DISTANCE]);
         }
-        band->arms++;
+        const size_t index = band_of_key[band_key(observations->precisions[position])];
+        Band *const band = &solver->bands[index];
+        double *const block = blocks + index * BAND_BLOCK_ROWS * size;
+        observations_copy(observations, position, block + band->arms % BAND_BLOCK_ROWS * size);
         band->variance += 1 / observations->precisions[position];
-        observations_copy(observations, position, solver->block + filled * size);
-        if (++filled == BLOCK_ROWS || next[position] == NO_INDEX) {
-            linalg_syrk(filled, size, 1, solver->block, 1, band->gram);
-            filled = 0;
+        if (++band->arms % BAND_BLOCK_ROWS == 0) {
+            linalg_syrk(BAND_BLOCK_ROWS, size, 1, block, 1, band->gram);
         }
     }
-    band->variance /= band->arms;
+    for (size_t index = 0; index < solver->band_count; index++) {
+        Band *const band = &solver->bands[index];
+        linalg_syrk(band->arms % BAND_BLOCK_ROWS, size, 1, blocks + index * BAND_BLOCK_ROWS * size,
+                    1, band->gram);
+        band->variance /= (double)band->arms;
+    }
 }
 
 static bool form_bands(Solver *solver, Arena *arena, Error *error) {
     const Observations *const observations = solver->observations;
     const size_t size = solver->width + 1;
-    uint32_t *const next = ARENA_NEW(arena, uint32_t, observations->count);
-    if (!arena_ok(arena, error)) {
-        return false;
-    }
-    uint32_t firsts[BAND_KEYS];
-    memset(firsts, 0xff, sizeof firsts);
-    size_t count = 0;
-    for (uint32_t position = 0; position < observations->count; position++) {
-        uint32_t *const first = &firsts[band_key(observations->precisions[position])];
-        count += *first == NO_INDEX;
-        next[position] = *first;
-        *first = position;
+    uint32_t band_of_key[BAND_KEYS];
+    memset(band_of_key, 0xff, sizeof band_of_key);
+    uint32_t count = 0;
+    for (size_t position = 0; position < observations->count; position++) {
+        uint32_t *const band = &band_of_key[band_key(observations->precisions[position])];
+        *band = *band == NO_INDEX ? count++ : *band;
     }
     if (count * size > observations->count) {
         return true; /* The bands would be larger than the rows. */
     }
     solver->bands = ARENA_NEW(arena, Band, count);
     double *const grams = ARENA_NEW(arena, double, (count * size * size));
+    double *const blocks = ARENA_NEW(arena, double, (count * size * BAND_BLOCK_ROWS));
     if (!arena_ok(arena, error)) {
         return false;
     }
-    for (size_t key = 0; key < BAND_KEYS; key++) {
-        if (firsts[key] != NO_INDEX) {
-            Band *const band = &solver->bands[solver->band_count];
-            band->gram = grams + solver->band_count++ * size * size;
-            sum_band(solver, band, firsts[key], next);
-        }
+    solver->band_count = count;
+    for (size_t index = 0; index < count; index++) {
+        solver->bands[index].gram = grams + index * size * size;
     }
+    sum_bands(solver, band_of_key, blocks);
     return true;
 }
 
@@ -138,7 +134,7 @@ void solver_weigh_arms(Solver *solver, const Shape *shape) {
     }
     for (size_t index = 0; index < solver->band_count; index++) {
         const Band *const band = &solver->bands[index];
-        solver->arms_log_determinant += band->arms * log(shape->own + band->variance);
+        solver->arms_log_determinant += (double)band->arms * log(shape->own + band->variance);
         linalg_axpy(cells, 1 / (shape->own + band->variance), band->gram, solver->gram);
     }
 }

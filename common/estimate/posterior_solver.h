@@ -7,7 +7,7 @@
 /* Arms of nearly the same precision. Without a prior they weigh alike in every shape, so very many
  * arms are summed once, and not once for each shape. */
 typedef struct {
-    double arms;
+    size_t arms;
     double variance; /* the mean of 1 / precision */
     double *gram;
 } Band;
