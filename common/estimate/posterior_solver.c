@@ -27,57 +27,71 @@ static size_t band_key(double precision) {
     return key < 0 ? 0 : (key < BAND_KEYS ? (size_t)key : BAND_KEYS - 1);
 }
 
-/* One pass in the kernel's own order, which memory serves fastest. Each band collects its rows in a
- * block of its own. */
-static void sum_bands(const Solver *solver, const uint32_t *band_of_key, double *blocks) {
+/* A band's rows on their way into its Gram matrix. */
+typedef struct {
+    Band band;
+    double *block;
+    size_t filled;
+} BandSum;
+
+static void flush_band(BandSum *sum, size_t size) {
+    linalg_syrk(sum->filled, size, 1, sum->block, 1, sum->band.gram);
+    sum->filled = 0;
+}
+
+/* One pass in the kernel's own order, which memory serves fastest. */
+static void sum_bands(Solver *solver, const uint16_t *keys, BandSum *sums) {
     const Observations *const observations = solver->observations;
     const size_t size = solver->width + 1;
     for (size_t position = 0; position < observations->count; position++) {
-        if (position + PREFETCH_DISTANCE < observations->count) {
-            columns_prefetch(&observations->columns,
-                             observations->arms[position + PREFETCH_DISTANCE]);
+        const size_t ahead = position + PREFETCH_DISTANCE;
+        if (ahead < observations->count) {
+            columns_prefetch(&observations->columns, observations->arms[ahead]);
         }
-        const size_t index = band_of_key[band_key(observations->precisions[position])];
-        Band *const band = &solver->bands[index];
-        double *const block = blocks + index * BAND_BLOCK_ROWS * size;
-        observations_copy(observations, position, block + band->arms % BAND_BLOCK_ROWS * size);
-        band->variance += 1 / observations->precisions[position];
-        if (++band->arms % BAND_BLOCK_ROWS == 0) {
-            linalg_syrk(BAND_BLOCK_ROWS, size, 1, block, 1, band->gram);
+        BandSum *const sum = &sums[keys[position]];
+        observations_copy(observations, position, sum->block + sum->filled * size);
+        sum->band.variance += 1 / observations->precisions[position];
+        if (++sum->filled == BAND_BLOCK_ROWS) {
+            flush_band(sum, size);
         }
     }
-    for (size_t index = 0; index < solver->band_count; index++) {
-        Band *const band = &solver->bands[index];
-        linalg_syrk(band->arms % BAND_BLOCK_ROWS, size, 1, blocks + index * BAND_BLOCK_ROWS * size,
-                    1, band->gram);
-        band->variance /= (double)band->arms;
+    for (BandSum *sum = sums; sum < sums + BAND_KEYS; sum++) {
+        if (sum->band.arms > 0) {
+            flush_band(sum, size);
+            sum->band.variance /= (double)sum->band.arms;
+            solver->bands[solver->band_count++] = sum->band;
+        }
     }
 }
 
 static bool form_bands(Solver *solver, Arena *arena, Error *error) {
     const Observations *const observations = solver->observations;
     const size_t size = solver->width + 1;
-    uint32_t band_of_key[BAND_KEYS];
-    memset(band_of_key, 0xff, sizeof band_of_key);
-    uint32_t count = 0;
+    uint16_t *const keys = ARENA_NEW(arena, uint16_t, observations->count);
+    BandSum *const sums = ARENA_NEW(arena, BandSum, BAND_KEYS);
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    size_t count = 0;
     for (size_t position = 0; position < observations->count; position++) {
-        uint32_t *const band = &band_of_key[band_key(observations->precisions[position])];
-        *band = *band == NO_INDEX ? count++ : *band;
+        keys[position] = (uint16_t)band_key(observations->precisions[position]);
+        count += sums[keys[position]].band.arms++ == 0;
     }
     if (count * size > observations->count) {
         return true; /* The bands would be larger than the rows. */
     }
     solver->bands = ARENA_NEW(arena, Band, count);
-    double *const grams = ARENA_NEW(arena, double, (count * size * size));
-    double *const blocks = ARENA_NEW(arena, double, (count * size * BAND_BLOCK_ROWS));
+    for (BandSum *sum = sums; sum < sums + BAND_KEYS; sum++) {
+        if (sum->band.arms > 0) {
+            const size_t rows = sum->band.arms < BAND_BLOCK_ROWS ? sum->band.arms : BAND_BLOCK_ROWS;
+            sum->band.gram = ARENA_NEW(arena, double, (size + rows) * size);
+            sum->block = sum->band.gram == NULL ? NULL : sum->band.gram + size * size;
+        }
+    }
     if (!arena_ok(arena, error)) {
         return false;
     }
-    solver->band_count = count;
-    for (size_t index = 0; index < count; index++) {
-        solver->bands[index].gram = grams + index * size * size;
-    }
-    sum_bands(solver, band_of_key, blocks);
+    sum_bands(solver, keys, sums);
     return true;
 }
 

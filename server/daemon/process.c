@@ -14,6 +14,7 @@
 enum {
     TICK_MILLISECONDS = 250,
     OWN_MAPPING_BYTES = 1 << 20,
+    KEPT_FREE_BYTES = 3 << 20, /* so a usual answer does not fault its workspace in anew */
     UNCACHED_STACK_BYTES = 41 << 20
 };
 
@@ -38,7 +39,7 @@ void process_setup(void) {
     /* Left alone, glibc raises both thresholds after a large free, and then each of its arenas
      * keeps up to 64 MiB that malloc_trim cannot reach. */
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
-    mallopt(M_TRIM_THRESHOLD, OWN_MAPPING_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
     /* Small freed blocks must merge at once, or an arena's top never shrinks past them. */
     mallopt(M_MXFAST, 0);
     mallopt(M_ARENA_MAX, 2 * (int)sysconf(_SC_NPROCESSORS_ONLN));
