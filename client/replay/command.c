@@ -116,7 +116,8 @@ static bool play_and_report(Replay *replay, const Inputs *inputs, Error *error) 
     ok = ok && (replay->json ? report_json(&report, error) : report_tables(&report, error)) &&
          (replay->plot == NULL || report_plot(&report, replay->plot, error));
     if (ok && !replay->json && replay->plot == NULL) {
-        terminal_line("\nFor a plot of this, add --plot regret.svg");
+        putchar('\n');
+        terminal_line("For a plot of this, add --plot regret.svg");
     }
     backtest_free(&backtest);
     return ok;

@@ -156,6 +156,11 @@ def test_tables_and_plot_show_both_baselines(table, crowd, tmp_path, rounds):
     assert "±" in finished.stdout and "nan" not in finished.stdout + svg
 
 
+def test_without_a_plot_it_says_how_to_get_one(table, crowd):
+    assert run(table(crowd), *QUICK).stdout.endswith(
+        "\n\nFor a plot of this, add --plot regret.svg\n")
+
+
 def test_a_terminal_gets_a_progress_bar(table, crowd):
     screen, terminal = pty.openpty()
     finished = run(table(crowd), *QUICK, stderr=terminal, env={**os.environ, "TERM": "xterm"})
