@@ -7,6 +7,7 @@ import contextlib
 import itertools
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -19,10 +20,18 @@ from support.databases import Postgres, postgres_program  # noqa: E402
 DATABASE = os.environ.get("BLINDPICK_TEST_DATABASE", "sqlite")
 
 
+def keep_ignored_signals_from_children():
+    """nohup and `&` ignore signals that tests send. A child inherits that, but not a handler."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
 def pytest_configure(config):
     if DATABASE not in ("sqlite", "postgres"):
         raise pytest.UsageError("BLINDPICK_TEST_DATABASE is sqlite or postgres")
     config.addinivalue_line("markers", "sqlite_only: is about SQLite's files")
+    keep_ignored_signals_from_children()
 
 
 def pytest_runtest_setup(item):

@@ -30,6 +30,7 @@ test-threads:
 endif
 
 soak: export BLINDPICK_TEST_SOAK := 1
+soak: export PYTEST_TIMEOUT := 0
 soak:
 	@.ci/install-packages build test servers
 	$(MAKE) --no-print-directory check PYTEST_ARGS='-s tests/faults/test_kills.py'

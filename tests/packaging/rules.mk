@@ -6,8 +6,8 @@ test-image:
 	@.ci/install-packages test
 	@docker compose version >/dev/null 2>&1 || .ci/install-packages compose
 	@docker info >/dev/null 2>&1 || .ci/install-packages bare buildah
-	$(PYTEST) -s tests/packaging/check_image.py
+	$(PYTEST) -s --timeout=0 tests/packaging/check_image.py
 
 test-bare: deb
 	@.ci/install-packages test bare
-	$(PYTEST) -s tests/packaging/check_bare.py
+	$(PYTEST) -s --timeout=0 tests/packaging/check_bare.py
