@@ -61,10 +61,7 @@ static bool measure_variances(const Rows *rows, const RowSpace *space, Screen *s
                  : screen_measure(screen, weights, map, NEAR_RIM * (double)space->rank, variances,
                                   error);
     }
-    *largest = spans ? 0 : INFINITY;
-    for (size_t row = 0; ok && spans && row < rows->count; row++) {
-        *largest = variances[row] > *largest ? variances[row] : *largest;
-    }
+    *largest = ok && spans ? largest_of(variances, rows->count) : INFINITY;
     free(map);
     return ok;
 }

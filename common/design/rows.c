@@ -31,14 +31,17 @@ double *rows_new_block(const Rows *rows, size_t width, Error *error) {
     return memory_resize(NULL, rows_block_size(rows, 0) * width, sizeof(double), error);
 }
 
+static void copy_block(const Rows *rows, size_t first, double *block) {
+    for (size_t row = 0; row < rows_block_size(rows, first); row++) {
+        memcpy(block + row * rows->width, rows_at(rows, first + row), rows->width * sizeof *block);
+    }
+}
+
 const double *rows_block(const Rows *rows, size_t first, double *scratch) {
     if (rows->index == NULL) {
         return rows_at(rows, first);
     }
-    for (size_t row = 0; row < rows_block_size(rows, first); row++) {
-        memcpy(scratch + row * rows->width, rows_at(rows, first + row),
-               rows->width * sizeof *scratch);
-    }
+    copy_block(rows, first, scratch);
     return scratch;
 }
 
@@ -70,15 +73,11 @@ static bool measure_by_triangle(const Rows *rows, const double *map, double *val
     }
     double *const transposed = upper + width * width;
     double *const block = transposed + width * width;
-    for (size_t cell = 0; cell < width * width; cell++) {
-        transposed[cell] = map[cell % width * width + cell / width];
-    }
+    linalg_transpose(width, width, map, transposed);
     const bool ok = linalg_qr_append(width, width, transposed, upper, error);
     for (size_t first = 0; ok && first < rows->count; first += ROWS_PER_BLOCK) {
         const size_t size = rows_block_size(rows, first);
-        for (size_t row = 0; row < size; row++) {
-            memcpy(block + row * width, rows_at(rows, first + row), width * sizeof *block);
-        }
+        copy_block(rows, first, block);
         linalg_multiply_upper(width, upper, size, block);
         for (size_t row = 0; row < size; row++) {
             values[first + row] = linalg_dot(width, block + row * width, block + row * width);

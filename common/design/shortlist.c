@@ -11,8 +11,8 @@ static double larger(double value, double largest) {
     return value > largest ? value : largest;
 }
 
-/* Or 0. Four running maxima do not wait for each other, as one would for itself. */
-static double largest_of(const double *values, size_t count) {
+/* Four running maxima do not wait for each other, as one would for itself. */
+double largest_of(const double *values, size_t count) {
     double lanes[4] = {0};
     size_t position = 0;
     for (; position + 4 <= count; position += 4) {

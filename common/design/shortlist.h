@@ -7,6 +7,9 @@
 /* Scores within this relative distance are tied. */
 #define TIE_TOLERANCE 1e-9
 
+/* 0 where none is above 0. */
+double largest_of(const double *values, size_t count);
+
 /* The first position whose value ties with the largest, or `count` where none is above 0. */
 size_t first_of_largest(const double *values, size_t count);
 

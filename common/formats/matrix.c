@@ -9,6 +9,7 @@
 #include "common/formats/json_read.h"
 #include "common/formats/npy.h"
 #include "common/formats/table_columns.h"
+#include "common/linalg/linalg.h"
 
 #include <math.h>
 
@@ -71,11 +72,7 @@ static bool transpose(LabelledMatrix *matrix, Error *error) {
     if (values == NULL) {
         return false;
     }
-    for (size_t arm = 0; arm < matrix->arm_count; arm++) {
-        for (size_t column = 0; column < matrix->width; column++) {
-            values[arm * matrix->width + column] = matrix->values[column * matrix->arm_count + arm];
-        }
-    }
+    linalg_transpose(matrix->width, matrix->arm_count, matrix->values, values);
     free(matrix->values);
     matrix->values = values;
     return true;

@@ -45,7 +45,7 @@ static void mirror_lower(size_t size, double *a) {
     }
 }
 
-static void transpose(size_t rows, size_t columns, const double *a, double *transposed) {
+void linalg_transpose(size_t rows, size_t columns, const double *a, double *transposed) {
     for (size_t row = 0; row < rows; row++) {
         for (size_t column = 0; column < columns; column++) {
             transposed[column * rows + row] = a[row * columns + column];
@@ -203,12 +203,12 @@ bool linalg_qr_append(size_t rows, size_t columns, const double *a, double *uppe
     }
     double *const bottom = top + columns * columns;
     double *const reflectors = bottom + rows * columns;
-    transpose(columns, columns, upper, top);
-    transpose(rows, columns, a, bottom);
+    linalg_transpose(columns, columns, upper, top);
+    linalg_transpose(rows, columns, a, bottom);
     const lapack_int info = LAPACKE_dtpqrt_work(
         LAPACK_COL_MAJOR, (int)rows, (int)columns, 0, (int)panel, top, (int)columns, bottom,
         (int)rows, reflectors, (int)panel, reflectors + panel * columns);
-    transpose(columns, columns, top, upper);
+    linalg_transpose(columns, columns, top, upper);
     free(top);
     return succeeded(info, "a QR factorisation", error);
 }

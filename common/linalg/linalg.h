@@ -24,6 +24,9 @@ double linalg_dot(size_t count, const double *x, const double *y);
 /* max |x|, or 0 of no values */
 double linalg_largest_magnitude(size_t count, const double *x);
 
+/* Writes Aᵀ, where A is rows x columns. The two must not overlap. */
+void linalg_transpose(size_t rows, size_t columns, const double *a, double *transposed);
+
 /* y += alpha·x */
 void linalg_axpy(size_t count, double alpha, const double *x, double *y);
 
