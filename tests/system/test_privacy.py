@@ -94,7 +94,7 @@ def deploy(launch, tmp_path):
         deployment.close()
 
 
-def run_platform(deployment, requester):
+def run_platform(deployment, requester, carry):
     """The platform's fixed part. `requester(step)` may do what it likes before each step."""
     sampler = deployment.sampler
     history = np.random.default_rng(4).random((8, 20))
@@ -107,11 +107,11 @@ def run_platform(deployment, requester):
         lambda: sampler.post("x/stop")]
     for number, step in enumerate(steps):
         requester(number)
-        deployment.relay()
+        carry()
         step().ok()
-        deployment.relay()
+        carry()
     requester(len(steps))
-    deployment.relay()
+    carry()
 
 
 def busy_requester(recommender):
@@ -164,7 +164,7 @@ def test_feedback_changes_nothing_on_the_other_side(deploy):
                                                        body, token=TOKENS["schedule"])
                 deployment.taps[1].exchanges.append((reply.status, reply.body))
 
-        run_platform(deployment, act_and_probe)
+        run_platform(deployment, act_and_probe, deployment.relay)
         assert deployment.recommender.get("x/schedule").ok()["rounds"] == 40
         views.append(seen_by_the_other_side(deployment))
         answers.append(deployment.recommender.get("x/recommendation").ok()["feedback"])
@@ -184,20 +184,20 @@ def test_marker_rewards_and_tokens_stay_out_of_files_and_logs(deploy):
     with open(deployment.folder / "log", "wb") as log:
         relay = subprocess.Popen(deployment.relay_command("--interval", "0.05"),
                                  cwd=deployment.folder, stdout=log, stderr=log)
-    # Only the running relay carries here, so that its log has something to say.
-    deployment.relay = deployment.wait_for_relay
     try:
-        run_platform(deployment, busy_requester(recommender))
+        # Only the running relay carries here, so that its log has something to say.
+        run_platform(deployment, busy_requester(recommender), deployment.wait_for_relay)
         wait_until(lambda: b"40 rounds" in (deployment.folder / "log").read_bytes())
     finally:
         relay.terminate()
         relay.wait()
+    deployment.relay()
     sampler.post("x/rounds", {"count": 1, "reward": MARKERS[0]}).refused(422)
 
     assert traces_in(stored_bytes(recommender)) == MARKERS, "the search would find a marker"
     files = [path.read_bytes() for folder in (sampler.folder, deployment.folder)
              for path in folder.iterdir()]
-    places = [*files, stored_bytes(sampler), recommender.log.encode(),
+    places = [*files, stored_bytes(sampler), recommender.log.encode(), deployment.relay_output,
               sampler.get("/metrics").body, recommender.get("/metrics").body]
     for content in places:
         assert traces_in(content) == []
