@@ -25,12 +25,12 @@ COMPILE = $(CC) -std=c11 -pthread -ffp-contract=off -fstack-protector-strong $(I
 	$(WARNINGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,-z,relro,-z,now
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(foreach dir,$(1),$(wildcard $(dir)/*.c))))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
 archives = $(patsubst %,$(BUILD)/lib/%.a,$(1))
 
 # What each program is made of. The sampler gets no estimate/, and the recommender neither design/
 # nor libcurl.
-SHARED := $(call archives,common/formats common/schedule common/linalg common/base)
+SHARED := $(call archives,$(addprefix common/,documents table json schedule linalg base))
 DESIGN := $(call archives,common/design)
 ESTIMATE := $(call archives,common/estimate)
 SERVER := $(call archives,server/daemon server/http server/store server/db)
@@ -39,7 +39,7 @@ SERVER_LIBS := -lmicrohttpd -lgnutls -lsqlite3 -lpq
 
 SAMPLER := $(call objects,server/sampler) $(SERVER) $(DESIGN) $(SHARED)
 RECOMMENDER := $(call objects,server/recommender) $(SERVER) $(ESTIMATE) $(SHARED)
-CLIENT := $(call objects,client client/*) $(DESIGN) $(ESTIMATE) $(SHARED)
+CLIENT := $(call objects,client) $(DESIGN) $(ESTIMATE) $(SHARED)
 PROGRAMS := $(BIN)/blindpick-sampler $(BIN)/blindpick-recommender $(BIN)/blindpick
 
 .PHONY: all demo clean
@@ -64,7 +64,7 @@ $(BIN)/blindpick-recommender: $(RECOMMENDER)
 $(BIN)/blindpick: $(CLIENT)
 	$(call link,-lcurl)
 
-$(BUILD)/lib/%.a: $$(call objects,$$* $$*/*)
+$(BUILD)/lib/%.a: $$(call objects,$$*)
 	@mkdir -p $(@D)
 	@rm -f $@
 	$(AR) rcs $@ $^
@@ -87,5 +87,5 @@ demo:
 clean:
 	rm -rf build
 
-include $(sort $(wildcard tests/*.mk tests/*/*.mk server/*/*.mk))
+include $(sort $(wildcard tests/*.mk tests/*/*.mk server/*/*.mk common/*/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

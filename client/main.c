@@ -1,8 +1,8 @@
-#include "client/cli/command.h"
-#include "client/cli/terminal.h"
+#include "client/terminal/command.h"
+#include "client/terminal/terminal.h"
 #include "common/base/memory.h"
 #include "common/base/version.h"
-#include "common/formats/json/json_read.h"
+#include "common/json/json_read.h"
 
 #include <errno.h>
 

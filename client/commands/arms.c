@@ -1,10 +1,10 @@
-#include "client/cli/arm_files.h"
-#include "client/cli/method_options.h"
 #include "client/http/connection.h"
 #include "client/http/json_ids.h"
 #include "client/http/reply.h"
 #include "client/replay/score_order.h"
-#include "common/formats/json/json_write.h"
+#include "client/terminal/arm_files.h"
+#include "client/terminal/method_options.h"
+#include "common/json/json_write.h"
 
 #include <inttypes.h>
 #include <math.h>

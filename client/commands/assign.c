@@ -1,13 +1,13 @@
-#include "client/cli/files.h"
-#include "client/cli/table_flags.h"
 #include "client/http/connection.h"
 #include "client/http/json_ids.h"
 #include "client/http/reply.h"
+#include "client/terminal/files.h"
+#include "client/terminal/table_flags.h"
 #include "common/base/limits.h"
-#include "common/formats/json/json_read.h"
-#include "common/formats/json/json_write.h"
-#include "common/formats/table/id_list.h"
-#include "common/formats/table/matrix.h"
+#include "common/json/json_read.h"
+#include "common/json/json_write.h"
+#include "common/table/scores/id_list.h"
+#include "common/table/scores/matrix.h"
 
 typedef struct {
     uint64_t count;

@@ -1,9 +1,9 @@
-#include "client/cli/arm_files.h"
-#include "client/cli/files.h"
-#include "client/cli/method_options.h"
-#include "client/cli/reading_print.h"
 #include "client/http/connection.h"
 #include "client/http/reply.h"
+#include "client/terminal/arm_files.h"
+#include "client/terminal/files.h"
+#include "client/terminal/method_options.h"
+#include "client/terminal/reading_print.h"
 
 #include <inttypes.h>
 

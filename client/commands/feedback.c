@@ -1,11 +1,11 @@
-#include "client/cli/files.h"
-#include "client/cli/reading_print.h"
-#include "client/cli/table_flags.h"
 #include "client/http/connection.h"
 #include "client/http/json_ids.h"
 #include "client/http/reply.h"
-#include "common/formats/json/json_write.h"
-#include "common/formats/table/encoding.h"
+#include "client/terminal/files.h"
+#include "client/terminal/reading_print.h"
+#include "client/terminal/table_flags.h"
+#include "common/json/json_write.h"
+#include "common/table/cells/encoding.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
-#include "client/cli/question_flags.h"
-#include "client/cli/ranking.h"
 #include "client/http/connection.h"
 #include "client/http/reply.h"
-#include "client/local/run_folder.h"
+#include "client/run/folder/run_folder.h"
+#include "client/terminal/question_flags.h"
+#include "client/terminal/ranking.h"
 
 static bool show(const RemoteCall *call, const json_t *reply, Error *error) {
     (void)call;

@@ -1,9 +1,9 @@
 /* The relay keeps nothing that it needs: the recommender says where each schedule resumes. What it
  * remembers only saves requests, and keeps one failure from being reported over and over. */
-#include "client/cli/signals.h"
 #include "client/http/carriers.h"
 #include "client/http/reply.h"
 #include "client/http/url.h"
+#include "client/terminal/signals.h"
 #include "common/base/array.h"
 #include "common/base/clock.h"
 #include "common/base/ids.h"

@@ -1,11 +1,11 @@
 /* correct, retract and export: rewards that the recommender already has. */
-#include "client/cli/files.h"
 #include "client/http/connection.h"
 #include "client/http/reply.h"
-#include "client/local/run_folder.h"
-#include "common/formats/json/json_write.h"
-#include "common/formats/table/encoding.h"
-#include "common/formats/table/table_options.h"
+#include "client/run/folder/run_folder.h"
+#include "client/terminal/files.h"
+#include "common/json/json_write.h"
+#include "common/table/cells/encoding.h"
+#include "common/table/cells/table_options.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
-#include "client/cli/options.h"
-#include "client/cli/terminal.h"
+#include "client/terminal/options.h"
+#include "client/terminal/terminal.h"
 #include "common/base/random.h"
 #include "common/base/words.h"
 

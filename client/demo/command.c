@@ -1,14 +1,14 @@
-#include "client/cli/files.h"
-#include "client/cli/method_options.h"
-#include "client/cli/ranking.h"
-#include "client/cli/signals.h"
-#include "client/cli/table_flags.h"
 #include "client/demo/crowd.h"
+#include "client/http/local_daemons.h"
 #include "client/http/reply.h"
-#include "client/local/local_daemons.h"
-#include "client/local/scoreboard.h"
+#include "client/http/scoreboard.h"
+#include "client/terminal/files.h"
+#include "client/terminal/method_options.h"
+#include "client/terminal/ranking.h"
+#include "client/terminal/signals.h"
+#include "client/terminal/table_flags.h"
 #include "common/base/limits.h"
-#include "common/formats/json/json_write.h"
+#include "common/json/json_write.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,11 +1,11 @@
 #include "client/demo/crowd.h"
 
-#include "client/cli/files.h"
-#include "client/cli/reading_print.h"
 #include "client/replay/score_order.h"
+#include "client/terminal/files.h"
+#include "client/terminal/reading_print.h"
 #include "common/base/limits.h"
-#include "common/formats/json/json_write.h"
-#include "common/formats/json/number.h"
+#include "common/json/json_write.h"
+#include "common/json/number.h"
 
 #include <csv.h>
 #include <math.h>

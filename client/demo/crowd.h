@@ -4,7 +4,7 @@
 
 #include "client/http/parameters.h"
 #include "common/base/random.h"
-#include "common/formats/table/scores.h"
+#include "common/table/scores/scores.h"
 
 /* Start from {0}, with `sign` set. Release it also after a failure. */
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "client/http/carry.h"
 #include "common/base/limits.h"
-#include "common/formats/documents/schedule_document.h"
+#include "common/documents/schedule_document.h"
 
 #include <pthread.h>
 

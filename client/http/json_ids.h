@@ -3,7 +3,7 @@
 #define BLINDPICK_CLIENT_HTTP_JSON_IDS_H
 
 #include "common/base/ids.h"
-#include "common/formats/json/json_write.h"
+#include "common/json/json_write.h"
 
 /* These two are for ids from the command line, which they check, since JSON cannot carry bytes that
  * are not UTF-8. The first puts nothing for NULL. */

@@ -3,7 +3,7 @@
 #define BLINDPICK_CLIENT_HTTP_LOG_FETCH_H
 
 #include "client/http/remote.h"
-#include "common/formats/documents/schedule_import.h"
+#include "common/documents/schedule_import.h"
 
 /* Leaves one page of the sampler's in its reply: in the newest format that both know, unless
  * `*format_1_only`. That is set where the sampler turns out to know no other. */

@@ -1,8 +1,8 @@
 #include "client/http/parameters.h"
 
-#include "client/cli/files.h"
+#include "client/terminal/files.h"
 #include "common/base/array.h"
-#include "common/formats/json/number.h"
+#include "common/json/number.h"
 
 /* A part lives in one block: its name, a NUL, then its value. */
 static Buffer start_part(const char *prefix, const char *name) {

@@ -3,8 +3,8 @@
 #ifndef BLINDPICK_CLIENT_HTTP_PARAMETERS_H
 #define BLINDPICK_CLIENT_HTTP_PARAMETERS_H
 
-#include "client/cli/options.h"
-#include "common/formats/documents/form.h"
+#include "client/terminal/options.h"
+#include "common/documents/form.h"
 
 typedef struct {
     FormPart *parts;

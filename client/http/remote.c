@@ -1,9 +1,9 @@
 #include "client/http/remote.h"
 
-#include "client/cli/files.h"
-#include "client/cli/signals.h"
 #include "client/http/problem.h"
 #include "client/http/url.h"
+#include "client/terminal/files.h"
+#include "client/terminal/signals.h"
 #include "common/base/version.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 #include "client/http/reply.h"
 
-#include "client/cli/files.h"
-#include "common/formats/json/json_write.h"
-#include "common/formats/table/encoding.h"
+#include "client/terminal/files.h"
+#include "common/json/json_write.h"
+#include "common/table/cells/encoding.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #ifndef BLINDPICK_CLIENT_HTTP_REPLY_H
 #define BLINDPICK_CLIENT_HTTP_REPLY_H
 
-#include "client/cli/terminal.h"
+#include "client/terminal/terminal.h"
 
 #include <jansson.h>
 #include <stdint.h>

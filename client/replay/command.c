@@ -1,13 +1,13 @@
-#include "client/cli/options.h"
-#include "client/cli/table_flags.h"
-#include "client/cli/terminal.h"
 #include "client/replay/inputs.h"
 #include "client/replay/method_list.h"
 #include "client/replay/parallel.h"
 #include "client/replay/report.h"
+#include "client/terminal/options.h"
+#include "client/terminal/table_flags.h"
+#include "client/terminal/terminal.h"
 #include "common/base/cores.h"
 #include "common/base/limits.h"
-#include "common/formats/json/number.h"
+#include "common/json/number.h"
 #include "common/linalg/linalg.h"
 
 enum {

@@ -1,10 +1,10 @@
 #include "client/replay/inputs.h"
 
-#include "client/cli/files.h"
-#include "client/cli/reading_print.h"
+#include "client/terminal/files.h"
+#include "client/terminal/reading_print.h"
 #include "common/base/memory.h"
-#include "common/formats/table/id_list.h"
-#include "common/formats/table/matrix.h"
+#include "common/table/scores/id_list.h"
+#include "common/table/scores/matrix.h"
 
 #include <stdio.h>
 

@@ -3,8 +3,8 @@
 #define BLINDPICK_REPLAY_INPUTS_H
 
 #include "client/replay/fold.h"
-#include "common/formats/table/groups.h"
-#include "common/formats/table/scores.h"
+#include "common/table/scores/groups.h"
+#include "common/table/scores/scores.h"
 
 typedef struct {
     const char *scores;

@@ -1,7 +1,7 @@
 #include "client/replay/method_list.h"
 
 #include "common/base/limits.h"
-#include "common/formats/json/number.h"
+#include "common/json/number.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "client/replay/parallel.h"
 
-#include "client/cli/terminal.h"
+#include "client/terminal/terminal.h"
 #include "common/base/memory.h"
 
 #include <pthread.h>

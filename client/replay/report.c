@@ -1,8 +1,8 @@
 #include "client/replay/report.h"
 
-#include "client/cli/files.h"
-#include "client/cli/terminal.h"
 #include "client/replay/plot.h"
+#include "client/terminal/files.h"
+#include "client/terminal/terminal.h"
 #include "common/base/memory.h"
 
 #include <inttypes.h>

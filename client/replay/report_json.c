@@ -1,6 +1,6 @@
-#include "client/cli/files.h"
 #include "client/replay/report.h"
-#include "common/formats/json/json_write.h"
+#include "client/terminal/files.h"
+#include "common/json/json_write.h"
 
 static const char *const FIGURE_NAMES[FIGURE_COUNT] = {
     [FIGURE_REGRET] = "regret",

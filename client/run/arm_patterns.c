@@ -1,6 +1,6 @@
 #include "client/run/arm_patterns.h"
 
-#include "common/formats/table/encoding.h"
+#include "common/table/cells/encoding.h"
 
 #include <fnmatch.h>
 

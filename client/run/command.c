@@ -1,14 +1,14 @@
-#include "client/cli/files.h"
-#include "client/cli/method_options.h"
-#include "client/cli/reading_print.h"
-#include "client/cli/signals.h"
-#include "client/cli/terminal.h"
-#include "client/local/local_daemons.h"
+#include "client/http/local_daemons.h"
 #include "client/replay/team_size.h"
-#include "client/run/observed.h"
-#include "client/run/setup.h"
+#include "client/run/answer.h"
+#include "client/run/schedule/observed.h"
+#include "client/run/schedule/setup.h"
 #include "client/run/summary.h"
-#include "client/run/verdict.h"
+#include "client/terminal/files.h"
+#include "client/terminal/method_options.h"
+#include "client/terminal/reading_print.h"
+#include "client/terminal/signals.h"
+#include "client/terminal/terminal.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "client/run/ledger.h"
 
 #include "client/http/reply.h"
-#include "client/run/observed.h"
+#include "client/run/schedule/observed.h"
 
 #include <inttypes.h>
 #include <math.h>

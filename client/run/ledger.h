@@ -3,9 +3,9 @@
 #ifndef BLINDPICK_CLIENT_RUN_LEDGER_H
 #define BLINDPICK_CLIENT_RUN_LEDGER_H
 
-#include "client/local/scoreboard.h"
-#include "client/run/draw.h"
-#include "common/formats/table/scores.h"
+#include "client/http/scoreboard.h"
+#include "client/run/schedule/draw.h"
+#include "common/table/scores/scores.h"
 
 /* Earlier sittings of the run are counted in. */
 typedef struct {

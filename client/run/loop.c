@@ -1,10 +1,10 @@
 #include "client/run/loop.h"
 
-#include "client/cli/signals.h"
 #include "client/http/reply.h"
-#include "client/run/stages.h"
+#include "client/run/answer.h"
+#include "client/run/schedule/stages.h"
 #include "client/run/status.h"
-#include "client/run/verdict.h"
+#include "client/terminal/signals.h"
 #include "common/base/clock.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #define BLINDPICK_CLIENT_RUN_LOOP_H
 
 #include "client/run/ledger.h"
-#include "client/run/trial_queue.h"
+#include "client/run/trials/trial_queue.h"
 
 typedef enum {
     ENDED_BY_BUDGET,

@@ -1,9 +1,9 @@
 #include "client/run/request.h"
 
-#include "client/cli/method_options.h"
-#include "client/cli/terminal.h"
+#include "client/terminal/method_options.h"
+#include "client/terminal/terminal.h"
 #include "common/base/limits.h"
-#include "common/formats/json/number.h"
+#include "common/json/number.h"
 
 #include <math.h>
 

@@ -2,9 +2,9 @@
 #ifndef BLINDPICK_CLIENT_RUN_REQUEST_H
 #define BLINDPICK_CLIENT_RUN_REQUEST_H
 
-#include "client/cli/arm_files.h"
 #include "client/http/connection.h"
-#include "client/run/job.h"
+#include "client/run/trials/job.h"
+#include "client/terminal/arm_files.h"
 
 enum {
     MOST_JOBS = 1024,

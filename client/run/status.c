@@ -1,8 +1,8 @@
 #include "client/run/status.h"
 
-#include "client/cli/ranking.h"
 #include "client/http/reply.h"
-#include "client/run/verdict.h"
+#include "client/run/answer.h"
+#include "client/terminal/ranking.h"
 #include "common/base/clock.h"
 
 #include <math.h>

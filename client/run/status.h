@@ -2,8 +2,8 @@
 #ifndef BLINDPICK_CLIENT_RUN_STATUS_H
 #define BLINDPICK_CLIENT_RUN_STATUS_H
 
-#include "client/cli/terminal.h"
 #include "client/run/ledger.h"
+#include "client/terminal/terminal.h"
 
 typedef struct {
     ProgressBar bar; /* clear it before printing anything else */

@@ -1,10 +1,10 @@
 #include "client/run/summary.h"
 
-#include "client/cli/ranking.h"
+#include "client/commands/report/report.h"
 #include "client/http/reply.h"
-#include "client/report/report.h"
 #include "client/run/account.h"
-#include "client/run/verdict.h"
+#include "client/run/answer.h"
+#include "client/terminal/ranking.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,7 +4,7 @@
 
 #include "common/estimate/answer.h"
 #include "common/estimate/query.h"
-#include "common/estimate/statistics/evidence.h"
+#include "common/estimate/summary/evidence.h"
 
 typedef struct {
     const ScheduleLog *log;

@@ -1,8 +1,8 @@
 #include "common/estimate/recommend.h"
 
 #include "common/base/work.h"
-#include "common/estimate/bayes/bayes.h"
 #include "common/estimate/findings/checks.h"
+#include "common/estimate/model/bayes.h"
 
 #include <math.h>
 

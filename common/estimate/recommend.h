@@ -4,7 +4,7 @@
 
 #include "common/estimate/answer.h"
 #include "common/estimate/query.h"
-#include "common/estimate/statistics/evidence.h"
+#include "common/estimate/summary/evidence.h"
 
 /* Refuses a query that the log or the estimator cannot honour, whatever the rewards. */
 bool query_check(const ScheduleLog *log, const Query *query, Error *error);

@@ -1,7 +1,7 @@
 #include "server/daemon/daemon.h"
 
 #include "common/base/version.h"
-#include "common/formats/json/json_read.h"
+#include "common/json/json_read.h"
 #include "common/linalg/linalg.h"
 #include "server/daemon/compute.h"
 #include "server/daemon/flags.h"

@@ -2,7 +2,7 @@
 #ifndef BLINDPICK_DAEMON_DESCRIPTION_H
 #define BLINDPICK_DAEMON_DESCRIPTION_H
 
-#include "common/formats/json/json_write.h"
+#include "common/json/json_write.h"
 #include "server/http/route.h"
 #include "server/store/store.h"
 

@@ -1,11 +1,11 @@
 #include "server/daemon/routes.h"
 
+#include "common/base/embed.h"
 #include "common/base/memory.h"
 #include "common/base/version.h"
-#include "common/formats/json/fields.h"
-#include "common/formats/json/json_write.h"
+#include "common/json/fields.h"
+#include "common/json/json_write.h"
 #include "server/daemon/compute_queue.h"
-#include "server/daemon/embed.h"
 #include "server/daemon/process.h"
 #include "server/http/metrics.h"
 

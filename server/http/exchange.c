@@ -1,8 +1,8 @@
 #include "server/http/exchange.h"
 
 #include "common/base/clock.h"
-#include "common/formats/json/fields.h"
-#include "common/formats/json/json_read.h"
+#include "common/json/fields.h"
+#include "common/json/json_read.h"
 #include "server/http/caller.h"
 #include "server/http/response.h"
 

@@ -1,6 +1,6 @@
 #include "server/http/log.h"
 
-#include "common/formats/json/json_write.h"
+#include "common/json/json_write.h"
 #include "server/http/problem.h"
 
 #include <stdio.h>

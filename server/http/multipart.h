@@ -4,7 +4,7 @@
 #define BLINDPICK_HTTP_MULTIPART_H
 
 #include "common/base/buffer.h"
-#include "common/formats/documents/form.h"
+#include "common/documents/form.h"
 
 /* Start from {0}. The caller frees `parts`, also after a failure. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "server/http/problem.h"
 
-#include "common/formats/json/json_write.h"
+#include "common/json/json_write.h"
 
 typedef struct {
     unsigned status;

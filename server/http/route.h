@@ -4,7 +4,7 @@
 #define BLINDPICK_HTTP_ROUTE_H
 
 #include "common/base/buffer.h"
-#include "common/formats/documents/form.h"
+#include "common/documents/form.h"
 
 #include <jansson.h>
 #include <stdint.h>

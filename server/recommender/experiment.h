@@ -3,10 +3,10 @@
 #ifndef BLINDPICK_RECOMMENDER_EXPERIMENT_H
 #define BLINDPICK_RECOMMENDER_EXPERIMENT_H
 
-#include "common/estimate/statistics/evidence.h"
-#include "server/recommender/held.h"
-#include "server/recommender/last_answer.h"
-#include "server/recommender/log_lease.h"
+#include "common/estimate/summary/evidence.h"
+#include "server/recommender/answer/last_answer.h"
+#include "server/recommender/answer/log_lease.h"
+#include "server/recommender/feedback/held.h"
 #include "server/store/log_records.h"
 
 typedef enum {

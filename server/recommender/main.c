@@ -1,10 +1,10 @@
+#include "common/base/embed.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "server/daemon/daemon.h"
-#include "server/daemon/embed.h"
 #include "server/recommender/experiment.h"
 #include "server/recommender/handlers.h"
-#include "server/recommender/page.h"
+#include "server/recommender/page_files.h"
 
 EMBED(openapi_part, "server/recommender/openapi.json")
 

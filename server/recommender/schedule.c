@@ -1,11 +1,11 @@
 /* The schedule route. Its carrier must learn nothing of feedback, so every reply here, errors
  * included, is made from the page and the stored schedule alone. */
-#include "common/formats/documents/page_query.h"
-#include "common/formats/documents/schedule_import.h"
-#include "common/formats/json/fields.h"
+#include "common/documents/page_query.h"
+#include "common/documents/schedule_import.h"
+#include "common/json/fields.h"
 #include "server/daemon/compute.h"
+#include "server/recommender/feedback/join_held.h"
 #include "server/recommender/handlers.h"
-#include "server/recommender/join_held.h"
 
 typedef struct {
     Text body;

@@ -1,5 +1,5 @@
 /* GET of an experiment. */
-#include "common/formats/documents/schedule_document.h"
+#include "common/documents/schedule_document.h"
 #include "server/recommender/experiment.h"
 #include "server/recommender/handlers.h"
 

@@ -1,8 +1,8 @@
+#include "common/base/embed.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "server/daemon/daemon.h"
-#include "server/daemon/embed.h"
-#include "server/sampler/experiment.h"
+#include "server/sampler/experiments/experiment.h"
 #include "server/sampler/handlers.h"
 
 EMBED(openapi_part, "server/sampler/openapi.json")

@@ -1,7 +1,7 @@
 #include "server/store/log_records.h"
 
 #include "common/base/memory.h"
-#include "common/formats/documents/schedule_document.h"
+#include "common/documents/schedule_document.h"
 #include "common/schedule/budget.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef BLINDPICK_STORE_LOG_RECORDS_H
 #define BLINDPICK_STORE_LOG_RECORDS_H
 
-#include "common/formats/json/json_write.h"
+#include "common/json/json_write.h"
 #include "common/schedule/log.h"
 #include "server/store/store.h"
 

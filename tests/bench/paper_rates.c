@@ -1,9 +1,9 @@
 /* Worst-case simple regret against n, d and N. The worst case is over the size of v: too small and
  * no mistake costs much, too large and none is made. */
-#include "client/cli/files.h"
 #include "client/replay/parallel.h"
 #include "client/replay/plot.h"
 #include "client/replay/running_mean.h"
+#include "client/terminal/files.h"
 #include "common/base/cores.h"
 #include "common/base/memory.h"
 #include "tests/bench/paper.h"

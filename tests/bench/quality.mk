@@ -5,7 +5,7 @@
 # Either of the last two lists its arguments for --help.
 
 FIGURES ?= $(BUILD)/figures
-PAPER_SOURCES := $(wildcard tests/bench/paper*.c) client/cli/files.c client/cli/terminal.c \
+PAPER_SOURCES := $(wildcard tests/bench/paper*.c) client/terminal/files.c client/terminal/terminal.c \
 	$(addprefix client/replay/,parallel.c plot.c simulation.c)
 GAUNTLET_SOURCES := $(wildcard tests/bench/gauntlet*.c) client/replay/simulation.c
 TEST_PROGRAMS += $(BUILD)/bench/gauntlet

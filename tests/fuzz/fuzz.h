@@ -2,10 +2,10 @@
 #ifndef BLINDPICK_TESTS_FUZZ_H
 #define BLINDPICK_TESTS_FUZZ_H
 
-#include "common/formats/documents/experiment_input.h"
-#include "common/formats/table/matrix.h"
-#include "common/formats/table/scores.h"
-#include "server/recommender/feedback_rows.h"
+#include "common/documents/experiment_input.h"
+#include "common/table/scores/matrix.h"
+#include "common/table/scores/scores.h"
+#include "server/recommender/feedback/feedback_rows.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* PATCH /arms, against an experiment that has a kernel, a history and a prior mean, with
  * prices and limits or without. */
-#include "server/sampler/arm_patch.h"
-#include "server/sampler/first_entries.h"
+#include "server/sampler/experiments/arm_patch.h"
+#include "server/sampler/experiments/first_entries.h"
 #include "server/store/pending.h"
 #include "tests/fuzz/fuzz.h"
 

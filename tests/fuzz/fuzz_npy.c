@@ -1,4 +1,4 @@
-#include "common/formats/table/npy.h"
+#include "common/table/cells/npy.h"
 #include "tests/fuzz/fuzz.h"
 
 bool fuzz_one(Text input) {

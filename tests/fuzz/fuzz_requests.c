@@ -1,6 +1,6 @@
 /* Request bodies: creating an experiment from JSON or a form, asking for rounds, and feedback. */
-#include "common/formats/json/json_read.h"
-#include "server/sampler/round_order.h"
+#include "common/json/json_read.h"
+#include "server/sampler/experiments/round_order.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

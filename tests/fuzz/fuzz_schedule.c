@@ -1,7 +1,7 @@
 /* Pages that are taken into a log must be written and read back as the same log, whether or not
  * they have an entry a line. An audit must reach a verdict on any such log. */
 #include "common/design/audit/audit.h"
-#include "common/formats/documents/schedule_import.h"
+#include "common/documents/schedule_import.h"
 #include "tests/fuzz/fuzz.h"
 
 static void require_equal(const ScheduleLog *a, const ScheduleLog *b) {

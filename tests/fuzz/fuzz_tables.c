@@ -1,9 +1,9 @@
 /* Every reader of tables, and the export's promise that any id comes back exactly. */
 #include "common/base/memory.h"
-#include "common/formats/json/number.h"
-#include "common/formats/table/groups.h"
-#include "common/formats/table/id_list.h"
-#include "server/recommender/feedback_csv.h"
+#include "common/json/number.h"
+#include "common/table/scores/groups.h"
+#include "common/table/scores/id_list.h"
+#include "server/recommender/feedback/feedback_csv.h"
 #include "tests/fuzz/fuzz.h"
 
 static const TableOptions OPTIONS[] = {

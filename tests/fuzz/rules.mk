@@ -6,10 +6,10 @@
 FUZZ_SECONDS ?= 600
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_BUILD := build/fuzz
-FUZZ_PARTS := $(patsubst %,$(BUILD)/obj/%.o,tests/fuzz/checks server/recommender/feedback_rows \
-	server/recommender/feedback_csv server/recommender/feedback_table \
-	server/sampler/round_order server/sampler/experiment \
-	server/sampler/arm_patch server/sampler/first_entries) \
+FUZZ_PARTS := $(patsubst %,$(BUILD)/obj/%.o,tests/fuzz/checks server/recommender/feedback/feedback_rows \
+	server/recommender/feedback/feedback_csv server/recommender/feedback/feedback_table \
+	server/sampler/experiments/round_order server/sampler/experiments/experiment \
+	server/sampler/experiments/arm_patch server/sampler/experiments/first_entries) \
 	$(SERVER) $(DESIGN) $(SHARED)
 
 TEST_PROGRAMS += $(FUZZ_NAMES:%=$(BUILD)/tests/mutate_%)

@@ -14,7 +14,7 @@ pytest_plugins = ["support.page_fixtures"]
 def test_every_file_is_served_without_a_token_under_a_strict_policy(guarded):
     types = {".html": "text/html", ".js": "text/javascript", ".css": "text/css",
              ".svg": "image/svg+xml"}
-    files = [path for path in (ROOT / "server/recommender/page").iterdir() if path.suffix in types
+    files = [path for path in (ROOT / "common/page").iterdir() if path.suffix in types
              and path.name not in ("report.js", "method.js", "audit.js")]
     assert {path.suffix for path in files} == set(types)
     for path in files:

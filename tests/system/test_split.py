@@ -30,7 +30,7 @@ def ways_out_of(program):
 
 def test_the_sampler_links_no_code_for_rewards():
     link_map = BUILD / "map" / "blindpick-sampler.map"
-    assert "server/sampler/rounds.o" in link_map.read_text()
+    assert "server/sampler/experiments/rounds.o" in link_map.read_text()
     assert reward_code_in(link_map) == set()
 
 
@@ -49,14 +49,17 @@ def test_the_recommender_has_no_way_out():
     ("server/recommender", "common/design|server/sampler|client"),
     ("server/daemon server/db server/http server/store",
      "common/design|common/estimate|server/sampler|server/recommender|client"),
-    ("common/base common/formats common/linalg common/schedule", "common/design|common/estimate"),
+    ("common/base common/json common/documents common/table common/linalg common/schedule",
+     "common/design|common/estimate"),
     ("common/design", "common/estimate"),
     ("common/estimate", "common/design"),
     ("common/base common/linalg", "common/schedule"),
-    ("common/design common/estimate common/schedule", "common/formats|jansson"),
+    ("common/design common/estimate common/schedule",
+     "common/json|common/documents|common/table|jansson"),
+    ("client", "server"),
     ("common", "server|client"),
-    ("common/base common/design common/estimate common/formats common/schedule server client",
-     "lapacke|cblas")])
+    ("common/base common/design common/estimate common/json common/documents common/table "
+     "common/schedule server client", "lapacke|cblas")])
 def test_includes_run_one_way(folders, forbidden):
     sources = [path for folder in folders.split() for path in (ROOT / folder).rglob("*.[ch]")]
     pattern = re.compile(rf'#\s*include\s*["<](?:{forbidden})\b')
@@ -77,7 +80,7 @@ def plant(tmp_path, program, source, *make_arguments):
 
 
 def test_planted_reward_code_is_caught(tmp_path):
-    source = ('#include "common/estimate/statistics/evidence.h"\n'
+    source = ('#include "common/estimate/summary/evidence.h"\n'
               'void leak(void) { evidence_free(0); }\n')
     plant(tmp_path, "blindpick-sampler", source, f"DESIGN={BOTH_SIDES}")
     assert any("evidence.o" in name for name in reward_code_in(tmp_path / "blindpick-sampler.map"))

@@ -2,7 +2,7 @@
 #include "common/base/memory.h"
 #include "common/base/random.h"
 #include "common/estimate/recommend.h"
-#include "common/estimate/statistics/distributions.h"
+#include "common/estimate/summary/distributions.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 /* What the system tests cannot see of the readers: rounding, groups, and running out of memory. */
 #include "common/base/memory.h"
 #include "common/base/random.h"
-#include "common/formats/documents/experiment_input.h"
-#include "common/formats/json/number.h"
-#include "common/formats/table/groups.h"
-#include "common/formats/table/id_list.h"
+#include "common/documents/experiment_input.h"
+#include "common/json/number.h"
+#include "common/table/scores/groups.h"
+#include "common/table/scores/id_list.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
-#include "common/formats/json/json_write.h"
-#include "common/formats/json/number.h"
+#include "common/json/json_write.h"
+#include "common/json/number.h"
 
 #include <math.h>
 #include <setjmp.h>

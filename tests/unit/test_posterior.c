@@ -1,6 +1,6 @@
 /* The posterior's short cuts, against plain formulas. tests/system/test_bayes_reference.py checks
  * the whole model. */
-#include "common/estimate/bayes/solver.h"
+#include "common/estimate/model/solver.h"
 #include "common/linalg/linalg.h"
 #include "tests/unit/model_support.h"
 

@@ -1,6 +1,6 @@
 /* Walks the tables of entry kinds and settings, so that a new row is tested without a new test. */
 #include "common/base/memory.h"
-#include "common/formats/documents/schedule_document.h"
+#include "common/documents/schedule_document.h"
 #include "server/store/log_records.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* The best observed mean: equation 3 of the paper. */
 #include "common/estimate/estimator.h"
-#include "common/estimate/statistics/distributions.h"
+#include "common/estimate/summary/distributions.h"
 
 #include <math.h>
 

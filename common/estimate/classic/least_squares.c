@@ -1,6 +1,6 @@
 /* Pooled least squares. On a spanner schedule it is equation 19 of the paper. */
 #include "common/estimate/classic/regression.h"
-#include "common/estimate/statistics/distributions.h"
+#include "common/estimate/summary/distributions.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "common/estimate/classic/regression.h"
 
-#include "common/estimate/statistics/distributions.h"
+#include "common/estimate/summary/distributions.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>

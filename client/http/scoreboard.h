@@ -1,0 +1,28 @@
+/* Rewards on their way to the recommender, and its latest answer, for the commands that hold both
+ * sides. Start with the first three members set and the rest 0. */
+#ifndef BLINDPICK_HTTP_SCOREBOARD_H
+#define BLINDPICK_HTTP_SCOREBOARD_H
+
+#include "client/http/connection.h"
+
+typedef struct {
+    ClientConnection *connection;
+    const char *experiment;
+    const Parameters *query; /* of the recommendation; may be NULL */
+    json_t *answer;          /* NULL before the first update */
+    Buffer unsent;
+} Scoreboard;
+
+void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward);
+
+/* A reward whose round the platform has voided meanwhile is dropped. */
+bool scoreboard_send(Scoreboard *scoreboard, Error *error);
+
+bool scoreboard_ask(Scoreboard *scoreboard, Error *error);
+
+/* Carries the schedule over, sends the rewards and asks again. */
+bool scoreboard_update(Scoreboard *scoreboard, Error *error);
+
+void scoreboard_free(Scoreboard *scoreboard);
+
+#endif

@@ -1,0 +1,104 @@
+#include "client/run/folder/run_folder.h"
+
+#include "client/http/reply.h"
+#include "client/terminal/signals.h"
+#include "common/base/memory.h"
+
+#include <limits.h>
+
+Option run_folder_option(RunFolder *run) {
+    return (Option){"state", "FOLDER", "the folder of a run, in place of NAME and the daemon",
+                    .string = &run->path};
+}
+
+bool run_folder_read(const char *folder, json_t **record, Error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" RUN_RECORD_FILE, folder);
+    *record = json_load_file(path, 0, NULL);
+    return reply_count(*record, "format") <= RUN_RECORD_FORMAT ||
+           FAIL(error, ERROR_UNSUPPORTED, "%s was made by a newer blindpick", folder);
+}
+
+static bool has_parameter(const Parameters *query, const char *name) {
+    bool found = false;
+    for (size_t i = 0; i < query->count; i++) {
+        found |= strcmp(query->parts[i].name, name) == 0;
+    }
+    return found;
+}
+
+/* Arms to exclude add up. Any other value gives way to the query's own, and to one that it does not
+ * go with. */
+static bool gives_way(const char *name, const Parameters *query) {
+    static const char *const RIVALS[][2] = {
+        {"good_enough", "select"}, {"select", "good_enough"},   {"good_enough", "estimator"},
+        {"versus", "estimator"},   {"task_count", "estimator"}, {"tolerance", "estimator"},
+    };
+    bool has_rival = strcmp(name, "exclude") != 0 && has_parameter(query, name);
+    for (size_t i = 0; i < COUNT_OF(RIVALS); i++) {
+        has_rival |= strcmp(name, RIVALS[i][0]) == 0 && has_parameter(query, RIVALS[i][1]);
+    }
+    return has_rival;
+}
+
+/* The question is a list of [name, value]. */
+static void add_question(const json_t *question, Parameters *query) {
+    const size_t own_count = query->count;
+    for (size_t i = 0; i < json_array_size(question); i++) {
+        const char *name = NULL;
+        const char *value = NULL;
+        if (json_unpack(json_array_get(question, i), "[ss]", &name, &value) == 0 &&
+            !gives_way(name, &(Parameters){query->parts, .count = own_count})) {
+            parameters_add(query, name, text_of(value));
+        }
+    }
+}
+
+static bool reach_recommender(RunFolder *run, ClientConnection *connection, Error *error) {
+    Remote *const recommender = &connection->recommender;
+    const char *const url = reply_string(run->record, "recommender");
+    if (*url != '\0') {
+        /* The token in hand is for the daemon that was named, and must not go to another. */
+        if (recommender->url_given && strcmp(recommender->url, url) != 0) {
+            return FAIL(error, ERROR_EXPERIMENT_EXISTS,
+                        "the run in %s is on the recommender %s, not %s", run->path, url,
+                        recommender->url);
+        }
+        recommender->url = url;
+        return true;
+    }
+    if (!local_daemons_were_in(run->path)) {
+        return true; /* a folder of format 1 does not say which daemons it was given */
+    }
+    if (local_daemons_join(&run->daemons, run->path, connection)) {
+        return true;
+    }
+    signals_catch(STOP_NOW);
+    return local_daemons_start(&run->daemons, run->path, connection, error);
+}
+
+bool run_folder_open(RunFolder *run, ClientConnection *connection, const char **name,
+                     Parameters *query, Error *error) {
+    if (run->path == NULL) {
+        return true;
+    }
+    if (!run_folder_read(run->path, &run->record, error)) {
+        return false;
+    }
+    if (run->record == NULL) {
+        return FAIL(error, ERROR_NOT_FOUND, "%s is not the folder of a run: it has no %s",
+                    run->path, RUN_RECORD_FILE);
+    }
+    *name = *name != NULL ? *name : reply_string(run->record, "name");
+    if (query != NULL) {
+        add_question(json_object_get(run->record, "question"), query);
+    }
+    return reach_recommender(run, connection, error);
+}
+
+void run_folder_close(RunFolder *run, ClientConnection *connection) {
+    connection_close(connection);
+    local_daemons_stop(&run->daemons);
+    json_decref(run->record);
+    run->record = NULL;
+}

@@ -1,0 +1,108 @@
+#include "client/run/folder/task_names.h"
+
+#include "common/base/random.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* The schedules key their draws by round, so this keeps clear of them. */
+static const uint64_t SHUFFLE_KEY = UINT64_MAX;
+
+static const char PSEUDONYM_FILE[] = "pseudonyms.json";
+
+static bool add_hashes(TaskNames *names, Error *error) {
+    bool ok = true;
+    for (uint32_t task = 0; ok && task < names->lines->count; task++) {
+        const Text line = ids_get(names->lines, task);
+        char hash[24];
+        uint32_t unused = 0;
+        snprintf(hash, sizeof hash, "%016" PRIx64, (uint64_t)XXH64(line.data, line.size, 0));
+        ok = ids_intern(&names->stand_ins, text_of(hash), &unused, error);
+    }
+    return ok;
+}
+
+/* They are numbered in the order in which they go out, which says nothing about the lines. */
+static bool add_pseudonyms(TaskNames *names, const State *state, Error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", state->folder, PSEUDONYM_FILE);
+    const bool is_new = state->id[0] == '\0' && state->journal.count == 0;
+    json_t *const by_line = is_new ? json_object() : json_load_file(path, 0, NULL);
+    const size_t known = json_object_size(by_line);
+    bool ok = json_is_object(by_line);
+    for (size_t i = 0; ok && i < names->lines->count; i++) {
+        const char *const line = ids_get(names->lines, names->order[i]).data;
+        ok = json_object_get(by_line, line) != NULL ||
+             json_object_set_new(by_line, line,
+                                 json_sprintf("hidden-%zu", json_object_size(by_line) + 1)) == 0;
+    }
+    for (uint32_t task = 0; ok && task < names->lines->count; task++) {
+        const json_t *const name = json_object_get(by_line, ids_get(names->lines, task).data);
+        uint32_t index = 0;
+        ok = json_is_string(name) &&
+             ids_intern(&names->stand_ins, text_of(json_string_value(name)), &index, error) &&
+             index == task;
+    }
+    ok = (ok || FAIL(error, ERROR_UNREADABLE, "%s is missing or damaged", path)) &&
+         (json_object_size(by_line) == known ||
+          state_write_file(state, PSEUDONYM_FILE, by_line, error));
+    json_decref(by_line);
+    return ok;
+}
+
+bool task_names_open(TaskNames *names, const IdTable *lines, const State *state, Error *error) {
+    *names = (TaskNames){lines, memory_new(lines->count, sizeof *names->order, error),
+                         .are_hidden = state->hides_tasks};
+    if (names->order == NULL) {
+        return false;
+    }
+    Random random = random_keyed(state->order_seed, SHUFFLE_KEY);
+    random_permutation(&random, names->order, lines->count);
+    return names->are_hidden ? add_pseudonyms(names, state, error) : add_hashes(names, error);
+}
+
+static void write_copy(const IdTable *stems, uint32_t task, uint64_t copy, Buffer *name) {
+    buffer_add_string(name, ids_get(stems, task).data);
+    if (copy > 1) {
+        buffer_printf(name, "#%" PRIu64, copy);
+    }
+}
+
+void task_names_write(const TaskNames *names, uint32_t task, uint64_t copy, Buffer *name) {
+    const size_t start = name->size;
+    if (!names->are_hidden) {
+        write_copy(names->lines, task, copy, name);
+        const Text written = {buffer_text(name).data + start, name->size - start};
+        if (copy == 1 || name->failed ||
+            (written.size <= LIMIT_ID_BYTES && ids_find(names->lines, written) == NO_INDEX)) {
+            return;
+        }
+        buffer_truncate(name, start);
+    }
+    write_copy(&names->stand_ins, task, copy, name);
+}
+
+static uint32_t find_stem(const TaskNames *names, Text stem) {
+    const uint32_t task = ids_find(&names->stand_ins, stem);
+    return task != NO_INDEX ? task : ids_find(names->lines, stem);
+}
+
+uint32_t task_names_find(const TaskNames *names, Text name, uint64_t *copy) {
+    *copy = 1;
+    const uint32_t task = find_stem(names, name);
+    const char *const mark = task == NO_INDEX ? memrchr(name.data, '#', name.size) : NULL;
+    if (mark == NULL) {
+        return task;
+    }
+    char digits[24];
+    snprintf(digits, sizeof digits, "%.*s", (int)(name.data + name.size - mark - 1), mark + 1);
+    return options_read_count(digits, 2, LIMIT_ROUNDS, copy, &(Error){0})
+               ? find_stem(names, (Text){name.data, (size_t)(mark - name.data)})
+               : NO_INDEX;
+}
+
+void task_names_free(TaskNames *names) {
+    free(names->order);
+    ids_free(&names->stand_ins);
+}

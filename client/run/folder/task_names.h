@@ -1,0 +1,27 @@
+/* What the daemons call a task: its line, or under --hide-tasks a pseudonym. A task that must go
+ * out anew is a further copy, such as "line#2". */
+#ifndef BLINDPICK_FOLDER_TASK_NAMES_H
+#define BLINDPICK_FOLDER_TASK_NAMES_H
+
+#include "client/run/folder/state.h"
+
+typedef struct {
+    const IdTable *lines;
+    uint32_t *order; /* the shuffled order in which they go out */
+    /* private */
+    bool are_hidden;
+    IdTable stand_ins; /* one a task: its pseudonym, or a hash for where its line will not do */
+} TaskNames;
+
+/* Pseudonyms are kept in the state's folder. Release the names also after a failure. */
+bool task_names_open(TaskNames *names, const IdTable *lines, const State *state, Error *error);
+
+/* Appends the name of a copy, of which the first is 1. */
+void task_names_write(const TaskNames *names, uint32_t task, uint64_t copy, Buffer *name);
+
+/* The task of a name, or NO_INDEX. */
+uint32_t task_names_find(const TaskNames *names, Text name, uint64_t *copy);
+
+void task_names_free(TaskNames *names);
+
+#endif

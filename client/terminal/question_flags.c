@@ -1,0 +1,37 @@
+#include "client/terminal/question_flags.h"
+
+#include "client/terminal/method_options.h"
+#include "common/base/memory.h"
+
+#include <string.h>
+
+OptionGroup question_flags_group(QuestionFlags *flags, const char *title) {
+    static const char *const PRIORS[] = {"platform", "none", NULL};
+    *flags = (QuestionFlags){0};
+    const Option options[] = {
+        option_estimator(&flags->estimator),
+        {"select", "K", "name the best K arms", .count = &flags->select, .least = 1},
+        {"tolerance", "GAP", "add the chance that the pick is within GAP of the best",
+         .number = &flags->tolerance, .given = &flags->has_tolerance},
+        {"versus", "ARM", "add the pick's lead over this arm", .string = &flags->versus},
+        {"price-weight", "SCORE", "rank by value: one unit of price is worth this much score",
+         .number = &flags->price_weight, .given = &flags->has_price_weight},
+        {"max-price", "PRICE", "leave out dearer arms", .number = &flags->max_price,
+         .given = &flags->has_max_price},
+        {"good-enough", "GAP", "pick the cheapest arm that is probably within GAP of the best",
+         .number = &flags->good_enough, .given = &flags->has_good_enough},
+        {"task-count", "T", "ask about T fixed tasks, not about tasks to come",
+         .count = &flags->task_count, .least = 1},
+        {"since", "ROUND", "count only the rewards from this round on", .count = &flags->since,
+         .least = 1},
+        {"prior", "PRIOR", "whose history and leaderboard to start from (default: platform)",
+         .string = &flags->prior, .choices = PRIORS},
+        {"exclude", "ARM", "never recommend this arm", .list = &flags->exclude},
+        {"include-retired", NULL, "consider retired arms too", .flag = &flags->include_retired},
+        {"include-voided", NULL, "count the rewards of voided rounds too",
+         .flag = &flags->include_voided},
+    };
+    _Static_assert(COUNT_OF(options) == QUESTION_OPTION_COUNT, "the array must fit the options");
+    memcpy(flags->options, options, sizeof options);
+    return OPTION_GROUP(title, flags->options);
+}

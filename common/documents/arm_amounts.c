@@ -1,0 +1,150 @@
+#include "common/documents/arm_amounts.h"
+
+#include "common/base/array.h"
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "common/json/fields.h"
+#include "common/json/json_read.h"
+#include "common/schedule/entry.h"
+#include "common/table/scores/id_list.h"
+#include "common/table/scores/matrix.h"
+
+#include <math.h>
+
+/* NaN stands for none. */
+static bool check_amount(AmountKind kind, Text arm, double *amount, Error *error) {
+    if (kind == AMOUNT_MAX_PULLS) {
+        const bool is_sound = isnan(*amount) || (*amount >= 1 && *amount <= (double)LIMIT_ROUNDS &&
+                                                 *amount == floor(*amount));
+        *amount = isnan(*amount) ? 0 : *amount;
+        return is_sound || FAIL(error, ERROR_INVALID,
+                                "arm '%.*s' has %.15g, but a limit is a whole number from 1 to %zu",
+                                TEXT_ARGS(arm), *amount, LIMIT_ROUNDS);
+    }
+    if (isnan(*amount)) {
+        return FAIL(error, ERROR_INVALID,
+                    "arm '%.*s' has no price; every arm needs a number above 0", TEXT_ARGS(arm));
+    }
+    if (*amount <= 0) {
+        return FAIL(
+            error, ERROR_INVALID,
+            "arm '%.*s' has the price %.15g, but a price is above 0; give a free arm a small one",
+            TEXT_ARGS(arm), *amount);
+    }
+    return (*amount >= LEAST_PRICE && *amount <= LIMIT_MAGNITUDE) ||
+           FAIL(error, ERROR_INVALID, "arm '%.*s' has the price %g, but a price is from %g to %g",
+                TEXT_ARGS(arm), *amount, LEAST_PRICE, LIMIT_MAGNITUDE);
+}
+
+static bool read_value(const json_t *value, double *amount, Error *error) {
+    *amount = NAN;
+    return value == NULL || json_is_null(value) || value_read_number(value, amount, error);
+}
+
+bool amount_read(AmountKind kind, const json_t *value, Text arm, double *amount, Error *error) {
+    return (read_value(value, amount, error) || FAIL_AT(error, "arm '%.*s'", TEXT_ARGS(arm))) &&
+           check_amount(kind, arm, amount, error);
+}
+
+typedef struct {
+    LabelledMatrix *given;
+    size_t capacity;
+} AmountList;
+
+static bool visit_item(void *context, size_t index, json_t *item, Error *error) {
+    AmountList *const list = context;
+    LabelledMatrix *const given = list->given;
+    if (index == LIMIT_ARMS) {
+        return FAIL(error, ERROR_OVER_LIMIT, "an experiment has at most %zu arms", LIMIT_ARMS);
+    }
+    const bool ok = ARRAY_RESERVE(given->values, list->capacity, index + 1, error) &&
+                    read_value(item, &given->values[index], error);
+    given->arm_count += ok;
+    return ok;
+}
+
+static bool visit_member(void *context, Text key, json_t *value, Error *error) {
+    AmountList *const list = context;
+    return id_list_add(&list->given->arms, key, error) &&
+           (visit_item(list, list->given->arm_count, value, error) ||
+            FAIL_AT(error, "arm '%.*s'", TEXT_ARGS(key)));
+}
+
+static bool read_given(const AmountSource *source, const IdTable *arms, LabelledMatrix *given,
+                       Error *error) {
+    AmountList list = {.given = given};
+    if (!source->is_json && !matrix_is_json_value(source->text, source->options)) {
+        return matrix_read_amounts(source->text, source->options, source->name, given, error);
+    }
+    *given = (LabelledMatrix){.width = 1, .reading.format = "json"};
+    if (json_text_is_object(source->text)) {
+        return json_read_members(source->text, visit_member, &list, error);
+    }
+    if (!json_text_is_array(source->text)) {
+        return FAIL(error, ERROR_INVALID,
+                    "expected an array with a number for each arm, or an object of them by id");
+    }
+    return json_read_items(source->text, visit_item, &list, error) ||
+           (given->arm_count < arms->count &&
+            FAIL_AT(error, "arm '%s'", ids_get(arms, (uint32_t)given->arm_count).data));
+}
+
+static bool adopt_arms(const LabelledMatrix *given, IdTable *arms, Error *error) {
+    if (given->arms.count == 0) {
+        return id_list_count(arms, given->arm_count, error);
+    }
+    bool ok = true;
+    for (uint32_t row = 0; ok && row < given->arms.count; row++) {
+        ok = id_list_add(arms, ids_get(&given->arms, row), error);
+    }
+    return ok;
+}
+
+static bool place(const LabelledMatrix *given, const IdTable *arms, double *amounts, Error *error) {
+    const bool by_id = given->arms.count > 0;
+    if (!by_id && given->arm_count != arms->count) {
+        error_set(error, ERROR_INVALID, "it has %zu numbers for %zu arms", given->arm_count,
+                  arms->count);
+        if (given->arm_count < arms->count) {
+            error_append(error, ", so arm '%s' has none",
+                         ids_get(arms, (uint32_t)given->arm_count).data);
+        }
+        return false;
+    }
+    for (size_t arm = 0; arm < arms->count; arm++) {
+        amounts[arm] = NAN;
+    }
+    IdSample strangers = {0};
+    for (uint32_t row = 0; row < given->arm_count; row++) {
+        const uint32_t arm = by_id ? ids_find(arms, ids_get(&given->arms, row)) : row;
+        if (arm == NO_INDEX) {
+            id_sample_add(&strangers, ids_get(&given->arms, row));
+        } else {
+            amounts[arm] = given->values[row];
+        }
+    }
+    return strangers.count == 0 ||
+           FAIL(error, ERROR_INVALID, "it names what is no arm: %s. Ids are compared exactly",
+                id_sample_finish(&strangers));
+}
+
+double *amounts_read(const AmountSource *source, IdTable *arms, ReadReport *report, Error *error) {
+    LabelledMatrix given = {0};
+    bool ok = read_given(source, arms, &given, error) &&
+              (arms->count > 0 || adopt_arms(&given, arms, error)) &&
+              (arms->count > 0 || FAIL(error, ERROR_INVALID, "it is empty"));
+    double *const amounts = ok ? memory_new(arms->count, sizeof *amounts, error) : NULL;
+    ok = amounts != NULL && place(&given, arms, amounts, error);
+    for (uint32_t arm = 0; ok && arm < arms->count; arm++) {
+        ok = check_amount(source->kind, ids_get(arms, arm), &amounts[arm], error);
+    }
+    if (ok) {
+        read_report_add_matrix(report, source->name, &given);
+    }
+    matrix_free(&given);
+    if (!ok) {
+        free(amounts);
+        return NULL;
+    }
+    return amounts;
+}

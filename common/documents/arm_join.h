@@ -1,0 +1,26 @@
+/* Joins an experiment's inputs by arm id.
+ *
+ * The arms are `listed`, or else the kernel's, the history's or the leaderboard's, whichever comes
+ * first. An input without ids has a row for each arm, in order. An arm may lack a
+ * history or a prior mean, but every id in an input must be an arm: otherwise a misspelt id would
+ * silently lose its scores. */
+#ifndef BLINDPICK_DOCUMENTS_ARM_JOIN_H
+#define BLINDPICK_DOCUMENTS_ARM_JOIN_H
+
+#include "common/documents/experiment_input.h"
+#include "common/table/scores/matrix.h"
+#include "common/table/scores/scores.h"
+
+/* What was not given is all zero. */
+typedef struct {
+    IdTable listed;
+    LabelledMatrix kernel;
+    ScoreTable history;
+    LabelledMatrix prior_mean;
+} ArmSources;
+
+/* Fills in all of `input` but its settings, moving what it can out of `sources`. */
+bool arm_sources_join(ArmSources *sources, ExperimentInput *input, Error *error);
+void arm_sources_free(ArmSources *sources);
+
+#endif

@@ -1,0 +1,38 @@
+/* What a platform sends to create an experiment, from JSON or from a form with files, checked and
+ * joined by arm id. Release it with experiment_input_free, also after a failure. */
+#ifndef BLINDPICK_DOCUMENTS_EXPERIMENT_INPUT_H
+#define BLINDPICK_DOCUMENTS_EXPERIMENT_INPUT_H
+
+#include "common/base/ids.h"
+#include "common/base/score_table.h"
+#include "common/documents/form.h"
+#include "common/documents/read_report.h"
+#include "common/schedule/entry.h"
+#include "common/schedule/settings.h"
+#include "common/table/scores/groups.h"
+
+typedef struct {
+    Settings settings; /* all but `prior`, which is still to be fitted */
+    bool has_seed;
+    bool dry_run;
+    IdTable arms;       /* at least one */
+    double *kernel;     /* arms.count x settings.dimension with KERNEL_FIXED, else NULL */
+    double *prior_mean; /* one an arm, NaN where unknown; or NULL */
+    double *prices;     /* one an arm with settings.priced, else NULL */
+    double *max_pulls;  /* one an arm, 0 for no limit, where they were given by arm; else NULL */
+    bool has_history;
+    History history;
+    IdTable history_tasks; /* "0", "1", ... for columns without names */
+    TaskGroups groups;     /* which `history` borrows; all zero unless given */
+    ReadReport report;
+} ExperimentInput;
+
+bool experiment_input_from_json(Text body, ExperimentInput *input, Error *error);
+bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error *error);
+
+/* The arm's entry in the log, but for its row of the prior. It borrows from `input`. */
+Entry experiment_input_arm(const ExperimentInput *input, uint32_t arm);
+
+void experiment_input_free(ExperimentInput *input);
+
+#endif

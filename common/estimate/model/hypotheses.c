@@ -1,0 +1,203 @@
+#include "common/estimate/model/hypotheses.h"
+
+#include "common/estimate/model/constants.h"
+
+#include <math.h>
+#include <string.h>
+
+/* h of (15), Student's density with four degrees of freedom: every guess here may be far off. */
+static double student_density(double offset, double spread) {
+    const double base = 1 + offset * offset / (4 * spread * spread);
+    return 0.375 / (spread * base * base * sqrt(base));
+}
+
+/* H of (15). */
+static double grid_chance(double log_offset, double spread) {
+    return GRID_STEP * student_density(log_offset, spread);
+}
+
+static double log_normal_density(double value, Normal normal) {
+    const double offset = value - normal.mean;
+    return -0.5 * (offset * offset / normal.variance + log(2 * M_PI * normal.variance));
+}
+
+static bool has_kernel(const Columns *columns) {
+    return columns->width > columns->first_kernel;
+}
+
+/* ω of (17). */
+static double same_units_odds(const Observations *observations) {
+    const PriorSummary *const prior = &observations->columns.log->settings.prior;
+    const double seen =
+        prior_relative(prior, observations->cores.centre - prior->parameters[PRIOR_LEVEL]);
+    return SAME_UNITS_ODDS *
+           student_density(seen - observations->usual_standing, SAME_UNITS_SPREAD) /
+           student_density(0, SAME_UNITS_SPREAD);
+}
+
+Hypotheses hypotheses_for(const Observations *observations) {
+    const Columns *const columns = &observations->columns;
+    return (Hypotheses){
+        .observations = observations,
+        .same_units_odds = columns->has_prior ? same_units_odds(observations) : 0,
+        .origin = -observations->cores.centre / observations->cores.scale,
+        .has_origin = has_kernel(columns) && !columns->has_constant,
+    };
+}
+
+Shape hypotheses_usual_shape(const Hypotheses *hypotheses, bool trusts_prior) {
+    const Columns *const columns = &hypotheses->observations->columns;
+    if (!trusts_prior) {
+        return has_kernel(columns) ? (Shape){.own = USUAL_MISFIT, .kernel = USUAL_SIGNAL}
+                                   : (Shape){.own = USUAL_SIGNAL};
+    }
+    return (Shape){
+        .trusts_prior = true,
+        .own = USUAL_SHARE,
+        .factors = columns->first_kernel > COLUMN_FIRST_FACTOR ? USUAL_SHARE : 0,
+        .kernel = has_kernel(columns) ? columns->kernel_share : 0,
+    };
+}
+
+void hypotheses_variances(const Hypotheses *hypotheses, const Shape *shape, double *variances) {
+    const Columns *const columns = &hypotheses->observations->columns;
+    for (size_t column = 0; column < columns->width; column++) {
+        variances[column] = column < columns->first_kernel ? shape->factors : shape->kernel;
+    }
+    variances[COLUMN_LEVEL] = FREE_VARIANCE;
+    if (columns->has_prior) {
+        /* A history that is unrelated may still, by mistake, be upside down. */
+        variances[COLUMN_PRIOR_MEAN] = shape->trusts_prior ? FREE_VARIANCE : shape->own;
+    }
+}
+
+void hypotheses_function(const Hypotheses *hypotheses, const Shape *shape, double *function) {
+    const Columns *const columns = &hypotheses->observations->columns;
+    memset(function, 0, columns->width * sizeof *function);
+    function[shape->trusts_prior ? COLUMN_PRIOR_MEAN : COLUMN_LEVEL] = 1;
+    if (!shape->trusts_prior && hypotheses->has_origin) {
+        for (size_t column = 0; columns->first_kernel + column < columns->width; column++) {
+            function[columns->first_kernel + column] =
+                -columns->centres[column] * columns->scales[column];
+        }
+    }
+}
+
+typedef struct {
+    double log_weight;
+    Normal function;
+} Pinning;
+
+/* (19), for a prior `pinned` of φ that has this chance. */
+static Pinning pin(Normal free, Normal pinned, double chance) {
+    const double total = free.variance + pinned.variance;
+    const double share = free.variance / total;
+    return (Pinning){
+        log(chance) + log_normal_density(pinned.mean, (Normal){free.mean, total}),
+        {(1 - share) * free.mean + share * pinned.mean, share * pinned.variance},
+    };
+}
+
+/* Writes the mixture's mean and variance, and returns the logarithm of its total weight. */
+static double merge(const Pinning *pinnings, size_t count, Normal *merged) {
+    double largest = -INFINITY;
+    for (size_t index = 0; index < count; index++) {
+        largest = fmax(largest, pinnings[index].log_weight);
+    }
+    double total = 0;
+    Normal sum = {0};
+    for (size_t index = 0; index < count; index++) {
+        const double weight = exp(pinnings[index].log_weight - largest);
+        const Normal part = pinnings[index].function;
+        if (weight > 0) {
+            const double step = part.mean - sum.mean;
+            total += weight;
+            sum.mean += step * weight / total;
+            sum.variance += weight * (part.variance + step * (part.mean - sum.mean));
+        }
+    }
+    *merged = (Normal){sum.mean, sum.variance / total};
+    return largest + log(total);
+}
+
+/* The chance of a gain, as a density, and of the shape given that gain (17). */
+static double gain_density(const PriorSummary *prior, const Shape *shape, double log_gain) {
+    double density =
+        student_density(log_gain, prior->from_history ? GAIN_SPREAD : LEADERBOARD_GAIN_SPREAD);
+    double own_offset = log(shape->own / USUAL_SHARE) - 2 * log_gain;
+    if (shape->factors > 0) {
+        const double factor_offset = log(shape->factors / USUAL_SHARE) - 2 * log_gain;
+        density *= grid_chance(factor_offset, FACTOR_SPREAD);
+        own_offset -= OWN_FOLLOWS_FACTORS * factor_offset;
+    }
+    return density * grid_chance(own_offset, OWN_SPREAD);
+}
+
+/* The sum over gains in (19). */
+static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, double noise,
+                           Normal *slope) {
+    const Observations *const observations = hypotheses->observations;
+    const PriorSummary *const prior = &observations->columns.log->settings.prior;
+    const double same_units_gain = log(prior->parameters[PRIOR_TYPICAL_NOISE]) -
+                                   log(observations->cores.scale) - 0.5 * log(noise);
+    Pinning pinnings[GAIN_COUNT + 1];
+    double chances = 0;
+    for (int index = 0; index <= GAIN_COUNT; index++) {
+        const bool is_same = index == GAIN_COUNT;
+        const double log_gain = is_same ? fmax(-MOST_LOG_GAIN, fmin(same_units_gain, MOST_LOG_GAIN))
+                                        : LOWEST_LOG_GAIN + index * GAIN_STEP;
+        const double width = is_same ? hypotheses->same_units_odds : GAIN_STEP;
+        const double expected = exp(log_gain) * sqrt(noise);
+        const Normal pinned = {expected, SLOPE_SPREAD * SLOPE_SPREAD * expected * expected};
+        pinnings[index] = pin(*slope, pinned, width * gain_density(prior, shape, log_gain));
+        chances += width * student_density(log_gain, prior->from_history ? GAIN_SPREAD
+                                                                         : LEADERBOARD_GAIN_SPREAD);
+    }
+    const double kernel_chance =
+        shape->kernel > 0
+            ? grid_chance(log(shape->kernel / observations->columns.kernel_share), SIGNAL_SPREAD)
+            : 1;
+    /* The pinned slope's prior takes the place of the free one's. */
+    const double freed = log_normal_density(0, (Normal){0, FREE_VARIANCE * noise});
+    return merge(pinnings, GAIN_COUNT + 1, slope) - freed + log(kernel_chance / chances);
+}
+
+/* (16), over the chance that the prior is trusted, which weigh_slopes leaves out. */
+static double unrelated_chance(const Columns *columns, const Shape *shape) {
+    double chance = 1;
+    if (columns->has_prior) {
+        const double doubt =
+            columns->log->settings.prior.from_history ? HISTORY_UNRELATED : LEADERBOARD_UNRELATED;
+        chance = doubt / (1 - doubt);
+    }
+    if (!has_kernel(columns)) {
+        return chance * grid_chance(log(shape->own / USUAL_SIGNAL), SIGNAL_SPREAD);
+    }
+    chance *= grid_chance(log(shape->kernel / USUAL_SIGNAL), SIGNAL_SPREAD);
+    if (shape->own == 0) {
+        return chance * KERNEL_IS_EXACT;
+    }
+    return chance * (1 - KERNEL_IS_EXACT) *
+           grid_chance(log(shape->own / (USUAL_MISFIT + MISFIT_SHARE * shape->kernel)),
+                       SIGNAL_SPREAD);
+}
+
+/* (16), against a free level, which may lie as far from 0 as the rewards do. */
+static double weigh_origin(const Hypotheses *hypotheses, Normal *level) {
+    const double origin = hypotheses->origin;
+    const Pinning anywhere =
+        pin(*level, (Normal){origin, ORIGIN_VARIANCE * (origin * origin + 1)}, 1);
+    Pinning pinnings[] = {{log(1 - ORIGIN_IS_ZERO), *level},
+                          pin(*level, (Normal){origin, 0}, ORIGIN_IS_ZERO)};
+    pinnings[1].log_weight -= anywhere.log_weight;
+    return merge(pinnings, 2, level);
+}
+
+double hypotheses_weigh(const Hypotheses *hypotheses, const Shape *shape, double noise,
+                        Normal *function) {
+    if (shape->trusts_prior) {
+        return weigh_slopes(hypotheses, shape, noise, function);
+    }
+    return log(unrelated_chance(&hypotheses->observations->columns, shape)) +
+           (hypotheses->has_origin ? weigh_origin(hypotheses, function) : 0);
+}

@@ -1,0 +1,223 @@
+/* Walks the grid of shapes (15) outward from the best one so far, along each variance until the
+ * weight (19) has fallen away. So it reaches any ratio of signal to noise, and the more rewards
+ * there are, the fewer shapes it visits. */
+#include "common/estimate/model/posterior.h"
+
+#include "common/estimate/model/constants.h"
+#include "common/estimate/model/solver.h"
+#include "common/linalg/linalg.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    Posterior *posterior;
+    Arena *arena;
+    Solver solver;
+    Shape usual;
+    Shape shape;
+    int factors_step; /* where the last walk along each axis found its best */
+    int kernel_step;
+    double best;        /* the log weight of the best shape, which has weight 1 */
+    Component *filling; /* NULL until a shape with the present `own` counts */
+} GridSearch;
+
+/* Sets one variance to this step of the grid, and returns the best log weight found there. */
+typedef double (*GridVisit)(GridSearch *search, int step);
+
+static double walk(GridSearch *search, GridVisit visit, int *best_step) {
+    const int start = *best_step;
+    const double at_start = visit(search, start);
+    double best = at_start;
+    for (int direction = 1; direction >= -1; direction -= 2) {
+        double previous = at_start;
+        for (int step = start + direction; step >= -STEPS_DOWN && step <= STEPS_UP;
+             step += direction) {
+            const double log_weight = visit(search, step);
+            if (log_weight > best) {
+                best = log_weight;
+                *best_step = step;
+            }
+            if (log_weight <= previous && log_weight < search->best - NEGLIGIBLE_LOG_WEIGHT) {
+                break;
+            }
+            previous = log_weight;
+        }
+    }
+    return best;
+}
+
+static bool open_component(GridSearch *search) {
+    Posterior *const posterior = search->posterior;
+    const size_t width = search->solver.width;
+    double *const values = ARENA_NEW(search->arena, double, (width + 1) * width);
+    if (values != NULL) {
+        search->filling = &posterior->components[posterior->count++];
+        *search->filling =
+            (Component){.shape = search->shape, .mean = values, .covariance = values + width};
+    }
+    return values != NULL;
+}
+
+/* The component keeps the mean and covariance of the shapes in it (20). */
+static void absorb(Component *component, Solver *solver, double weight) {
+    const size_t width = solver->width;
+    component->weight += weight;
+    const double share = weight / component->weight;
+    component->noise += share * (solver->noise - component->noise);
+    double *const step = solver->mean;
+    linalg_axpy(width, -1, component->mean, step);
+    linalg_axpy(width, share, step, component->mean);
+    for (size_t cell = 0; cell < width * width; cell++) {
+        component->covariance[cell] =
+            (1 - share) * component->covariance[cell] + share * solver->covariance[cell];
+    }
+    linalg_ger(width, width, share * (1 - share), step, step, component->covariance);
+}
+
+static double visit_shape(GridSearch *search) {
+    const double log_weight = solver_log_weight(&search->solver, &search->shape);
+    if (!(log_weight > search->best - NEGLIGIBLE_LOG_WEIGHT) ||
+        (search->filling == NULL && !open_component(search))) {
+        return log_weight;
+    }
+    if (log_weight > search->best) {
+        for (size_t index = 0; index < search->posterior->count; index++) {
+            search->posterior->components[index].weight *= exp(search->best - log_weight);
+        }
+        search->best = log_weight;
+    }
+    solver_moments(&search->solver);
+    absorb(search->filling, &search->solver, exp(log_weight - search->best));
+    return log_weight;
+}
+
+static double visit_factors(GridSearch *search, int step) {
+    search->shape.factors = search->usual.factors * exp(GRID_STEP * step);
+    return visit_shape(search);
+}
+
+static double visit_kernel(GridSearch *search, int step) {
+    search->shape.kernel = search->usual.kernel * exp(GRID_STEP * step);
+    return search->usual.factors > 0 ? walk(search, visit_factors, &search->factors_step)
+                                     : visit_shape(search);
+}
+
+static double visit_own_variance(GridSearch *search, double own) {
+    search->shape.own = own;
+    search->filling = NULL;
+    solver_weigh_arms(&search->solver, &search->shape);
+    return search->usual.kernel > 0 ? walk(search, visit_kernel, &search->kernel_step)
+                                    : visit_kernel(search, 0);
+}
+
+static double visit_own(GridSearch *search, int step) {
+    return visit_own_variance(search, search->usual.own * exp(GRID_STEP * step));
+}
+
+static void explore(GridSearch *search, bool trusts_prior) {
+    search->usual = hypotheses_usual_shape(&search->solver.hypotheses, trusts_prior);
+    search->shape = search->usual;
+    search->factors_step = search->kernel_step = 0;
+    if (!trusts_prior && search->usual.kernel > 0) {
+        visit_own_variance(search, 0);
+    }
+    int own_step = 0;
+    walk(search, visit_own, &own_step);
+}
+
+static double total_weight(const Posterior *posterior) {
+    double total = 0;
+    for (size_t index = 0; index < posterior->count; index++) {
+        total += posterior->components[index].weight;
+    }
+    return total;
+}
+
+static void keep_what_counts(Posterior *posterior) {
+    const double least = LEAST_COMPONENT_WEIGHT * total_weight(posterior);
+    size_t kept = 0;
+    for (size_t index = 0; index < posterior->count; index++) {
+        if (posterior->components[index].weight >= least) {
+            posterior->components[kept++] = posterior->components[index];
+        }
+    }
+    posterior->count = kept;
+    const double total = total_weight(posterior);
+    for (size_t index = 0; index < kept; index++) {
+        posterior->components[index].weight /= total;
+    }
+}
+
+/* `rows` has room for the block's rows and values. */
+static bool link_block(const Component *component, const Observations *observations,
+                       const Block *block, double *rows, double *owns) {
+    const size_t width = observations->columns.width + 1;
+    const size_t size = block->size;
+    double *const cells = component->own_covariance + block->first_cell;
+    if (!solver_factor_block(observations, &component->shape, block, cells)) {
+        return false;
+    }
+    linalg_cholesky_inverse(size, cells);
+    for (size_t i = 0; i < size; i++) {
+        const uint32_t position = observations->blocks.members[block->first + i];
+        observations_copy(observations, position, rows + i * width);
+        owns[i] = own_variance(observations, &component->shape, observations->teams.arms[position]);
+        for (size_t j = 0; j < size; j++) {
+            cells[i * size + j] *= owns[i];
+        }
+    }
+    linalg_gemm(AS_IS, AS_IS, size, width, size, 1, cells, rows, 0,
+                component->explained + block->first * width);
+    for (size_t i = 0; i < size; i++) {
+        for (size_t j = 0; j < size; j++) {
+            cells[i * size + j] = ((i == j) - cells[i * size + j]) * owns[j];
+        }
+    }
+    return true;
+}
+
+bool component_link(Component *component, const Observations *observations, Arena *arena,
+                    Error *error) {
+    const Blocks *const blocks = &observations->blocks;
+    const size_t width = observations->columns.width + 1;
+    if (blocks->count == 0) {
+        return true;
+    }
+    component->explained = ARENA_NEW(arena, double, (blocks->member_count * width));
+    component->own_covariance = ARENA_NEW(arena, double, blocks->cell_count);
+    double *const owns = ARENA_NEW(arena, double, (blocks->largest * (1 + width)));
+    bool ok = arena_ok(arena, error);
+    for (const Block *block = blocks->blocks; ok && block < blocks->blocks + blocks->count;
+         block++) {
+        ok = link_block(component, observations, block, owns + blocks->largest, owns) ||
+             FAIL(error, ERROR_NUMERICAL, UNFITTED);
+    }
+    return ok;
+}
+
+_Static_assert(MAX_COMPONENTS >= 2 * (STEPS_DOWN + STEPS_UP + 2), "room for every step of a walk");
+
+bool posterior_fit(Posterior *posterior, const Observations *observations, Arena *arena,
+                   Error *error) {
+    GridSearch search = {.posterior = posterior, .arena = arena, .best = -INFINITY};
+    if (!solver_start(&search.solver, observations, arena, error)) {
+        return false;
+    }
+    posterior->observations = observations;
+    posterior->freedom = search.solver.freedom;
+    posterior->count = 0;
+    if (observations->columns.has_prior) {
+        explore(&search, true);
+    }
+    explore(&search, false);
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    keep_what_counts(posterior);
+    bool ok = posterior->count > 0 || FAIL(error, ERROR_NUMERICAL, UNFITTED);
+    for (size_t index = 0; ok && index < posterior->count; index++) {
+        ok = component_link(&posterior->components[index], observations, arena, error);
+    }
+    return ok;
+}

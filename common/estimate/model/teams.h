@@ -1,0 +1,34 @@
+/* The rewards grouped by task. A reward whose task has no other is a team of one. */
+#ifndef BLINDPICK_MODEL_TEAMS_H
+#define BLINDPICK_MODEL_TEAMS_H
+
+#include "common/estimate/estimator.h"
+
+/* A seat is one reward's place in its team. Arms with rewards have positions, in the log's order.
+ */
+typedef struct {
+    size_t count;
+    size_t shared_count; /* teams of two or more */
+    uint32_t *starts;    /* team t has the seats from starts[t] to starts[t + 1] − 1 */
+
+    size_t seat_count;
+    uint32_t *rewards; /* one a seat: its index in the question's rewards */
+    uint32_t *sitters; /* one a seat: the position of its arm */
+
+    size_t arm_count;
+    uint32_t *arms;      /* one a position */
+    double *counts;      /* likewise: n, its rewards */
+    uint32_t *positions; /* one an arm of the log, or NO_INDEX */
+} Teams;
+
+/* Unless `by_task`, every reward stands alone. The arrays are the question's arena's. */
+bool teams_gather(Teams *teams, const Question *question, bool by_task, Error *error);
+
+static inline size_t team_size(const Teams *teams, size_t team) {
+    return teams->starts[team + 1] - teams->starts[team];
+}
+
+/* Writes for each position the lowest one that a chain of shared tasks links it to. */
+void teams_link(const Teams *teams, uint32_t *roots);
+
+#endif

@@ -1,0 +1,35 @@
+/* The rewards of one experiment: those of its rounds, and observations from outside the schedule.
+ * What is read from it does not depend on the order in which they arrived. */
+#ifndef BLINDPICK_SUMMARY_EVIDENCE_H
+#define BLINDPICK_SUMMARY_EVIDENCE_H
+
+#include "common/estimate/summary/observed.h"
+#include "common/estimate/summary/statistics.h"
+
+typedef struct Evidence Evidence;
+
+Evidence *evidence_new(Error *error);
+void evidence_free(Evidence *evidence); /* takes NULL */
+size_t evidence_memory(const Evidence *evidence);
+
+/* Sets or replaces the reward of a round that is in the log. On failure nothing changes. */
+bool evidence_set(Evidence *evidence, const ScheduleLog *log, uint32_t round, double reward,
+                  Error *error);
+
+/* Removes the round's reward, if it has one. */
+void evidence_clear(Evidence *evidence, const ScheduleLog *log, uint32_t round);
+
+/* NaN where the round has none. */
+double evidence_reward(const Evidence *evidence, uint32_t round);
+
+/* Of the rounds that have a reward, voided or not. */
+size_t evidence_count(const Evidence *evidence);
+
+/* The evidence owns them. */
+ObservedScores *evidence_observed(Evidence *evidence);
+
+/* A copy of every reward: by round, voided ones too, and then the observations. The array is the
+ * arena's: check arena_ok. */
+RewardList evidence_list(Evidence *evidence, const ScheduleLog *log, Arena *arena);
+
+#endif

@@ -1,0 +1,43 @@
+/* Observations: scores that the requester has from outside the schedule, one for each pair of an
+ * arm and a task. Start from {0}. */
+#ifndef BLINDPICK_SUMMARY_OBSERVED_H
+#define BLINDPICK_SUMMARY_OBSERVED_H
+
+#include "common/estimate/summary/statistics.h"
+
+typedef struct {
+    uint32_t arm;
+    uint32_t task; /* in ObservedScores.tasks */
+    double reward;
+    bool retracted; /* it is remembered so that a retried request does not bring it back */
+} ObservedScore;
+
+typedef struct {
+    ObservedScore *items; /* in order of arrival */
+    size_t count;
+    size_t standing; /* not retracted */
+    IdTable tasks;
+    /* private */
+    size_t capacity;
+    IdTable pairs;
+    uint32_t *order; /* of the first `ordered` items, by task id and arm */
+    size_t ordered;
+    size_t order_capacity;
+} ObservedScores;
+
+/* NULL where the pair has never had a score. Valid until the next is set. */
+const ObservedScore *observed_find(const ObservedScores *scores, uint32_t arm, Text task);
+
+/* Sets or replaces the pair's score, and brings it back if it was retracted. */
+bool observed_set(ObservedScores *scores, uint32_t arm, Text task, double reward, Error *error);
+
+void observed_retract(ObservedScores *scores, size_t index);
+
+/* Appends those that stand to `list`, which has room for them, by task id and arm. A task that the
+ * log lacks gets the next of the list's task numbers. Fails only through the arena. */
+void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *list, Arena *arena);
+
+size_t observed_memory(const ObservedScores *scores);
+void observed_free(ObservedScores *scores);
+
+#endif

@@ -1,0 +1,70 @@
+/* Summaries of a list of rewards. Rewards are as given: goal_sign has not been applied. Every array
+ * is the arena's. */
+#ifndef BLINDPICK_SUMMARY_STATISTICS_H
+#define BLINDPICK_SUMMARY_STATISTICS_H
+
+#include "common/base/arena.h"
+#include "common/schedule/log.h"
+
+typedef struct {
+    uint32_t arm;
+    uint32_t task;  /* NO_INDEX for none */
+    uint32_t round; /* 0 for an observation */
+    double reward;
+} CountedReward;
+
+/* Those of rounds come first, by round. Observations follow, with each task's together. */
+typedef struct {
+    CountedReward *items;
+    size_t count;
+    size_t task_numbers; /* the log's tasks keep their numbers, and all are below this */
+} RewardList;
+
+/* All zero without rewards. Equal rewards have that very mean, and no scatter. */
+typedef struct {
+    size_t count;
+    double mean;
+    double scatter; /* Σ(reward − mean)² */
+} Moments;
+
+typedef struct {
+    size_t count;  /* rewards */
+    Moments *arms; /* one an arm of the log */
+    /* private */
+    const CountedReward *rewards;
+    Moments overall;
+} Statistics;
+
+/* Borrows the list's items. */
+bool statistics_gather(Statistics *statistics, const ScheduleLog *log, const RewardList *list,
+                       Arena *arena, Error *error);
+
+/* Of all rewards together. */
+static inline Moments statistics_overall(const Statistics *statistics) {
+    return statistics->overall;
+}
+
+/* With a kernel every round: of the pulled rows u and their rewards y, about their overall means.
+ * So Σuuᵀ = scatter + count·mean·meanᵀ. All zero without rewards. */
+typedef struct {
+    double *mean;      /* d */
+    double *scatter;   /* d x d: Σ(u − ū)(u − ū)ᵀ */
+    double *cross;     /* d: Σ(u − ū)(y − ȳ) */
+    double *arm_means; /* arm_count x d: the mean of each arm's pulled rows, less `mean` */
+} RowMoments;
+
+/* Every reward must have a round, here and below. */
+bool statistics_rows(const Statistics *statistics, const ScheduleLog *log, Arena *arena,
+                     RowMoments *rows, Error *error);
+
+/* For schedules with duals, given rewards. */
+typedef struct {
+    /* Of the paper's equation 5: one a feature column, or for unrelated arms one an arm. */
+    double *mean;
+    Moments leverage; /* of uᵀA⁺u, whose expectation in a round is the rank of that round's A */
+} DualMoments;
+
+bool statistics_duals(const Statistics *statistics, const ScheduleLog *log, Arena *arena,
+                      DualMoments *duals, Error *error);
+
+#endif

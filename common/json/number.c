@@ -1,0 +1,169 @@
+#include "common/json/number.h"
+
+#include "common/base/limits.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    LONGEST_NUMBER = 400,
+    LARGEST_EXACT_POWER = 22,
+    ROUND_TRIP_DIGITS = 17
+};
+
+static const double POWERS_OF_TEN[LARGEST_EXACT_POWER + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static const uint64_t TOO_MANY_DIGITS = 1000000000000000000;
+
+static bool take_either(Text text, size_t *at, char one, char other) {
+    const bool found = *at < text.size && (text.data[*at] == one || text.data[*at] == other);
+    *at += found;
+    return found;
+}
+
+/* Counts the digits, and appends them to `value`, which stops growing at TOO_MANY_DIGITS. */
+static size_t take_digits(Text text, size_t *at, uint64_t *value) {
+    const size_t start = *at;
+    for (; *at < text.size && text.data[*at] >= '0' && text.data[*at] <= '9'; ++*at) {
+        *value = *value < TOO_MANY_DIGITS ? *value * 10 + (uint64_t)(text.data[*at] - '0') : *value;
+    }
+    return *at - start;
+}
+
+static bool take_exponent(Text text, size_t *at) {
+    uint64_t digits = 0;
+    if (!take_either(text, at, 'e', 'E')) {
+        return true;
+    }
+    take_either(text, at, '+', '-');
+    return take_digits(text, at, &digits) > 0;
+}
+
+bool number_is_spelt(Text text) {
+    size_t at = 0;
+    uint64_t digits = 0;
+    take_either(text, &at, '+', '-');
+    const size_t whole = take_digits(text, &at, &digits);
+    const size_t decimals = take_either(text, &at, '.', '.') ? take_digits(text, &at, &digits) : 0;
+    return whole + decimals > 0 && take_exponent(text, &at) && at == text.size;
+}
+
+/* digits / power, rounded as strtod would, in a fifth of its time. Up to 2^53 both are exact, and
+ * one division does it. Beyond, the remainder corrects the quotient; it gives false where that
+ * falls too near the middle between two doubles to tell. */
+static bool divide_exactly(uint64_t digits, double power, double *quotient) {
+    const double high = (double)digits;
+    *quotient = high / power;
+    if (digits <= LIMIT_SAFE_INTEGER) {
+        return true;
+    }
+    const double low = (double)((int64_t)digits - (int64_t)high);
+    const double correction = (fma(-*quotient, power, high) + low) / power;
+    const double at_least = *quotient + correction * (1 - 0x1p-40);
+    *quotient += correction * (1 + 0x1p-40);
+    return *quotient == at_least;
+}
+
+bool number_parse(Text text, double *number) {
+    size_t at = 0;
+    uint64_t digits = 0;
+    take_either(text, &at, '+', '-');
+    const size_t whole = take_digits(text, &at, &digits);
+    const size_t decimals = take_either(text, &at, '.', '.') ? take_digits(text, &at, &digits) : 0;
+    if (whole + decimals == 0 || text.size > LONGEST_NUMBER) {
+        return false;
+    }
+    double magnitude = 0;
+    if (at == text.size && digits < TOO_MANY_DIGITS && decimals <= LARGEST_EXACT_POWER &&
+        divide_exactly(digits, POWERS_OF_TEN[decimals], &magnitude)) {
+        *number = text.data[0] == '-' ? -magnitude : magnitude;
+        return true;
+    }
+    if (!take_exponent(text, &at) || at < text.size) {
+        return false;
+    }
+    char terminated[LONGEST_NUMBER + 1];
+    memcpy(terminated, text.data, text.size);
+    terminated[text.size] = '\0';
+    *number = strtod(terminated, NULL);
+    return true;
+}
+
+bool number_check(double number, Error *error) {
+    return fabs(number) <= LIMIT_MAGNITUDE ||
+           FAIL(error, ERROR_INVALID, "a number must be finite and within %g of zero, not %g",
+                LIMIT_MAGNITUDE, number);
+}
+
+/* Not printf: this runs for every round, and libquadmath, which OpenBLAS loads, puts every printf
+ * in the process on its slow path. */
+void number_write_count(Buffer *out, uint64_t count) {
+    char digits[20];
+    size_t start = sizeof digits;
+    do {
+        digits[--start] = (char)('0' + count % 10);
+        count /= 10;
+    } while (count > 0);
+    buffer_add(out, digits + start, sizeof digits - start);
+}
+
+static void write_digits(Buffer *out, double value, int digits) {
+    /* Adding 0 turns -0 into 0, which is how JSON parsers read "-0" anyway. */
+    buffer_printf(out, "%.*g", digits, value + 0.0);
+}
+
+/* The magnitude times the power, to the nearest whole number. For a product past 2^53, whose
+ * rounding error fma gives exactly. */
+static uint64_t scale_exactly(double magnitude, double power) {
+    const double product = magnitude * power;
+    return (uint64_t)((int64_t)product + llrint(fma(magnitude, power, -product)));
+}
+
+/* What "%.17g" gives, several times as fast where that has no exponent. */
+void number_write_exact(Buffer *out, double value) {
+    const double magnitude = fabs(value);
+    if (!(magnitude >= 1e-4 && magnitude < 1e15)) {
+        write_digits(out, value, ROUND_TRIP_DIGITS);
+        return;
+    }
+    size_t decimals = LARGEST_EXACT_POWER;
+    while (fma(magnitude, POWERS_OF_TEN[decimals], -POWERS_OF_TEN[ROUND_TRIP_DIGITS]) >= 0) {
+        decimals--;
+    }
+    uint64_t digits = scale_exactly(magnitude, POWERS_OF_TEN[decimals]);
+    for (; decimals > 0 && digits % 10 == 0; decimals--) {
+        digits /= 10;
+    }
+    char text[32];
+    size_t start = sizeof text;
+    for (size_t place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+        if (place == decimals && place > 0) {
+            text[--start] = '.';
+        }
+        text[--start] = (char)('0' + digits % 10);
+    }
+    if (value < 0) {
+        text[--start] = '-';
+    }
+    buffer_add(out, text + start, sizeof text - start);
+}
+
+void number_write_shortest(Buffer *out, double value) {
+    int digits = 15;
+    for (; digits < 17; digits++) {
+        char text[32];
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtod(text, NULL) == value) {
+            break;
+        }
+    }
+    write_digits(out, value, digits);
+}
+
+void number_write_rounded(Buffer *out, double value) {
+    /* Far from zero, 12 digits would round away the differences between arms. */
+    write_digits(out, value, fabs(value) < 1e4 ? 12 : 16);
+}

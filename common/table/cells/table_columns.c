@@ -1,0 +1,208 @@
+#include "common/table/cells/table_columns.h"
+
+#include "common/base/memory.h"
+#include "common/table/cells/encoding.h"
+#include "common/table/scores/id_list.h"
+
+#include <stdio.h>
+
+/* Each name costs a pass over the header, so their product is bounded. */
+#define MOST_NAME_COMPARISONS ((size_t)20000000)
+
+static bool add_header(const Table *table, Error *error) {
+    IdSample names = {0};
+    for (size_t column = 0; column < table->width; column++) {
+        id_sample_add(&names, table_name(table, column));
+    }
+    if (table->format == TABLE_JSON) {
+        error_append(error, "; the JSON has %s, and a path such as a.b names a nested field",
+                     id_sample_finish(&names));
+    } else {
+        error_append(error, "; the header on line %zu has %s", table->header.line,
+                     id_sample_finish(&names));
+    }
+    return false;
+}
+
+bool columns_refuse(const Table *table, const char *reason, Error *error) {
+    error_set(error, ERROR_INVALID, "%s", reason);
+    return add_header(table, error);
+}
+
+bool columns_advise(const Table *table, const char *advice, Error *error) {
+    table_options_refuse(advice, error);
+    return add_header(table, error);
+}
+
+/* Counts the columns that match, exactly where `folded` is NULL, and gives the last. */
+static size_t count_matches(const Table *table, Text name, const FoldedName *folded,
+                            size_t *column) {
+    size_t matches = 0;
+    for (size_t index = 0; index < table->width; index++) {
+        const Text other = table_name(table, index);
+        if (folded == NULL ? text_equal(other, name) : column_name_matches(other, folded)) {
+            *column = index;
+            matches++;
+        }
+    }
+    return matches;
+}
+
+bool columns_find(const Table *table, Text name, size_t *column, Error *error) {
+    *column = NO_COLUMN;
+    size_t matches = count_matches(table, name, NULL, column);
+    if (matches == 0 && table->format == TABLE_JSON) {
+        Buffer path = {0};
+        json_rows_spell(&path, name);
+        matches = count_matches(table, buffer_text(&path), NULL, column);
+        const bool ok = buffer_ok(&path, error);
+        buffer_free(&path);
+        if (!ok) {
+            return false;
+        }
+    }
+    if (matches == 0) {
+        const FoldedName folded = column_name_fold(name);
+        matches = count_matches(table, name, &folded, column);
+    }
+    return matches <= 1 || FAIL(error, ERROR_INVALID, "line %zu: %zu columns are called '%.*s'",
+                                table->header.line, matches, TEXT_ARGS(name));
+}
+
+bool columns_require(const Table *table, Text name, size_t *column, Error *error) {
+    if (!columns_find(table, name, column, error)) {
+        return false;
+    }
+    if (*column != NO_COLUMN) {
+        return true;
+    }
+    char reason[320];
+    snprintf(reason, sizeof reason, "there is no column '%.*s'", TEXT_ARGS(name));
+    return columns_refuse(table, reason, error);
+}
+
+bool columns_guess(const Table *table, const char *name, ColumnRole role, size_t *column,
+                   Error *error) {
+    if (!columns_find(table, text_of(name), column, error)) {
+        return false;
+    }
+    if (*column != NO_COLUMN && table_is_free(table, *column)) {
+        return true;
+    }
+    size_t matches = 0;
+    for (size_t index = 0; index < table->width; index++) {
+        if (table_is_free(table, index) && column_name_role(table_name(table, index)) == role) {
+            *column = index;
+            matches++;
+        }
+    }
+    *column = matches == 1 ? *column : NO_COLUMN;
+    return true;
+}
+
+/* Columns to be given one use. */
+typedef struct {
+    ColumnUse use;
+    TableKey *key; /* to extend, or NULL */
+    size_t comparisons;
+} Selection;
+
+static bool count_comparisons(const Table *table, size_t *comparisons, Error *error) {
+    *comparisons += table->width;
+    return *comparisons <= MOST_NAME_COMPARISONS ||
+           FAIL(error, ERROR_OVER_LIMIT, "too many columns are named, for a table so wide");
+}
+
+static bool select_column(Table *table, Text name, Selection *selection, Error *error) {
+    size_t column = 0;
+    if (!count_comparisons(table, &selection->comparisons, error) ||
+        !columns_require(table, name, &column, error)) {
+        return false;
+    }
+    table_use(table, column, selection->use);
+    TableKey *const key = selection->key;
+    if (key != NULL && key->count == COUNT_OF(key->columns)) {
+        return FAIL(error, ERROR_INVALID, "an id is made of at most %zu columns", key->count);
+    }
+    if (key != NULL) {
+        key->columns[key->count++] = column;
+    }
+    return true;
+}
+
+/* An item that is a column's name as it stands is not split at its commas. */
+static bool select_item(Table *table, const char *item, Selection *selection, Error *error) {
+    size_t whole = NO_COLUMN;
+    if (strchr(item, ',') != NULL && !columns_find(table, text_of(item), &whole, error)) {
+        return false;
+    }
+    if (whole != NO_COLUMN && table->format == TABLE_JSON && !json_rows_has(&table->json, whole)) {
+        whole = NO_COLUMN;
+    }
+    for (;; item++) {
+        const size_t size = whole == NO_COLUMN ? strcspn(item, ",") : strlen(item);
+        if (!select_column(table, encoding_trim((Text){item, size}), selection, error)) {
+            return false;
+        }
+        item += size;
+        if (*item == '\0') {
+            return true;
+        }
+    }
+}
+
+bool columns_select(Table *table, const char *const *names, size_t count, ColumnUse use,
+                    TableKey *key, Error *error) {
+    Selection selection = {.use = use, .key = key};
+    for (size_t index = 0; index < count; index++) {
+        if (!select_item(table, names[index], &selection, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int compare_filters(const void *a, const void *b) {
+    const size_t left = ((const RowFilter *)a)->column;
+    const size_t right = ((const RowFilter *)b)->column;
+    return (left > right) - (left < right);
+}
+
+bool columns_filter(Table *table, const OptionList *where, Error *error) {
+    if (where->count == 0) {
+        return true;
+    }
+    table->filters = memory_new(where->count, sizeof *table->filters, error);
+    size_t comparisons = 0;
+    for (size_t index = 0; table->filters != NULL && index < where->count; index++) {
+        const char *const item = where->items[index];
+        const char *const equals = strchr(item, '=');
+        if (equals == NULL) {
+            table_options_refuse("the option {where} takes a column and a value, as in metric=acc",
+                                 error);
+            error_append(error, ", not '%.100s'", item);
+            return false;
+        }
+        RowFilter *const filter = &table->filters[index];
+        filter->value = text_of(equals + 1);
+        if (!count_comparisons(table, &comparisons, error) ||
+            !columns_require(table, encoding_trim((Text){item, (size_t)(equals - item)}),
+                             &filter->column, error)) {
+            return false;
+        }
+        table_use(table, filter->column, USE_WHERE);
+    }
+    if (table->filters != NULL) {
+        table->filter_count = where->count;
+        qsort(table->filters, where->count, sizeof *table->filters, compare_filters);
+    }
+    return table->filters != NULL;
+}
+
+bool columns_refuse_no_rows(const Table *table, Error *error) {
+    if (table->rows_left_out == 0) {
+        return columns_refuse(table, "there are no rows", error);
+    }
+    error_set(error, ERROR_INVALID, "none of the %zu rows", table->rows_left_out);
+    return FAIL_ADVISING(error, " has the value that the option {where} asks for");
+}

@@ -1,0 +1,37 @@
+/* Finds a table's columns by name. An exact name wins; otherwise letter case, spaces, hyphens and
+ * underscores do not matter. A name that fits two columns is refused. */
+#ifndef BLINDPICK_CELLS_TABLE_COLUMNS_H
+#define BLINDPICK_CELLS_TABLE_COLUMNS_H
+
+#include "common/table/cells/column_names.h"
+#include "common/table/cells/table.h"
+
+/* Gives NO_COLUMN where there is none. */
+bool columns_find(const Table *table, Text name, size_t *column, Error *error);
+
+/* Where there is none, the error lists the columns that there are. */
+bool columns_require(const Table *table, Text name, size_t *column, Error *error);
+
+/* Of the columns that are free: the one called `name`, or else the only one whose name has this
+ * role, or else NO_COLUMN. */
+bool columns_guess(const Table *table, const char *name, ColumnRole role, size_t *column,
+                   Error *error);
+
+/* Gives a use to the columns named, as the items of a ColumnList do, and adds them to `key` unless
+ * that is NULL. */
+bool columns_select(Table *table, const char *const *names, size_t count, ColumnUse use,
+                    TableKey *key, Error *error);
+
+/* Makes the table keep only the rows that `where` asks for. Call it once, before any other use. */
+bool columns_filter(Table *table, const OptionList *where, Error *error);
+
+/* Refuses a table that gave no row. Returns false. */
+bool columns_refuse_no_rows(const Table *table, Error *error);
+
+/* Refuses a header for the reason given, listing its columns. Returns false. */
+bool columns_refuse(const Table *table, const char *reason, Error *error);
+
+/* The same with advice as error_advise takes it. */
+bool columns_advise(const Table *table, const char *advice, Error *error);
+
+#endif

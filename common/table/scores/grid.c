@@ -1,0 +1,338 @@
+#include "common/table/scores/grid.h"
+
+#include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "common/table/cells/table_columns.h"
+#include "common/table/scores/id_list.h"
+
+#include <ctype.h>
+#include <math.h>
+
+/* They take time to read and no room in the file. */
+#define MOST_ABSENT_CELLS (5 * LIMIT_HISTORY_SCORES)
+
+static bool guess_key(Grid *grid, size_t *column, Error *error) {
+    const Table *const table = &grid->table;
+    const bool rows_are_arms = !grid->options->arms_as_columns;
+    const ColumnRole role = rows_are_arms ? HOLDS_ARMS : HOLDS_TASKS;
+    size_t first = 0;
+    while (first + 1 < table->width && table->uses[first] != USE_NONE) {
+        first++;
+    }
+    const ColumnRole first_role = column_name_role(table_name(table, first));
+    if (first_role == role || first_role == HOLDS_IDS) {
+        *column = first;
+        return true;
+    }
+    if (!columns_guess(table, rows_are_arms ? "arm" : "task", role, column, error) ||
+        (*column == NO_COLUMN && !columns_guess(table, "id", HOLDS_IDS, column, error))) {
+        return false;
+    }
+    if (*column != NO_COLUMN) {
+        return true;
+    }
+    *column = first;
+    grid->key_is_guessed = table_name(table, first).size > 0;
+    return first_role != (rows_are_arms ? HOLDS_TASKS : HOLDS_ARMS) ||
+           columns_advise(table,
+                          rows_are_arms
+                              ? "the first column seems to hold tasks: set the option "
+                                "{arms_as_columns}, or name the arms' column in {id_column}"
+                              : "the first column seems to hold arms: leave out the "
+                                "option {arms_as_columns}, or name it in {id_column}",
+                          error);
+}
+
+static ColumnUse key_use(const Grid *grid) {
+    return !grid->options->arms_as_columns      ? USE_ARM
+           : grid->purpose == TABLE_OF_FEATURES ? USE_FEATURE
+                                                : USE_TASK;
+}
+
+bool grid_open(Grid *grid, Text file, const TableOptions *options, TablePurpose purpose,
+               Error *error) {
+    *grid = (Grid){.options = options, .purpose = purpose};
+    Table *const table = &grid->table;
+    const ColumnList *const ids = &options->id_column;
+    return table_options_check(options, purpose, error) &&
+           table_open(table, file, options, NULL, error) &&
+           columns_filter(table, &options->where, error) &&
+           columns_select(table, options->drop.items, options->drop.count, USE_DROPPED, NULL,
+                          error) &&
+           columns_select(table, ids->items, ids->count, key_use(grid), &grid->key, error) &&
+           score_cells_open(&grid->cells, table, options, "score", error);
+}
+
+bool grid_choose_key(Grid *grid, Error *error) {
+    if (grid->key.count == 0) {
+        if (!guess_key(grid, grid->key.columns, error)) {
+            return false;
+        }
+        grid->key.count = 1;
+        table_use_key(&grid->table, &grid->key, key_use(grid));
+    }
+    /* Beside another key, a first column without a name is a data frame's row number. */
+    if (table_name(&grid->table, 0).size == 0 && grid->table.uses[0] == USE_NONE) {
+        table_use(&grid->table, 0, USE_DROPPED);
+    }
+    return true;
+}
+
+bool grid_row_lacks(Grid *grid, size_t column) {
+    const bool lacks = grid->table.row.count <= column;
+    if (lacks && grid->short_rows++ == 0) {
+        grid->first_short_line = grid->table.row.line;
+    }
+    return lacks;
+}
+
+static bool warn_of_short_rows(const Grid *grid, Reading *reading, Error *error) {
+    Error warning;
+    error_set(&warning, ERROR_INVALID,
+              "line %zu has fewer cells than the header, so its last scores count as missing",
+              grid->first_short_line);
+    if (grid->short_rows > 1) {
+        error_append(&warning, "; %zu rows are like that", grid->short_rows);
+    }
+    return grid->short_rows == 0 || reading_warn(reading, &warning, error);
+}
+
+bool grid_close(Grid *grid, bool ok, Reading *reading, Error *error) {
+    const size_t second_header = grid->table.layout.second_header_line;
+    if (!ok && error->kind == ERROR_INVALID && second_header > 0 &&
+        grid->table.row.line <= second_header) {
+        error_set(error, ERROR_INVALID,
+                  "line %zu looks like a second header row, under line %zu; keep one row of names, "
+                  "with a different name for each column",
+                  second_header, grid->table.header.line);
+    }
+    ok = ok && table_describe(&grid->table, reading, error) &&
+         warn_of_short_rows(grid, reading, error);
+    table_close(&grid->table);
+    free(grid->columns);
+    return ok;
+}
+
+bool grid_choose_values(Grid *grid, size_t only, Error *error) {
+    Table *const table = &grid->table;
+    grid->columns = memory_new(table->width, sizeof *grid->columns, error);
+    if (grid->columns == NULL) {
+        return false;
+    }
+    for (size_t column = 0; column < table->width; column++) {
+        const bool is_unused = table->uses[column] == USE_NONE;
+        if (only == NO_COLUMN ? is_unused && table_name(table, column).size > 0
+                              : column == only && table_is_free(table, column)) {
+            table_use(table, column, USE_VALUES);
+            grid->columns[grid->width++] = column;
+        } else if (is_unused && only != NO_COLUMN) {
+            table_use(table, column, USE_DROPPED);
+        }
+    }
+    if (grid->width > 0 && grid->purpose == TABLE_OF_FEATURES &&
+        table->least_cells <= grid->columns[grid->width - 1]) {
+        table->least_cells = grid->columns[grid->width - 1] + 1;
+    }
+    return grid->width > 0 || columns_refuse(table, "no column is left for numbers", error);
+}
+
+bool grid_read_names(const Grid *grid, IdTable *names, Error *error) {
+    for (size_t index = 0; index < grid->width; index++) {
+        const size_t column = grid->columns[index];
+        if (!id_list_add(names, table_name(&grid->table, column), error)) {
+            return FAIL_AT(error, "line %zu: column %zu", grid->table.header.line, column + 1);
+        }
+    }
+    return true;
+}
+
+/* What is known of the rows so far, from which the usual misreadings show. */
+typedef struct {
+    double *values;
+    double *sums;
+    double *counts;
+    bool has_text_id;
+    bool followed_gap;       /* as every row does in a double-spaced file */
+    size_t most_prose_marks; /* in the id of a row that has values */
+    size_t note_line;        /* of a likely note that no values have followed yet; else 0 */
+} GridReading;
+
+static bool is_near(double value, double target) {
+    return fabs(value - target) <= 0.01 * fabs(target) + 0.005;
+}
+
+bool grid_is_summary(double value, double sum, double count) {
+    return is_near(value, sum) || (count > 0 && is_near(value, sum / count));
+}
+
+static bool sums_up_rows(const Grid *grid, const GridReading *reading) {
+    bool is_summary = true;
+    for (size_t index = 0; is_summary && index < grid->width; index++) {
+        const double value = reading->values[index];
+        is_summary =
+            isnan(value) || grid_is_summary(value, reading->sums[index], reading->counts[index]);
+    }
+    return is_summary;
+}
+
+/* Either would otherwise pass for one more arm or task. */
+static bool refuse_footer(const Grid *grid, Text id, GridReading *reading, Error *error) {
+    const Cells *const row = &grid->table.row;
+    const bool is_set_apart = row->follows_gap && !reading->followed_gap;
+    reading->followed_gap = row->follows_gap;
+    if (is_set_apart && (row->used == 1 || row->count < grid->table.width)) {
+        return FAIL(error, ERROR_INVALID,
+                    "'%.*s' stands apart and lacks values; remove it if it is a note, or write NA",
+                    TEXT_ARGS(id));
+    }
+    return column_name_role(id) != HOLDS_TOTALS || !sums_up_rows(grid, reading) ||
+           FAIL(error, ERROR_INVALID, "'%.*s' sums up the rows above it; remove that row",
+                TEXT_ARGS(id));
+}
+
+/* An arm may have no scores, so only its id tells a note directly under the table from one. */
+static void watch_for_note(const Table *table, Text id, GridReading *reading) {
+    const Cells *const row = &table->row;
+    size_t marks = 0;
+    for (size_t index = 0; index < id.size; index++) {
+        marks += strchr(" :#*", id.data[index]) != NULL;
+    }
+    if (row->used > 1 &&
+        (row->count >= table->width || memmem(id.data, id.size, ": ", 2) == NULL)) {
+        reading->note_line = 0;
+        if (marks > reading->most_prose_marks) {
+            reading->most_prose_marks = marks;
+        }
+    } else if (marks > reading->most_prose_marks && reading->note_line == 0) {
+        reading->note_line = row->line;
+    }
+}
+
+/* Text under a column's name that says it is a score, or that holds a number, may be what the user
+ * came for. */
+static bool may_be_score(const Table *table, size_t column) {
+    const Text name = table_name(table, column);
+    const Text cell = table_cell(table, column);
+    if (column_name_hints(name, HINT_NO_SCORE) || column_name_hints(name, HINT_AMOUNT) ||
+        column_name_hints(name, HINT_RANK)) {
+        return false;
+    }
+    return column_name_role(name) == HOLDS_SCORES ||
+           (cell_has_digit(cell) && !isalpha((unsigned char)cell.data[0]));
+}
+
+/* Columns of text are to be dropped only where the numbers are in the others. */
+static void advise_on_text(const Grid *grid, size_t failed, Error *error) {
+    const Table *const table = &grid->table;
+    IdSample labels = {0};
+    size_t numbers = 0;
+    for (size_t index = 0; index < grid->width; index++) {
+        const size_t column = grid->columns[index];
+        const CellKind kind = cell_kind(table_cell(table, column));
+        numbers += kind == CELL_NUMBER;
+        if (kind == CELL_TEXT && !may_be_score(table, column)) {
+            id_sample_add(&labels, table_name(table, column));
+        }
+    }
+    const bool is_label =
+        cell_kind(table_cell(table, failed)) == CELL_TEXT && table->rows == 1 &&
+        !may_be_score(table, failed) && grid->cells.word_count == 0 &&
+        (numbers >= labels.count || numbers > 1 || grid->purpose == TABLE_OF_FEATURES);
+    if (is_label) {
+        if (labels.count > 1) {
+            error_append(error, "; the columns of text are %s", id_sample_finish(&labels));
+        }
+        error_advise(error,
+                     column_name_hints(table_name(table, failed), HINT_METRIC) == FITS_NOT
+                         ? "; the option {drop} leaves a column out, and {id_column} names the ids"
+                         : "; the option {where} keeps the rows of one metric");
+    } else if (grid->purpose != TABLE_OF_FEATURES) {
+        score_cells_advise(&grid->cells, table, failed, error);
+    }
+}
+
+static bool read_values(Grid *grid, Text id, double *values, Error *error) {
+    Table *const table = &grid->table;
+    for (size_t column = 0; column < table->width; column++) {
+        if (table->uses[column] == USE_NONE && table_cell(table, column).size > 0) {
+            return FAIL(error, ERROR_INVALID, "column %zu has a value but no name", column + 1);
+        }
+    }
+    for (size_t index = 0; index < grid->width; index++) {
+        if (!score_cells_read(&grid->cells, table, grid->columns[index], &values[index], error)) {
+            if (grid->holds_amounts) {
+                return FAIL_AT(error, "'%.*s'", TEXT_ARGS(id));
+            }
+            advise_on_text(grid, grid->columns[index], error);
+            return false;
+        }
+    }
+    grid_row_lacks(grid, grid->columns[grid->width - 1]);
+    return true;
+}
+
+static bool read_row(Grid *grid, IdTable *ids, GridReading *reading, Error *error) {
+    Table *const table = &grid->table;
+    const bool is_first_row = ids->count == 0;
+    Text id;
+    if (!table_check_row(table, error) || !table_read_id(table, &grid->key, &id, error) ||
+        !read_values(grid, id, reading->values, error) || !id_list_add(ids, id, error) ||
+        (!is_first_row && !refuse_footer(grid, id, reading, error))) {
+        return false;
+    }
+    watch_for_note(table, id, reading);
+    reading->has_text_id = reading->has_text_id || cell_kind(id) != CELL_NUMBER;
+    for (size_t index = 0; index < grid->width; index++) {
+        if (!isnan(reading->values[index])) {
+            reading->sums[index] += reading->values[index];
+            reading->counts[index]++;
+        }
+    }
+    return true;
+}
+
+static bool read_all(Grid *grid, IdTable *ids, GridReading *reading, GridVisitor visit,
+                     void *context, Error *error) {
+    Table *const table = &grid->table;
+    const size_t most = grid->options->arms_as_columns ? LIMIT_HISTORY_TASKS : LIMIT_ARMS;
+    while (table_next(table, error)) {
+        if (table_ended(table)) {
+            return ids->count > 0 || columns_refuse_no_rows(table, error);
+        }
+        if (ids->count == most) {
+            return FAIL(error, ERROR_OVER_LIMIT, "the table has more than %zu rows", most);
+        }
+        if (grid->short_rows * table->width > MOST_ABSENT_CELLS) {
+            return FAIL(error, ERROR_OVER_LIMIT,
+                        "too many cells are absent; write the table with one score a row");
+        }
+        if (!read_row(grid, ids, reading, error) ||
+            !visit(context, grid, (uint32_t)ids->count - 1, reading->values, error)) {
+            return table_locate(table, error);
+        }
+    }
+    return false;
+}
+
+bool grid_read_rows(Grid *grid, IdTable *ids, GridVisitor visit, void *context, Error *error) {
+    double *const space = memory_new(3 * grid->width, sizeof *space, error);
+    if (space == NULL) {
+        return false;
+    }
+    GridReading reading = {
+        .values = space, .sums = space + grid->width, .counts = space + 2 * grid->width};
+    const bool ok = read_all(grid, ids, &reading, visit, context, error);
+    free(space);
+    if (ok && reading.note_line > 0) {
+        return FAIL(error, ERROR_INVALID,
+                    "line %zu has no values and reads like a note; remove it, or write NA",
+                    reading.note_line);
+    }
+    if (ok && grid->key_is_guessed && !reading.has_text_id) {
+        return columns_advise(&grid->table,
+                              "the first column holds numbers, which may be ids or values: name "
+                              "the column of ids in the option {id_column}, or add one",
+                              error);
+    }
+    return ok;
+}

@@ -1,0 +1,218 @@
+#include "common/table/scores/scores_table.h"
+
+#include "common/table/cells/table_columns.h"
+#include "common/table/scores/grid.h"
+#include "common/table/scores/metric_watch.h"
+
+#include <math.h>
+
+enum {
+    WIDEST_LONG_TABLE = 4 /* that is likely to be mistaken for a dense one */
+};
+
+static bool add_dense_row(void *context, const Grid *grid, uint32_t row, const double *values,
+                          Error *error) {
+    const bool transposed = grid->options->arms_as_columns;
+    for (uint32_t index = 0; index < grid->width; index++) {
+        if (!scores_add(context, transposed ? index : row, transposed ? row : index, values[index],
+                        error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_dense(Grid *grid, ScoreTable *scores, Error *error) {
+    const bool transposed = grid->options->arms_as_columns;
+    scores->arms_are_columns = transposed;
+    if (!grid_choose_key(grid, error) || !grid_choose_values(grid, NO_COLUMN, error) ||
+        !grid_read_names(grid, transposed ? &scores->arms : &scores->tasks, error)) {
+        return false;
+    }
+    if (grid_read_rows(grid, transposed ? &scores->tasks : &scores->arms, add_dense_row, scores,
+                       error)) {
+        return true;
+    }
+    return error->kind == ERROR_INVALID && !transposed &&
+           (grid->width <= WIDEST_LONG_TABLE || grid->table.format == TABLE_JSON) &&
+           FAIL_ADVISING(
+               error,
+               ". If each row is one score, set the options {task_column} and {score_column}");
+}
+
+/* A table with one score a row. */
+typedef struct {
+    Grid *grid;
+    const char *arm; /* of every row, or NULL */
+    TableKey task;
+    size_t score;
+    MetricWatch metrics;
+} LongTable;
+
+/* The column that is named like arms, or else the only one that is left. */
+static bool choose_arm_column(Grid *grid, Error *error) {
+    Table *const table = &grid->table;
+    size_t *const column = grid->key.columns;
+    if (!columns_guess(table, "arm", HOLDS_ARMS, column, error)) {
+        return false;
+    }
+    size_t left = *column != NO_COLUMN;
+    for (size_t index = left > 0 ? table->width : 0; index < table->width; index++) {
+        if (table->uses[index] == USE_NONE && table_name(table, index).size > 0) {
+            *column = index;
+            left++;
+        }
+    }
+    if (left != 1) {
+        return columns_advise(table,
+                              "name the arms' column in the option {id_column}, or the file's one "
+                              "arm in {arm}",
+                              error);
+    }
+    grid->key.count = 1;
+    table_use(table, *column, USE_ARM);
+    return true;
+}
+
+static bool read_long_row(LongTable *source, ScoreTable *scores, Error *error) {
+    Grid *const grid = source->grid;
+    Table *const table = &grid->table;
+    Text arm = text_of(source->arm);
+    Text task;
+    uint32_t arm_index = 0;
+    uint32_t task_index = 0;
+    double score = 0;
+    if (!table_check_row(table, error)) {
+        return false;
+    }
+    if (grid_row_lacks(grid, source->score)) { /* it may be a note, so its ids are not taken */
+        return true;
+    }
+    if ((arm.data == NULL && !table_read_id(table, &grid->key, &arm, error)) ||
+        !ids_intern(&scores->arms, arm, &arm_index, error) ||
+        !table_read_id(table, &source->task, &task, error) ||
+        !ids_intern(&scores->tasks, task, &task_index, error)) {
+        return false;
+    }
+    if (!score_cells_read(&grid->cells, table, source->score, &score, error)) {
+        score_cells_advise(&grid->cells, table, source->score, error);
+        return false;
+    }
+    return scores_add(scores, arm_index, task_index, score, error) &&
+           (isnan(score) || metric_watch_row(&source->metrics, table, score, error));
+}
+
+static bool read_long(LongTable *source, ScoreTable *scores, Error *error) {
+    Grid *const grid = source->grid;
+    Table *const table = &grid->table;
+    scores->repeats_ids = true;
+    if (source->arm != NULL ? !id_check(text_of(source->arm), error)
+                            : grid->key.count == 0 && !choose_arm_column(grid, error)) {
+        return false;
+    }
+    while (table_next(table, error)) {
+        if (table_ended(table)) {
+            return (table->rows > 0 || columns_refuse_no_rows(table, error)) &&
+                   metric_watch_judge(&source->metrics, table, scores, error) &&
+                   score_cells_warn(&grid->cells, &scores->reading, error);
+        }
+        if (!read_long_row(source, scores, error)) {
+            return table_locate(table, error);
+        }
+    }
+    return false;
+}
+
+static bool refuse_shared_column(Error *error) {
+    return table_options_refuse(
+        "{id_column}, {task_column}, {score_column} and {drop} must name different columns", error);
+}
+
+static bool find_task_column(LongTable *source, Error *error) {
+    Table *const table = &source->grid->table;
+    const TableOptions *const options = source->grid->options;
+    TableKey *const task = &source->task;
+    if (options->task_column != NULL) {
+        const TableKey *const arm = &source->grid->key;
+        bool ok = columns_select(table, &options->task_column, 1, USE_TASK, task, error);
+        for (size_t part = 0; ok && part < arm->count; part++) {
+            ok = table->uses[arm->columns[part]] == USE_ARM || refuse_shared_column(error);
+        }
+        return ok;
+    }
+    if (!columns_guess(table, "task", HOLDS_TASKS, task->columns, error) ||
+        (task->columns[0] == NO_COLUMN && source->arm != NULL &&
+         !columns_guess(table, "doc_id", HOLDS_IDS, task->columns, error))) {
+        return false;
+    }
+    task->count = task->columns[0] != NO_COLUMN;
+    table_use_key(table, task, USE_TASK);
+    return true;
+}
+
+static bool find_score_column(LongTable *source, const char *named, Error *error) {
+    Grid *const grid = source->grid;
+    Table *const table = &grid->table;
+    if (named != NULL) {
+        return columns_require(table, text_of(named), &source->score, error) &&
+               (table_is_free(table, source->score) || refuse_shared_column(error));
+    }
+    if (grid->cells.gold != NO_COLUMN) {
+        return columns_find(table, text_of("answer"), &source->score, error) &&
+               (source->score != grid->cells.gold || refuse_shared_column(error));
+    }
+    return columns_guess(table, "score", HOLDS_SCORES, &source->score, error) &&
+           (source->score == NO_COLUMN ||
+            score_cells_refuse_pay(&grid->cells, table, source->score, error));
+}
+
+/* The form is long where a column holds tasks. An empty task_column says that none does. */
+static bool read_table(LongTable *source, ScoreTable *scores, Error *error) {
+    Grid *const grid = source->grid;
+    const TableOptions *const options = grid->options;
+    const char *const named =
+        options->score_column != NULL ? options->score_column : options->answer_column;
+    const bool no_task_column = options->task_column != NULL && options->task_column[0] == '\0';
+    const bool said_long =
+        (options->task_column != NULL && !no_task_column) || named != NULL || source->arm != NULL;
+    if (options->arms_as_columns || no_task_column) {
+        return said_long ? table_options_refuse(
+                               "{task_column}, {score_column}, {answer_column} and {arm} are for "
+                               "one score a row; with {arms_as_columns}, name the column of tasks "
+                               "in {id_column}",
+                               error)
+                         : read_dense(grid, scores, error);
+    }
+    if (source->arm != NULL && grid->key.count > 0) {
+        return table_options_refuse("give {id_column} or {arm}, not both", error);
+    }
+    if (!find_task_column(source, error) || !find_score_column(source, named, error)) {
+        return false;
+    }
+    if (source->task.count == 0 && !said_long && grid->cells.gold == NO_COLUMN) {
+        return read_dense(grid, scores, error);
+    }
+    if (source->task.count == 0 || source->score == NO_COLUMN) {
+        return columns_advise(&grid->table,
+                              grid->cells.gold == NO_COLUMN
+                                  ? "if each row is one score, name its columns in the options "
+                                    "{task_column} and {score_column}; if each row is a task, set "
+                                    "{arms_as_columns}"
+                                  : "if each row is one answer, name its columns in the options "
+                                    "{task_column} and {answer_column}; if each row is a task, set "
+                                    "{arms_as_columns}",
+                              error);
+    }
+    table_use(&grid->table, source->score, USE_VALUES);
+    return read_long(source, scores, error);
+}
+
+bool scores_table_add(Text file, const TableOptions *options, const char *arm, ScoreTable *scores,
+                      Error *error) {
+    Grid grid;
+    LongTable source = {.grid = &grid, .arm = arm};
+    const bool ok = grid_open(&grid, file, options, TABLE_OF_SCORES, error) &&
+                    read_table(&source, scores, error);
+    metric_watch_free(&source.metrics);
+    return grid_close(&grid, ok, &scores->reading, error);
+}

@@ -1,0 +1,50 @@
+#include "server/recommender/answer/question_fields.h"
+
+const char *const PRIOR_CHOICES[] = {"platform", "none", NULL};
+
+bool question_fields_check(const QuestionFields *asked, Error *error) {
+    if (asked->query.price_weight < 0) {
+        return FAIL(error, ERROR_INVALID, "'price_weight' cannot be negative");
+    }
+    return !asked->has_max_price || asked->query.max_price > 0 ||
+           FAIL(error, ERROR_INVALID, "'max_price' must be above 0");
+}
+
+/* An id may hold commas, so the whole value is tried first. */
+static bool exclude_listed(const IdTable *arms, const char *list, bool *excluded, Error *error) {
+    const bool is_one_id = ids_find(arms, text_of(list)) != NO_INDEX;
+    while (*list != '\0') {
+        const Text id = {list, is_one_id ? strlen(list) : strcspn(list, ",")};
+        const uint32_t arm = ids_find(arms, id);
+        if (arm == NO_INDEX) {
+            return FAIL(error, ERROR_INVALID, "exclude: there is no arm '%.*s'", TEXT_ARGS(id));
+        }
+        excluded[arm] = true;
+        list += id.size + (list[id.size] == ',' ? 1 : 0);
+    }
+    return true;
+}
+
+static bool exclude_arms(const IdTable *arms, const json_t *exclude, bool *excluded, Error *error) {
+    bool ok = !json_is_string(exclude) ||
+              exclude_listed(arms, json_string_value(exclude), excluded, error);
+    for (size_t index = 0; ok && index < json_array_size(exclude); index++) {
+        ok = exclude_listed(arms, json_string_value(json_array_get(exclude, index)), excluded,
+                            error);
+    }
+    return ok;
+}
+
+bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, Arena *arena,
+                             Error *error) {
+    Query *const query = &asked->query;
+    query->ignore_prior = asked->prior == 1;
+    const uint64_t usual_select = query->has_good_enough ? 1 : log->settings.select;
+    query->select = asked->select > 0 ? asked->select : usual_select;
+    if (asked->exclude == NULL) {
+        return true;
+    }
+    bool *const excluded = ARENA_NEW(arena, bool, log->arm_count);
+    query->excluded = excluded;
+    return arena_ok(arena, error) && exclude_arms(&log->arm_ids, asked->exclude, excluded, error);
+}

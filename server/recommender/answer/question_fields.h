@@ -1,0 +1,42 @@
+/* The parameters that say what is looked for, which the recommendation and the shortlist share. */
+#ifndef BLINDPICK_ANSWER_QUESTION_FIELDS_H
+#define BLINDPICK_ANSWER_QUESTION_FIELDS_H
+
+#include "common/base/arena.h"
+#include "common/estimate/query.h"
+#include "common/json/fields.h"
+#include "common/schedule/log.h"
+
+/* Start from {0}. It borrows from the request. */
+typedef struct {
+    Query query;
+    uint64_t select; /* 0 for the experiment's */
+    unsigned prior;
+    bool has_max_price;
+    json_t *exclude;
+} QuestionFields;
+
+extern const char *const PRIOR_CHOICES[];
+
+/* To be listed among a route's own fields. */
+// clang-format off
+#define QUESTION_FIELDS(asked)                                                                     \
+    {.name = "select", .count = &(asked).select, .least = 1},                                      \
+    {.name = "prior", .choice = &(asked).prior, .choices = PRIOR_CHOICES},                         \
+    {.name = "exclude", .value = &(asked).exclude},                                                \
+    {.name = "since", .count = &(asked).query.since, .least = 1},                                  \
+    {.name = "include_voided", .flag = &(asked).query.include_voided},                             \
+    {.name = "price_weight", .number = &(asked).query.price_weight,                                \
+     .given = &(asked).query.has_price_weight},                                                    \
+    {.name = "max_price", .number = &(asked).query.max_price, .given = &(asked).has_max_price},    \
+    {.name = "task_count", .count = &(asked).query.task_count, .least = 1}
+// clang-format on
+
+/* What can be refused before the experiment is looked at. */
+bool question_fields_check(const QuestionFields *asked, Error *error);
+
+/* Completes `asked->query` with the experiment's defaults and arms. It borrows from the arena. */
+bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, Arena *arena,
+                             Error *error);
+
+#endif

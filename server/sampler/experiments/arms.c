@@ -1,0 +1,33 @@
+/* PATCH /arms. */
+#include "server/daemon/compute.h"
+#include "server/sampler/experiments/arm_patch.h"
+#include "server/sampler/handlers.h"
+
+typedef struct {
+    const Request *request;
+    Reply *reply;
+    ArmPatch patch;
+    Change *change;
+} Patching;
+
+static bool change_arms(void *context, Error *error) {
+    const Patching *const patching = context;
+    return arm_patch_apply(&patching->patch, patching->change, error);
+}
+
+static bool change_and_describe(void *context, Change *change, Error *error) {
+    Patching *const patching = context;
+    patching->change = change;
+    return compute_run(change_arms, patching, error) &&
+           experiment_describe(change->state, patching->request->name, NULL, &patching->reply->body,
+                               error);
+}
+
+bool handle_arms(void *store, const Request *request, Reply *reply, Error *error) {
+    Patching patching = {.request = request, .reply = reply};
+    const bool ok =
+        arm_patch_read(request->body, &patching.patch, error) &&
+        store_write(store, request->name, MUST_EXIST, change_and_describe, &patching, error);
+    arm_patch_free(&patching.patch);
+    return ok;
+}
