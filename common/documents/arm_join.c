@@ -73,42 +73,33 @@ static bool place_rows(const Source *source, const Source *lead, uint32_t **plac
 }
 
 static bool join_matrix(LabelledMatrix *matrix, const Source *source, const Source *lead,
-                        double **joined, Error *error) {
+                        Error *error) {
     uint32_t *places = NULL;
     bool ok = place_rows(source, lead, &places, error);
-    if (ok && places == NULL) {
-        *joined = matrix->values;
-        matrix->values = NULL;
-    } else if (ok) {
+    if (ok && places != NULL) {
         const size_t width = matrix->width;
-        *joined = memory_new(lead->count * width, sizeof **joined, error);
-        ok = *joined != NULL;
+        double *const joined = memory_new(lead->count * width, sizeof *joined, error);
+        ok = joined != NULL;
         for (size_t cell = 0; ok && cell < lead->count * width; cell++) {
-            (*joined)[cell] = NAN;
+            joined[cell] = NAN;
         }
         for (size_t row = 0; ok && row < matrix->arm_count; row++) {
-            memcpy(*joined + places[row] * width, matrix->values + row * width,
-                   width * sizeof **joined);
+            memcpy(joined + places[row] * width, matrix->values + row * width,
+                   width * sizeof *joined);
         }
+        free(matrix->values);
+        matrix->values = joined;
     }
     free(places);
     return ok;
 }
 
-static bool join_history(ScoreTable *table, const Source *source, const Source *lead,
-                         ExperimentInput *input, Error *error) {
+static bool join_history(History *history, const Source *source, const Source *lead, Error *error) {
     uint32_t *places = NULL;
     const bool ok = place_rows(source, lead, &places, error);
-    if (ok && source->count > 0) {
-        input->has_history = true;
-        input->history = table->history;
-        input->history.arm_count = lead->count;
-        input->history_tasks = table->tasks;
-        table->history = (History){0};
-        table->tasks = (IdTable){0};
-        for (size_t index = 0; places != NULL && index < input->history.score_count; index++) {
-            input->history.scores[index].arm = places[input->history.scores[index].arm];
-        }
+    history->arm_count = source->count > 0 ? lead->count : 0;
+    for (size_t index = 0; ok && places != NULL && index < history->score_count; index++) {
+        history->scores[index].arm = places[history->scores[index].arm];
     }
     free(places);
     return ok;
@@ -123,7 +114,7 @@ static bool check_any_known(const double *prior_mean, size_t count, Error *error
            FAIL(error, ERROR_INVALID, "'prior_mean': it holds no score");
 }
 
-bool arm_sources_join(ArmSources *sources, ExperimentInput *input, Error *error) {
+bool arm_sources_join(ArmSources *sources, Error *error) {
     ScoreTable *const history = &sources->history;
     const Source all[] = {
         {"arms", &sources->listed, sources->listed.count, true},
@@ -151,9 +142,9 @@ bool arm_sources_join(ArmSources *sources, ExperimentInput *input, Error *error)
             return false;
         }
     }
-    if (!join_matrix(&sources->kernel, &all[1], &lead, &input->kernel, error) ||
-        !join_history(history, &all[2], &lead, input, error) ||
-        !join_matrix(&sources->prior_mean, &all[3], &lead, &input->prior_mean, error)) {
+    if (!join_matrix(&sources->kernel, &all[1], &lead, error) ||
+        !join_history(&history->history, &all[2], &lead, error) ||
+        !join_matrix(&sources->prior_mean, &all[3], &lead, error)) {
         if (all[first].ids == NULL && error->kind == ERROR_INVALID) {
             error_set(error, ERROR_INVALID,
                       "%s. The rows of '%s' have no ids; 'arms' can name them", error->detail,
@@ -161,9 +152,10 @@ bool arm_sources_join(ArmSources *sources, ExperimentInput *input, Error *error)
         }
         return false;
     }
-    input->arms = *lead.ids;
+    const IdTable arms = *lead.ids;
     *lead.ids = (IdTable){0};
-    return check_any_known(input->prior_mean, input->arms.count, error);
+    sources->listed = arms;
+    return check_any_known(sources->prior_mean.values, arms.count, error);
 }
 
 void arm_sources_free(ArmSources *sources) {

@@ -7,7 +7,6 @@
 #ifndef BLINDPICK_DOCUMENTS_ARM_JOIN_H
 #define BLINDPICK_DOCUMENTS_ARM_JOIN_H
 
-#include "common/documents/experiment_input.h"
 #include "common/table/scores/matrix.h"
 #include "common/table/scores/scores.h"
 
@@ -19,8 +18,8 @@ typedef struct {
     LabelledMatrix prior_mean;
 } ArmSources;
 
-/* Fills in all of `input` but its settings, moving what it can out of `sources`. */
-bool arm_sources_join(ArmSources *sources, ExperimentInput *input, Error *error);
+/* Numbers each input's rows by the arms, which are then in `listed`. */
+bool arm_sources_join(ArmSources *sources, Error *error);
 void arm_sources_free(ArmSources *sources);
 
 #endif

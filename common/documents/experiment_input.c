@@ -206,6 +206,22 @@ static bool check_against_arms(const ExperimentInput *input, Error *error) {
                 LIMIT_ROUND_KERNEL_CELLS);
 }
 
+static bool take_arms(ArmSources *sources, ExperimentInput *input, Error *error) {
+    if (!arm_sources_join(sources, error)) {
+        return false;
+    }
+    input->arms = sources->listed;
+    input->kernel = sources->kernel.values;
+    input->prior_mean = sources->prior_mean.values;
+    input->has_history = sources->history.history.score_count > 0;
+    input->history = sources->history.history;
+    input->history_tasks = sources->history.tasks;
+    sources->listed = sources->history.tasks = (IdTable){0};
+    sources->kernel.values = sources->prior_mean.values = NULL;
+    sources->history.history = (History){0};
+    return true;
+}
+
 static bool read_request(const CreateRequest *request, ExperimentInput *input, Error *error) {
     ArmSources sources = {0};
     bool ok = read_settings(request, input, error);
@@ -222,7 +238,7 @@ static bool read_request(const CreateRequest *request, ExperimentInput *input, E
                        : sources.kernel.width > 0 ? KERNEL_FIXED
                                                   : KERNEL_NONE;
     settings->dimension += sources.kernel.width;
-    ok = ok && (has_only_prices(request) || arm_sources_join(&sources, input, error)) &&
+    ok = ok && (has_only_prices(request) || take_arms(&sources, input, error)) &&
          read_amounts(request, INPUT_PRICE, input, &input->prices, error) &&
          read_max_pulls(request, input, error) && read_groups(request, input, error) &&
          check_against_arms(input, error);
