@@ -78,7 +78,7 @@ static bool take_number(Text *rest, char mark, double *number) {
 static bool take_rows(Text *rest, const ScheduleLog *shape, EntryKind kind, double *values) {
     bool ok = true;
     for (EntryRow row = 0; ok && row < ENTRY_ROW_COUNT; row++) {
-        const size_t width = entry_row_width(shape, kind, row);
+        const size_t width = entry_row_width(&shape->settings, kind, row);
         ok = width == 0 || (row != ENTRY_ROW_PRIOR && take_word(rest, ",\"") &&
                             take_word(rest, ENTRY_ROW_TYPES[row].name) && take_word(rest, "\":["));
         for (size_t column = 0; ok && column < width; column++) {
@@ -105,6 +105,6 @@ bool entry_line_read(Text line, const ScheduleLog *shape, EntryLine *entry, doub
     return (is_round
                 ? take_round(&line, entry)
                 : take_word(&line, ",\"type\":\"arm\",\"arm\":") && take_id(&line, &entry->arm)) &&
-           !entry_has_price(shape, entry->kind) && take_rows(&line, shape, entry->kind, values) &&
-           take_word(&line, "}") && line.size == 0;
+           !entry_has_price(&shape->settings, entry->kind) &&
+           take_rows(&line, shape, entry->kind, values) && take_word(&line, "}") && line.size == 0;
 }

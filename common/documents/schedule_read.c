@@ -43,16 +43,16 @@ static size_t declare_fields(const PageReader *reader, EntryKind kind, EntryFiel
         fields[count++] = (Field){"task", .id = &entry->task};
     }
     for (EntryRow row = 0; row < ENTRY_ROW_COUNT; row++) {
-        if (entry_row_width(shape, kind, row) > 0) {
+        if (entry_row_width(&shape->settings, kind, row) > 0) {
             Field *const field = &fields[count++];
             *field = (Field){ENTRY_ROW_TYPES[row].name, .required = true};
             *(row == ENTRY_ROW_PRIOR ? &field->value : &field->array) = &entry->rows[row];
         }
     }
-    if (entry_has_price(shape, kind)) {
+    if (entry_has_price(&shape->settings, kind)) {
         fields[count++] = (Field){"price", .required = true, .number = &entry->price};
     }
-    if (entry_has_max_pulls(shape, kind)) {
+    if (entry_has_max_pulls(&shape->settings, kind)) {
         fields[count++] =
             (Field){"max_pulls", .count = &entry->max_pulls, .least = 1, .most = LIMIT_ROUNDS};
     }
@@ -94,10 +94,10 @@ static Text id_on(const SchedulePage *page, IdOnPage id) {
 
 static bool keep_rows(PageReader *reader, EntryKind kind, const EntryFields *fields, Error *error) {
     SchedulePage *const page = reader->page;
-    const size_t end = page->value_count + entry_value_count(&reader->shape, kind);
+    const size_t end = page->value_count + entry_value_count(&reader->shape.settings, kind);
     bool ok = ARRAY_RESERVE(page->values, page->value_capacity, end, error);
     for (EntryRow row = 0; ok && row < ENTRY_ROW_COUNT; row++) {
-        const size_t width = entry_row_width(&reader->shape, kind, row);
+        const size_t width = entry_row_width(&reader->shape.settings, kind, row);
         ok = width == 0 ||
              (row == ENTRY_ROW_PRIOR ? prior_row_read : value_read_row)(
                  fields->rows[row], page->values + page->value_count, width, error) ||
@@ -172,7 +172,7 @@ static bool keep_line(PageReader *reader, Text line, Error *error) {
                                  .task = keep_id(page, plain.task),
                                  .request = NO_INDEX,
                                  .first_value = page->value_count};
-        page->value_count += entry_value_count(&reader->shape, plain.kind);
+        page->value_count += entry_value_count(&reader->shape.settings, plain.kind);
         return add_entry(page, plain.revision, &entry, error);
     }
     json_t *item = NULL;
@@ -342,7 +342,7 @@ Entry schedule_page_entry(const SchedulePage *page, size_t index, const Schedule
             entry.request.available.changes = page->changes.items + request->first_change;
         }
     }
-    entry_point_rows(log, &entry, page->values + kept->first_value);
+    entry_point_rows(&log->settings, &entry, page->values + kept->first_value);
     if (kept->arm.size > 0) {
         entry.arm = ids_find(&log->arm_ids, id_on(page, kept->arm));
     }

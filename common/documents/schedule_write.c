@@ -42,13 +42,13 @@ static void write_entry(JsonWriter *json, const ScheduleLog *log, uint64_t revis
         json_put_text(json, "task", entry.id);
     }
     for (EntryRow row = 0; row < ENTRY_ROW_COUNT; row++) {
-        const size_t width = entry_row_width(log, entry.kind, row);
+        const size_t width = entry_row_width(&log->settings, entry.kind, row);
         if (width > 0) {
             (row == ENTRY_ROW_PRIOR ? prior_row_write : json_put_exact_row)(
                 json, ENTRY_ROW_TYPES[row].name, entry_row(&entry, row), width);
         }
     }
-    if (entry_has_price(log, entry.kind)) {
+    if (entry_has_price(&log->settings, entry.kind)) {
         json_put_shortest(json, "price", entry.price);
     }
     if (entry.max_pulls > 0) {

@@ -8,10 +8,9 @@
 #include "common/base/text.h"
 #include "common/schedule/prior.h"
 #include "common/schedule/requests.h"
+#include "common/schedule/settings.h"
 
 #include <stdint.h>
-
-struct ScheduleLog;
 
 /* Stored by number: add at the end only. */
 typedef enum {
@@ -74,28 +73,35 @@ typedef struct {
     bool has_task;
     bool has_price;     /* where the experiment is priced */
     bool has_max_pulls; /* where it is capped */
-    size_t (*row_widths[ENTRY_ROW_COUNT])(const struct ScheduleLog *log); /* NULL for no such row */
+    size_t (*row_widths[ENTRY_ROW_COUNT])(const Settings *settings); /* NULL for no such row */
     bool changes_arms; /* so that a design must be planned again */
     bool refused_after_stop;
-    /* Changes the log's state, or refuses and leaves it as it was. */
-    bool (*apply)(struct ScheduleLog *log, const Entry *entry, Error *error);
-    /* Given the entry's round, or else its arm, fills in the rest. NULL where there is no more. */
-    void (*recall)(const struct ScheduleLog *log, Entry *entry);
 } EntryType;
 
 extern const EntryType ENTRY_TYPES[]; /* by EntryKind */
 
-/* Whether entries of that kind have the member in this log. */
-bool entry_has_price(const struct ScheduleLog *log, EntryKind kind);
-bool entry_has_max_pulls(const struct ScheduleLog *log, EntryKind kind);
+/* Whether entries of that kind have the member under these settings. */
+bool entry_has_price(const Settings *settings, EntryKind kind);
+bool entry_has_max_pulls(const Settings *settings, EntryKind kind);
 
 /* How many numbers that row has in entries of that kind, and how many all rows have. */
-size_t entry_row_width(const struct ScheduleLog *log, EntryKind kind, EntryRow row);
-size_t entry_value_count(const struct ScheduleLog *log, EntryKind kind);
+size_t entry_row_width(const Settings *settings, EntryKind kind, EntryRow row);
+size_t entry_value_count(const Settings *settings, EntryKind kind);
+
+static inline size_t arm_kernel_width(const Settings *settings) {
+    return settings->kernel == KERNEL_FIXED ? settings->dimension : 0;
+}
+
+static inline size_t round_kernel_width(const Settings *settings) {
+    return settings->kernel == KERNEL_PER_ROUND ? settings->dimension : 0;
+}
+
+/* Columns of an arm's feature row: see log_feature_width. A round's dual has as many. */
+size_t features_width(const Settings *settings);
 
 const double *entry_row(const Entry *entry, EntryRow row);
 
 /* Points the entry's rows into `values`, which holds them one after another. */
-void entry_point_rows(const struct ScheduleLog *log, Entry *entry, const double *values);
+void entry_point_rows(const Settings *settings, Entry *entry, const double *values);
 
 #endif

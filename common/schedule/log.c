@@ -4,12 +4,6 @@
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 
-size_t log_feature_width(const ScheduleLog *log) {
-    const Settings *const settings = &log->settings;
-    const bool has_loadings = settings->prior.from_history && settings->kernel != KERNEL_PER_ROUND;
-    return settings->dimension + (has_loadings ? 2 + settings->prior.rank : 0);
-}
-
 static void copy_doubles(double *to, const double *from, size_t count) {
     if (count > 0) {
         memcpy(to, from, count * sizeof *to);
@@ -53,14 +47,6 @@ bool rows_of_features(const ScheduleLog *log, Rows *rows, double **copy, Error *
     return true;
 }
 
-size_t log_dual_width(const ScheduleLog *log) {
-    if (log->settings.schedule != SCHEDULE_RANDOM && log->settings.schedule != SCHEDULE_JOHN) {
-        return 0;
-    }
-    const size_t width = log_feature_width(log);
-    return width == 0 ? 1 : width;
-}
-
 bool log_reserve_arms(ScheduleLog *log, size_t extra, Error *error) {
     const size_t count = log->arm_count + extra;
     if (count > LIMIT_ARMS) {
@@ -80,6 +66,179 @@ bool log_reserve_arms(ScheduleLog *log, size_t extra, Error *error) {
            ARRAY_RESERVE(log->kernel, log->capacity.kernel, count * log_kernel_width(log), error) &&
            ARRAY_RESERVE(log->prior, log->capacity.prior, count * log_prior_width(log), error);
 }
+
+static const double *row_at(const double *rows, size_t index, size_t width) {
+    return width == 0 ? NULL : rows + index * width;
+}
+
+static void store_row(double *rows, size_t index, const double *row, size_t width) {
+    if (width > 0) {
+        memcpy(rows + index * width, row, width * sizeof *row);
+    }
+}
+
+static bool add_arm(ScheduleLog *log, const Entry *entry, Error *error) {
+    uint32_t arm = 0;
+    if (!log_reserve_arms(log, 1, error) || !ids_intern(&log->arm_ids, entry->id, &arm, error)) {
+        return false;
+    }
+    if (arm != log->arm_count) {
+        return FAIL(error, ERROR_ARM_EXISTS, "there is already an arm '%.*s'",
+                    TEXT_ARGS(entry->id));
+    }
+    log->arms[arm] = (ArmState){.max_pulls = log->settings.capped ? entry->max_pulls : 0};
+    if (log->settings.priced) {
+        log->prices[arm] = entry->price;
+    }
+    store_row(log->kernel, arm, entry->kernel, log_kernel_width(log));
+    store_row(log->prior, arm, entry->prior, log_prior_width(log));
+    log->arm_count++;
+    log->active_count++;
+    return true;
+}
+
+static bool check_arm(const ScheduleLog *log, uint32_t arm, bool retired, Error *error) {
+    if (arm >= log->arm_count) {
+        return FAIL(error, ERROR_INVALID, "there is no such arm");
+    }
+    return log->arms[arm].retired == retired ||
+           FAIL(error, ERROR_INVALID, "arm '%s' is %s", ids_get(&log->arm_ids, arm).data,
+                retired ? "not retired" : "retired");
+}
+
+static bool set_retired(ScheduleLog *log, uint32_t arm, bool retired, Error *error) {
+    if (!check_arm(log, arm, !retired, error)) {
+        return false;
+    }
+    log->arms[arm].retired = retired;
+    log->active_count = retired ? log->active_count - 1 : log->active_count + 1;
+    return true;
+}
+
+static bool set_price(ScheduleLog *log, const Entry *entry, Error *error) {
+    if (!log->settings.priced || entry->arm >= log->arm_count) {
+        return FAIL(error, ERROR_INVALID,
+                    log->settings.priced ? "there is no such arm" : "the experiment has no prices");
+    }
+    log->prices[entry->arm] = entry->price;
+    return true;
+}
+
+/* Knuth's two-sum, so that millions of small prices add up as they do on paper. */
+static void add_to_spent(ScheduleLog *log, double price) {
+    const double sum = log->spent + price;
+    const double added = sum - log->spent;
+    const double lost = (log->spent - (sum - added)) + (price - added) + log->spent_residue;
+    log->spent = sum + lost;
+    log->spent_residue = lost - (log->spent - sum);
+    if (log->round_count == log->voided_count) {
+        log->spent = log->spent_residue = 0;
+    }
+}
+
+static bool add_round(ScheduleLog *log, const Entry *entry, Error *error) {
+    const size_t index = log->round_count;
+    const size_t known_tasks = log->task_ids.count;
+    if (index == LIMIT_ROUNDS) {
+        return FAIL(error, ERROR_OVER_LIMIT, "an experiment has at most %zu rounds", LIMIT_ROUNDS);
+    }
+    const uint32_t number = (uint32_t)index + 1;
+    const bool priced = log->settings.priced;
+    Round round = {
+        .arm = entry->arm, .task = NO_INDEX, .starts_request = entry->request.method > 0};
+    if (!check_arm(log, entry->arm, false, error) ||
+        (round.starts_request &&
+         !requests_admit(&log->requests, &entry->request, number, log->arm_count, error)) ||
+        (priced && !ARRAY_RESERVE(log->round_prices, log->capacity.round_prices, number, error)) ||
+        !ARRAY_RESERVE(log->rounds, log->capacity.rounds, index + 1, error) ||
+        !ARRAY_RESERVE(log->round_rows, log->capacity.round_rows, (index + 1) * log_row_width(log),
+                       error) ||
+        !ARRAY_RESERVE(log->duals, log->capacity.duals, (index + 1) * log_dual_width(log), error)) {
+        return false;
+    }
+    if (entry->id.data != NULL) {
+        if (!ARRAY_RESERVE(log->last_round_of_task, log->capacity.tasks, known_tasks + 1, error) ||
+            !ids_intern(&log->task_ids, entry->id, &round.task, error)) {
+            return false;
+        }
+        round.previous_of_task = round.task < known_tasks ? log->last_round_of_task[round.task] : 0;
+        log->last_round_of_task[round.task] = number;
+    }
+    log->rounds[index] = round;
+    store_row(log->round_rows, index, entry->kernel, log_row_width(log));
+    store_row(log->duals, index, entry->dual, log_dual_width(log));
+    log->arms[entry->arm].pulls++;
+    log->round_count++;
+    if (round.starts_request) {
+        requests_add(&log->requests, &entry->request, number, log->arm_count);
+    }
+    if (priced) {
+        log->round_prices[index] = log->prices[entry->arm];
+        add_to_spent(log, log->round_prices[index]);
+    }
+    return true;
+}
+
+static bool void_round(ScheduleLog *log, const Entry *entry, Error *error) {
+    const uint32_t number = entry->round;
+    if (number == 0 || number > log->round_count || log->rounds[number - 1].voided) {
+        return FAIL(error, ERROR_INVALID, "round %u is not there to be voided", number);
+    }
+    Round *const round = &log->rounds[number - 1];
+    round->voided = true;
+    log->arms[round->arm].pulls--;
+    log->voided_count++;
+    if (log->settings.priced) {
+        add_to_spent(log, -log->round_prices[number - 1]);
+    }
+    return true;
+}
+
+static bool retire_arm(ScheduleLog *log, const Entry *entry, Error *error) {
+    return set_retired(log, entry->arm, true, error);
+}
+
+static bool restore_arm(ScheduleLog *log, const Entry *entry, Error *error) {
+    return set_retired(log, entry->arm, false, error);
+}
+
+static bool stop(ScheduleLog *log, const Entry *entry, Error *error) {
+    (void)entry, (void)error;
+    log->stopped = true;
+    return true;
+}
+
+static void recall_arm(const ScheduleLog *log, Entry *entry) {
+    entry->id = ids_get(&log->arm_ids, entry->arm);
+    entry->kernel = row_at(log->kernel, entry->arm, log_kernel_width(log));
+    entry->prior = row_at(log->prior, entry->arm, log_prior_width(log));
+    entry->max_pulls = log->arms[entry->arm].max_pulls;
+}
+
+static void recall_round(const ScheduleLog *log, Entry *entry) {
+    entry->arm = log->rounds[entry->round - 1].arm;
+    entry->id = log_task_of(log, entry->round);
+    entry->kernel = row_at(log->round_rows, entry->round - 1, log_row_width(log));
+    entry->dual = row_at(log->duals, entry->round - 1, log_dual_width(log));
+    if (log->rounds[entry->round - 1].starts_request) {
+        entry->request = requests_find(&log->requests, entry->round, &(uint32_t){0});
+    }
+}
+
+/* What each kind of entry does to the log. */
+static const struct {
+    /* Changes the log's state, or refuses and leaves it as it was. */
+    bool (*apply)(ScheduleLog *log, const Entry *entry, Error *error);
+    /* Given the entry's round, or else its arm, fills in the rest. NULL where there is no more. */
+    void (*recall)(const ScheduleLog *log, Entry *entry);
+} EFFECTS[] = {
+    [ENTRY_ARM] = {add_arm, recall_arm},   [ENTRY_RETIRE] = {retire_arm, NULL},
+    [ENTRY_RESTORE] = {restore_arm, NULL}, [ENTRY_ROUND] = {add_round, recall_round},
+    [ENTRY_VOID] = {void_round, NULL},     [ENTRY_STOP] = {stop, NULL},
+    [ENTRY_PRICE] = {set_price, NULL},
+};
+
+_Static_assert(COUNT_OF(EFFECTS) == ENTRY_KIND_COUNT, "every kind has an effect");
 
 static uint32_t subject_of(const ScheduleLog *log, const Entry *applied) {
     const EntryType *const type = &ENTRY_TYPES[applied->kind];
@@ -106,9 +265,10 @@ bool log_append(ScheduleLog *log, const Entry *entry, Error *error) {
     if (log->stopped && type->refused_after_stop) {
         return FAIL(error, ERROR_STOPPED, "the experiment has been stopped");
     }
-    const bool has_price = entry_has_price(log, entry->kind);
+    const bool has_price = entry_has_price(&log->settings, entry->kind);
     if (!ARRAY_RESERVE(log->entries, log->capacity.entries, log->revision + 1, error) ||
-        (has_price && !admit_price(log, entry->price, error)) || !type->apply(log, entry, error)) {
+        (has_price && !admit_price(log, entry->price, error)) ||
+        !EFFECTS[entry->kind].apply(log, entry, error)) {
         return false;
     }
     log->entries[log->revision++] = (EntryIndex){entry->kind, subject_of(log, entry)};
@@ -142,10 +302,10 @@ Entry log_entry(const ScheduleLog *log, uint64_t revision) {
     } else {
         entry.arm = index.subject;
     }
-    if (type->recall != NULL) {
-        type->recall(log, &entry);
+    if (EFFECTS[index.kind].recall != NULL) {
+        EFFECTS[index.kind].recall(log, &entry);
     }
-    entry.price = entry_has_price(log, index.kind) ? price_at(log, revision) : 0;
+    entry.price = entry_has_price(&log->settings, index.kind) ? price_at(log, revision) : 0;
     return entry;
 }
 
@@ -167,7 +327,7 @@ bool log_entry_equals(const ScheduleLog *log, uint64_t revision, const Entry *en
                  logged_requests_equal(&stored.request, &entry->request));
     for (EntryRow row = 0; same && row < ENTRY_ROW_COUNT; row++) {
         same = rows_equal(entry_row(&stored, row), entry_row(entry, row),
-                          entry_row_width(log, stored.kind, row));
+                          entry_row_width(&log->settings, stored.kind, row));
     }
     return same;
 }

@@ -42,7 +42,7 @@ typedef struct {
     double *rows;     /* arm_count x dimension; zero where the count is */
 } MeanKernel;
 
-typedef struct ScheduleLog {
+typedef struct {
     Settings settings;
     bool stopped;
 
@@ -116,11 +116,11 @@ void log_replace_mean_kernel(ScheduleLog *log, MeanKernel *mean);
 void mean_kernel_free(MeanKernel *mean);
 
 static inline size_t log_kernel_width(const ScheduleLog *log) {
-    return log->settings.kernel == KERNEL_FIXED ? log->settings.dimension : 0;
+    return arm_kernel_width(&log->settings);
 }
 
 static inline size_t log_row_width(const ScheduleLog *log) {
-    return log->settings.kernel == KERNEL_PER_ROUND ? log->settings.dimension : 0;
+    return round_kernel_width(&log->settings);
 }
 
 static inline size_t log_prior_width(const ScheduleLog *log) {
@@ -130,7 +130,9 @@ static inline size_t log_prior_width(const ScheduleLog *log) {
 /* Columns of an arm's feature row, which the paper's methods treat as its kernel row: the fixed
  * kernel, then with a history 1, the prior mean and the loadings. With a kernel every round it is
  * that kernel alone. 0 means that arms are unrelated. */
-size_t log_feature_width(const ScheduleLog *log);
+static inline size_t log_feature_width(const ScheduleLog *log) {
+    return features_width(&log->settings);
+}
 
 /* Writes that row. With a kernel every round it is the arm's mean row. */
 void log_feature_row(const ScheduleLog *log, uint32_t arm, double *row);
@@ -141,6 +143,8 @@ bool rows_of_features(const ScheduleLog *log, Rows *rows, double **copy, Error *
 
 /* A round of `random` or `john` carries its dual, A⁺u of the paper's equation 5, over the feature
  * columns. For unrelated arms that is one number, 1 / p(arm). Other schedules have none. */
-size_t log_dual_width(const ScheduleLog *log);
+static inline size_t log_dual_width(const ScheduleLog *log) {
+    return entry_row_width(&log->settings, ENTRY_ROUND, ENTRY_ROW_DUAL);
+}
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef BLINDPICK_HTTP_ACCESS_H
 #define BLINDPICK_HTTP_ACCESS_H
 
-#include "server/http/head.h"
+#include "server/http/request/head.h"
 #include "server/http/router.h"
 #include "server/http/tokens.h"
 

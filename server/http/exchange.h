@@ -5,7 +5,7 @@
 #include "server/http/access.h"
 #include "server/http/connections.h"
 #include "server/http/metrics.h"
-#include "server/http/upload.h"
+#include "server/http/request/upload.h"
 
 /* What all exchanges share. */
 typedef struct {

@@ -206,12 +206,13 @@ bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change
         put_u32(out, entry->round);
     }
     for (EntryRow row = 0; row < ENTRY_ROW_COUNT; row++) {
-        put_doubles(out, entry_row(entry, row), entry_row_width(&schedule->log, entry->kind, row));
+        put_doubles(out, entry_row(entry, row),
+                    entry_row_width(&schedule->log.settings, entry->kind, row));
     }
-    if (entry_has_price(&schedule->log, entry->kind)) {
+    if (entry_has_price(&schedule->log.settings, entry->kind)) {
         put_double(out, entry->price);
     }
-    if (entry_has_max_pulls(&schedule->log, entry->kind)) {
+    if (entry_has_max_pulls(&schedule->log.settings, entry->kind)) {
         put_u32(out, entry->max_pulls);
     }
     change_checkpoint(change);
@@ -226,10 +227,10 @@ static bool apply_entry(ScheduleLog *log, Entry entry, Decoder *in, Error *error
     entry.arm = type->arm == MENTION_KNOWN ? take_u32(in) : 0;
     entry.round = type->round == MENTION_KNOWN ? take_u32(in) : 0;
     double values[ENTRY_MOST_VALUES];
-    take_doubles(in, values, entry_value_count(log, kind));
-    entry_point_rows(log, &entry, values);
-    entry.price = entry_has_price(log, kind) ? take_double(in) : 0;
-    entry.max_pulls = entry_has_max_pulls(log, kind) ? take_u32(in) : 0;
+    take_doubles(in, values, entry_value_count(&log->settings, kind));
+    entry_point_rows(&log->settings, &entry, values);
+    entry.price = entry_has_price(&log->settings, kind) ? take_double(in) : 0;
+    entry.max_pulls = entry_has_max_pulls(&log->settings, kind) ? take_u32(in) : 0;
     return decoder_ok(in, error) && log_append(log, &entry, error);
 }
 

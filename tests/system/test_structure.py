@@ -1,7 +1,7 @@
 """The sources can be read in one direction, and a type's name means one thing."""
 import graphlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from support.paths import ROOT
 
@@ -12,19 +12,11 @@ NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'
 INNERMOST_BRACES = re.compile(r"\{[^{}]*\}")
 # Includes that close a circle today. The list may only shrink.
 UNTANGLE = [
-    ("common/design/history/population", "common/design/history/history"),
-    ("common/design/history/two_way_table", "common/design/history/history"),
-    ("common/estimate/estimator", "common/estimate/recommend"),
     ("common/documents/arm_join", "common/documents/experiment_input"),
-    ("common/schedule/entry", "common/schedule/log"),
-    ("client/terminal/help", "client/terminal/options"),
     ("client/http/problem", "client/http/remote"),
-    ("client/http/url", "client/http/remote"),
-    ("server/daemon/flags", "server/daemon/daemon"),
-    ("server/daemon/routes", "server/daemon/daemon"),
-    ("server/store/cache", "server/store/store"),
-    ("server/store/journal", "server/store/store"),
-    ("server/db/backend", "server/db/db")]
+    ("client/http/url", "client/http/remote")]
+# About 16 is what a reader takes in at a glance.
+MOST_MODULES_IN_A_FOLDER = 18
 
 
 def type_names(source):
@@ -64,6 +56,15 @@ def circle_of_includes(sources):
     return None
 
 
+def crowded_folders(sources):
+    counts = Counter(module.rpartition("/")[0] for module in {path[:-2] for path in sources})
+    return {folder: count for folder, count in counts.items() if count > MOST_MODULES_IN_A_FOLDER}
+
+
+def test_no_folder_is_crowded():
+    assert crowded_folders(SOURCES) == {}
+
+
 def test_no_type_name_is_defined_twice():
     assert defined_twice(SOURCES) == {}
 
@@ -79,3 +80,4 @@ def test_planted_faults_are_caught():
         "b.c": '#include "a.h"\ntypedef enum { LEFT } Turn;\ntypedef bool Step(void *state);'}
     assert defined_twice(planted) == {"Turn": ["a.h", "b.c"], "Step": ["a.c", "b.c"]}
     assert set(circle_of_includes(planted)) == {"a", "b"}
+    assert crowded_folders([f"a/{n}.{end}" for n in range(19) for end in "ch"]) == {"a": 19}

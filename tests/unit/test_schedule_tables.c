@@ -59,7 +59,7 @@ static const Model MODEL = {.role = "sampler",
 static bool append_sample(ScheduleLog *log, EntryKind kind) {
     const EntryType *const type = &ENTRY_TYPES[kind];
     double values[ENTRY_MOST_VALUES];
-    for (size_t index = 0; index < entry_value_count(log, kind); index++) {
+    for (size_t index = 0; index < entry_value_count(&log->settings, kind); index++) {
         values[index] = (double)log->revision + 1 / (3 + (double)index);
     }
     char id[32];
@@ -70,16 +70,16 @@ static bool append_sample(ScheduleLog *log, EntryKind kind) {
                        .arm = type->arm == MENTION_KNOWN ? place : 0,
                        .round = type->round == MENTION_KNOWN ? place + 1 : 0,
                        .id = text_of(type->arm == MENTION_NEW || type->has_task ? id : NULL)};
-        entry_point_rows(log, &entry, values);
-        entry.price = entry_has_price(log, kind) ? 1 / (double)(3 + log->revision) : 0;
-        entry.max_pulls = entry_has_max_pulls(log, kind) ? (uint32_t)log->revision : 0;
+        entry_point_rows(&log->settings, &entry, values);
+        entry.price = entry_has_price(&log->settings, kind) ? 1 / (double)(3 + log->revision) : 0;
+        entry.max_pulls = entry_has_max_pulls(&log->settings, kind) ? (uint32_t)log->revision : 0;
         taken = log_append(log, &entry, &(Error){0});
         for (EntryRow row = 0; taken && row < ENTRY_ROW_COUNT; row++) {
             const Entry kept = log_entry(log, log->revision);
             assert_true(text_equal(kept.id, entry.id));
             assert_true(kept.price == entry.price && kept.max_pulls == entry.max_pulls);
             assert_memory_equal(entry_row(&kept, row), entry_row(&entry, row),
-                                entry_row_width(log, kind, row) * sizeof *values);
+                                entry_row_width(&log->settings, kind, row) * sizeof *values);
         }
     }
     return taken;
@@ -172,10 +172,10 @@ static void every_row_is_sampled_and_fits_its_bound(void **state) {
             bool sampled = false;
             for (size_t shape = 0; shape < COUNT_OF(SHAPES); shape++) {
                 ScheduleLog log = log_start(&SHAPES[shape]);
-                sampled = sampled || entry_row_width(&log, kind, row) > 0;
+                sampled = sampled || entry_row_width(&log.settings, kind, row) > 0;
                 log.settings.dimension = LIMIT_DIMENSION;
                 log.settings.prior.rank = PRIOR_MAX_RANK;
-                assert_true(entry_value_count(&log, kind) <= ENTRY_MOST_VALUES);
+                assert_true(entry_value_count(&log.settings, kind) <= ENTRY_MOST_VALUES);
             }
             assert_int_equal(sampled, ENTRY_TYPES[kind].row_widths[row] != NULL);
         }

@@ -149,8 +149,8 @@ bool experiment_publish(SamplerState *experiment, const Entry *entry, Change *ch
     const ScheduleLog *const log = &experiment->schedule.log;
     bool publishable = all_publishable(log->settings.prior.parameters, PRIOR_PARAMETER_COUNT);
     for (EntryRow row = 0; publishable && row < ENTRY_ROW_COUNT; row++) {
-        publishable =
-            all_publishable(entry_row(entry, row), entry_row_width(log, entry->kind, row));
+        publishable = all_publishable(entry_row(entry, row),
+                                      entry_row_width(&log->settings, entry->kind, row));
     }
     if (!publishable) {
         return FAIL(error, ERROR_NUMERICAL,

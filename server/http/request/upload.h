@@ -1,10 +1,10 @@
 /* Collects a request's body. */
-#ifndef BLINDPICK_HTTP_UPLOAD_H
-#define BLINDPICK_HTTP_UPLOAD_H
+#ifndef BLINDPICK_REQUEST_UPLOAD_H
+#define BLINDPICK_REQUEST_UPLOAD_H
 
 #include "server/http/budget.h"
-#include "server/http/head.h"
-#include "server/http/multipart.h"
+#include "server/http/request/head.h"
+#include "server/http/request/multipart.h"
 
 /* Start from {0}. */
 typedef struct {

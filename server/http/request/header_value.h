@@ -1,7 +1,7 @@
 /* Header values of the form `word; name=value; name="value"`, as in Content-Type,
  * Content-Disposition and each item of Accept. What is returned borrows from the value. */
-#ifndef BLINDPICK_HTTP_HEADER_VALUE_H
-#define BLINDPICK_HTTP_HEADER_VALUE_H
+#ifndef BLINDPICK_REQUEST_HEADER_VALUE_H
+#define BLINDPICK_REQUEST_HEADER_VALUE_H
 
 #include "common/base/text.h"
 

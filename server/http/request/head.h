@@ -1,6 +1,6 @@
 /* What the headers and the query of a request say. */
-#ifndef BLINDPICK_HTTP_HEAD_H
-#define BLINDPICK_HTTP_HEAD_H
+#ifndef BLINDPICK_REQUEST_HEAD_H
+#define BLINDPICK_REQUEST_HEAD_H
 
 #include "server/http/route.h"
 

@@ -1,4 +1,4 @@
-#include "server/http/header_value.h"
+#include "server/http/request/header_value.h"
 
 #include <stdio.h>
 #include <stdlib.h>

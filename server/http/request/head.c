@@ -1,7 +1,7 @@
-#include "server/http/head.h"
+#include "server/http/request/head.h"
 
 #include "common/base/memory.h"
-#include "server/http/header_value.h"
+#include "server/http/request/header_value.h"
 
 #include <math.h>
 #include <stdio.h>

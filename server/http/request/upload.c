@@ -1,4 +1,4 @@
-#include "server/http/upload.h"
+#include "server/http/request/upload.h"
 
 #include "common/base/limits.h"
 

@@ -1,8 +1,8 @@
-#include "server/http/multipart.h"
+#include "server/http/request/multipart.h"
 
 #include "common/base/array.h"
-#include "server/http/header_value.h"
 #include "server/http/limits.h"
+#include "server/http/request/header_value.h"
 
 #include <stdio.h>
 #include <unistr.h>

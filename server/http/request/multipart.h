@@ -1,7 +1,7 @@
 /* Takes a multipart/form-data body apart (RFC 7578). libmicrohttpd's own reader refuses what .NET
  * and Apache HttpClient send: a name without quotes, and a parameter after the boundary. */
-#ifndef BLINDPICK_HTTP_MULTIPART_H
-#define BLINDPICK_HTTP_MULTIPART_H
+#ifndef BLINDPICK_REQUEST_MULTIPART_H
+#define BLINDPICK_REQUEST_MULTIPART_H
 
 #include "common/base/buffer.h"
 #include "common/documents/form.h"
