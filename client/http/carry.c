@@ -35,38 +35,21 @@ bool carry_position_of_id(ClientConnection *connection, const char *name, const 
     return ok;
 }
 
-static bool deliver_page(ClientConnection *connection, const char *name, CarriedSoFar *position,
-                         Error *error) {
+static bool carry_page(ClientConnection *connection, const char *name, uint64_t after, size_t bytes,
+                       CarriedSoFar *position, Error *error) {
+    if (!log_fetch_page(&connection->sampler, name, after, bytes, error)) {
+        return false;
+    }
     const RemoteCall call = {"POST", name, "/schedule",
                              .body = buffer_text(&connection->sampler.reply)};
     return call_for_position(&connection->recommender, &call, position, error);
-}
-
-/* Either daemon may be upgraded at any time, so each carrying finds out anew what they know. */
-static bool carry_page(ClientConnection *connection, const char *name, uint64_t after, size_t bytes,
-                       bool *format_1_only, CarriedSoFar *position, Error *error) {
-    if (!log_fetch_page(&connection->sampler, name, after, bytes, format_1_only, error)) {
-        return false;
-    }
-    if (deliver_page(connection, name, position, error)) {
-        return true;
-    }
-    if (error->kind != ERROR_UNSUPPORTED) {
-        return false;
-    }
-    if (*format_1_only) {
-        error_append(error, "; prices and max_pulls need a recommender of release 0.2.0 or later");
-        return false;
-    }
-    *format_1_only = true;
-    return carry_page(connection, name, after, bytes, format_1_only, position, error);
 }
 
 /* The sampler has less than the recommender. Delivering its first entry tells a new experiment of
  * the same name, which is refused, from an old copy of the same one. */
 static bool fail_behind(ClientConnection *connection, const char *name, Error *error) {
     CarriedSoFar unused;
-    return carry_page(connection, name, 0, 1, &(bool){false}, &unused, error) &&
+    return carry_page(connection, name, 0, 1, &unused, error) &&
            FAIL(error, ERROR_SCHEDULE_REWRITTEN,
                 "the recommender has more of the schedule than the sampler; was the sampler "
                 "restored from an old backup?");
@@ -76,9 +59,8 @@ bool carry_pages(ClientConnection *connection, const char *name, uint64_t revisi
                  size_t most_pages, CarriedSoFar *position, Error *error) {
     /* The first page repeats one entry, so the recommender checks that the two logs still agree. */
     uint64_t after = position->revision - (position->revision > 0);
-    bool format_1_only = false;
     for (size_t page = 0; page < most_pages; page++) {
-        if (!carry_page(connection, name, after, PAGE_BYTES, &format_1_only, position, error)) {
+        if (!carry_page(connection, name, after, PAGE_BYTES, position, error)) {
             const bool sampler_refused = connection->sampler.status / 100 != 2;
             return error->kind == ERROR_SCHEDULE_GAP && sampler_refused &&
                    fail_behind(connection, name, error);

@@ -5,13 +5,10 @@
 #include "client/http/remote.h"
 #include "common/documents/schedule_import.h"
 
-/* Leaves one page of the sampler's in its reply: in the newest format that both know, unless
- * `*format_1_only`. That is set where the sampler turns out to know no other. */
-bool log_fetch_page(Remote *remote, const char *name, uint64_t after, size_t bytes,
-                    bool *format_1_only, Error *error);
+/* Leaves one page in the remote's reply. */
+bool log_fetch_page(Remote *remote, const char *name, uint64_t after, size_t bytes, Error *error);
 
-/* Adds what `copy` lacks. Release its log with log_free, also after a failure. A recommender of
- * release 0.1.0 does not give its copy out, which is ERROR_UNSUPPORTED. */
+/* Adds what `copy` lacks. Release its log with log_free, also after a failure. */
 bool log_fetch(Remote *remote, const char *name, ScheduleCopy *copy, Error *error);
 
 #endif

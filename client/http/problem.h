@@ -2,7 +2,7 @@
 #ifndef BLINDPICK_CLIENT_HTTP_PROBLEM_H
 #define BLINDPICK_CLIENT_HTTP_PROBLEM_H
 
-#include "client/http/remote.h"
+#include "client/http/call.h"
 
 /* No reply came. `cause` is libcurl's own account, and may be empty. */
 void problem_of_transport(const Remote *remote, CURLcode result, const char *cause, Error *error);

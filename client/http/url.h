@@ -2,7 +2,7 @@
 #ifndef BLINDPICK_CLIENT_HTTP_URL_H
 #define BLINDPICK_CLIENT_HTTP_URL_H
 
-#include "client/http/remote.h"
+#include "client/http/call.h"
 
 /* Checks the daemon's URL by itself, so that nothing appended to it can change the host. */
 bool url_check(const Remote *remote, bool *is_loopback, Error *error);

@@ -6,7 +6,6 @@
 
 typedef struct {
     PageBounds bounds;
-    uint64_t format;
     Buffer *out;
 } PageQuery;
 

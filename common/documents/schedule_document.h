@@ -7,7 +7,7 @@
 #include "common/schedule/log.h"
 
 enum {
-    SCHEDULE_FORMAT = 2, /* the newest; every older one is read and written too */
+    SCHEDULE_FORMAT = 2, /* the one that is written; every older one is read too */
     SCHEDULE_ID_DIGITS = 32
 };
 
@@ -19,11 +19,6 @@ typedef struct {
 
 /* after <= log->revision. */
 void schedule_write_page(Buffer *out, const char *id, const ScheduleLog *log, PageBounds bounds);
-
-/* For a reader that knows the formats up to `known`, as far as they can say the settings. Format 1
- * has the same revisions as format 2, without the rounds' requests. */
-void schedule_write_page_for(Buffer *out, const char *id, const ScheduleLog *log, PageBounds bounds,
-                             uint64_t known);
 
 /* Adds to the open object the members that both daemons show for an experiment. */
 void schedule_write_status(JsonWriter *json, const char *name, const char *id,

@@ -110,26 +110,3 @@ bool schedule_copy_add_pages(ScheduleCopy *copy, Text text, Error *error) {
     } while (cursor.at < cursor.end);
     return true;
 }
-
-bool schedule_copy_take_requests(ScheduleCopy *copy, const ScheduleCopy *original, Error *error) {
-    const ScheduleLog *const source = &original->log;
-    if (strcmp(copy->id, original->id) != 0 ||
-        !settings_equal(&copy->log.settings, &source->settings) ||
-        copy->log.revision > source->revision) {
-        return FAIL(error, ERROR_SCHEDULE_OTHER_ID, "it is another experiment, or a shorter log");
-    }
-    ScheduleLog fuller = log_start(&source->settings);
-    bool ok = true;
-    for (uint64_t revision = 1; ok && revision <= copy->log.revision; revision++) {
-        const Entry own = log_entry(&copy->log, revision);
-        const Entry other = log_entry(source, revision);
-        ok = (log_entry_equals(&copy->log, revision, &other) ||
-              FAIL(error, ERROR_SCHEDULE_REWRITTEN, "it differs at revision %" PRIu64, revision)) &&
-             log_append(&fuller, own.request.method != 0 ? &own : &other, error);
-    }
-    log_free(ok ? &copy->log : &fuller);
-    if (ok) {
-        copy->log = fuller;
-    }
-    return ok;
-}

@@ -34,8 +34,4 @@ bool schedule_copy_add_page(ScheduleCopy *copy, Text text, Error *error);
 /* The same for pages that follow one another in a file. */
 bool schedule_copy_add_pages(ScheduleCopy *copy, Text text, Error *error);
 
-/* Gives the copy's rounds the requests that they lack and `original` has. It fails, and changes
- * nothing, unless the copy is the start of that log. */
-bool schedule_copy_take_requests(ScheduleCopy *copy, const ScheduleCopy *original, Error *error);
-
 #endif

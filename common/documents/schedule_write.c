@@ -16,7 +16,7 @@ void schedule_write_status(JsonWriter *json, const char *name, const char *id,
     json_put_flag(json, "stopped", log->stopped);
     json_put_rounded(json, "spent", log->settings.priced ? log->spent : NAN);
     json_put_flag(json, "budget_spent", budget_is_spent(log));
-    settings_write(json, &log->settings, SCHEDULE_FORMAT);
+    settings_write(json, &log->settings);
 }
 
 void schedule_write_round(JsonWriter *json, const ScheduleLog *log, uint32_t round) {
@@ -25,8 +25,7 @@ void schedule_write_round(JsonWriter *json, const ScheduleLog *log, uint32_t rou
     json_put_text(json, "task", log_task_of(log, round));
 }
 
-static void write_entry(JsonWriter *json, const ScheduleLog *log, uint64_t revision,
-                        unsigned format) {
+static void write_entry(JsonWriter *json, const ScheduleLog *log, uint64_t revision) {
     const Entry entry = log_entry(log, revision);
     const EntryType *const type = &ENTRY_TYPES[entry.kind];
     json_begin_object(json, NULL);
@@ -54,7 +53,7 @@ static void write_entry(JsonWriter *json, const ScheduleLog *log, uint64_t revis
     if (entry.max_pulls > 0) {
         json_put_count(json, "max_pulls", entry.max_pulls);
     }
-    if (entry.request.method > 0 && format >= 2) {
+    if (entry.request.method > 0) {
         request_write(json, "request", &entry.request);
     }
     json_end_object(json);
@@ -75,29 +74,20 @@ static void write_mean_kernel(JsonWriter *json, const MeanKernel *mean, size_t d
 }
 
 void schedule_write_page(Buffer *out, const char *id, const ScheduleLog *log, PageBounds bounds) {
-    schedule_write_page_for(out, id, log, bounds, SCHEDULE_FORMAT);
-}
-
-void schedule_write_page_for(Buffer *out, const char *id, const ScheduleLog *log, PageBounds bounds,
-                             uint64_t known) {
     const size_t start = out->size;
-    /* In format 1 a steered schedule would pass for an oblivious one. */
-    const unsigned format = known >= SCHEDULE_FORMAT || log->requests.shortlist_count > 0
-                                ? SCHEDULE_FORMAT
-                                : settings_format(&log->settings);
     JsonWriter json = json_writer(out);
     json_begin_object(&json, NULL);
-    json_put_count(&json, "format", format);
+    json_put_count(&json, "format", SCHEDULE_FORMAT);
     json_put_string(&json, "id", id);
     json_begin_object(&json, "settings");
-    settings_write(&json, &log->settings, format);
+    settings_write(&json, &log->settings);
     json_end_object(&json);
     json_begin_array(&json, "entries");
     uint64_t revision = bounds.after;
     bool full = false;
     while (revision < log->revision && !full) {
         json_break_line(&json);
-        write_entry(&json, log, ++revision, format);
+        write_entry(&json, log, ++revision);
         full = revision - bounds.after >= bounds.max_entries ||
                out->size - start >= bounds.max_bytes || out->failed;
     }

@@ -66,11 +66,8 @@ static void write_weight(JsonWriter *json, const char *key, bool is_unknown, dou
     }
 }
 
-void settings_write(JsonWriter *json, const Settings *settings, unsigned format) {
+void settings_write(JsonWriter *json, const Settings *settings) {
     for (const SettingSpec *spec = SETTING_SPECS; spec->name != NULL; spec++) {
-        if (!setting_is_in_format(spec, format)) {
-            continue;
-        }
         const void *const value = setting_of(settings, spec->offset);
         switch (spec->type) {
         case SETTING_CHOICE:

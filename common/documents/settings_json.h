@@ -6,8 +6,8 @@
 #include "common/json/json_write.h"
 #include "common/schedule/settings.h"
 
-/* Writes every setting of that format of the document as a member of the open object. */
-void settings_write(JsonWriter *json, const Settings *settings, unsigned format);
+/* Writes every setting as a member of the open object. */
+void settings_write(JsonWriter *json, const Settings *settings);
 
 /* Reads an object of what settings_write wrote, into zeroed settings. */
 bool settings_read_published(const json_t *object, unsigned format, Settings *settings,

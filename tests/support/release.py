@@ -11,6 +11,17 @@ COMMIT = "2a372f7"
 PROGRAMS = ["blindpick", "blindpick-sampler", "blindpick-recommender"]
 
 
+def in_format_1(page):
+    """A page of the schedule document as that release wrote it."""
+    def without(members, *names):
+        return {name: value for name, value in members.items() if name not in names}
+
+    settings = without(page["settings"], "priced", "max_spend", "price_weight", "capped",
+                       "max_pulls")
+    return {**page, "format": 1, "settings": settings,
+            "entries": [without(entry, "request") for entry in page["entries"]]}
+
+
 def old_programs():
     """The folder that holds them. Skips the test where the history is absent."""
     folder = (ROOT / "build" if BUILD.is_relative_to(ROOT) else BUILD) / f"release-{COMMIT}"

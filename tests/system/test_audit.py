@@ -11,13 +11,14 @@ import pytest
 
 from support.cli import blindpick, blindpick_json, dead_url, urls
 from support.daemons import carry
+from support.release import in_format_1
 
 SCHEDULES = ["auto", "optimal", "john", "spanner", "random", "round_robin"]
 ARMS = ["ann", "bo", "cy", "di"]
 
 
 def document(sampler, name="x"):
-    return sampler.get(f"{name}/schedule?format=2").ok()
+    return sampler.get(f"{name}/schedule").ok()
 
 
 def rounds_in(page):
@@ -154,22 +155,17 @@ def test_it_checks_the_copy_that_the_answer_rests_on(sampler, recommender, playe
     assert sampler.log == heard
 
 
-def test_a_copy_in_format_1_is_unchecked_unless_the_sampler_has_the_same_log(
-        sampler, recommender, played):
-    carry(sampler, recommender, "x")
-    sampler.post("x/rounds", {"count": 5}).ok()
-    alone = blindpick_json("audit", "x", "--recommender", recommender.url, status=1)
-    assert (alone["verdict"], alone["passed"], alone["unchecked"]) == ("unchecked", 0, 60)
-    assert blindpick_json("audit", "x", env=urls(sampler, recommender))["passed"] == 60
-    with dead_url() as url:
-        blindpick("audit", "x", "--recommender", recommender.url, "--sampler", url, status=1)
+def test_a_schedule_fetched_with_no_parameters_is_checked_whole(sampler, recommender, played):
+    recommender.post("x/schedule", sampler.get("x/schedule").body).ok()
+    assert blindpick_json("audit", "x", "--recommender", recommender.url)["passed"] == 60
 
-    recommender.delete("x").ok()
-    rigged = sampler.get("x/schedule").ok()
-    rounds_in(rigged)[7]["arm"] = rounds_in(rigged)[8]["arm"]
-    recommender.post("x/schedule", rigged).ok()
-    done = blindpick("audit", "x", env=urls(sampler, recommender), status=1)
-    assert "differs at revision 12" in done.stderr and "Passed" not in done.stdout
+
+def test_a_copy_that_began_in_format_1_is_unchecked_so_far(sampler, recommender, played):
+    recommender.post("x/schedule", in_format_1(document(sampler))).ok()
+    sampler.post("x/rounds", {"count": 5}).ok()
+    carry(sampler, recommender, "x")
+    result = blindpick_json("audit", "x", "--recommender", recommender.url, status=1)
+    assert (result["verdict"], result["passed"], result["unchecked"]) == ("unchecked", 5, 60)
 
 
 def test_what_cannot_be_checked_never_passes(sampler, played):
@@ -208,7 +204,7 @@ def test_it_sums_up_what_the_platform_chose(sampler):
 
 
 def test_pages_come_in_one_file_or_several_and_all_are_needed(sampler, played, tmp_path):
-    pages = [sampler.get(f"x/schedule?format=2&{query}").body for query in ("limit=30", "after=30")]
+    pages = [sampler.get(f"x/schedule?{query}").body for query in ("limit=30", "after=30")]
     for name, content in ("a", pages[0]), ("b", pages[1]), ("both", b"".join(pages)):
         (tmp_path / name).write_bytes(content)
     for files in ["--file", "both"], ["--file", "a", "--file", "b"]:

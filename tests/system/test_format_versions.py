@@ -5,6 +5,7 @@ import pytest
 from support.daemons import carry
 from support.databases import connect, is_postgres, query
 from support.paths import ROOT
+from support.release import in_format_1
 
 FOLDERS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
 each_version = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
@@ -49,6 +50,8 @@ def test_a_stored_database_gives_the_same_replies_and_goes_on(launch, each_datab
                for role in ("sampler", "recommender")}
     for exchange in exchanges_in(folder):
         reply = daemons[exchange["role"]].request(**exchange["request"]).ok(200)
+        if exchange["reply"].get("format") == 1:
+            reply = in_format_1(reply)
         assert_includes(reply, exchange["reply"], exchange["request"]["path"])
 
     sampler, recommender = daemons.values()

@@ -1,8 +1,11 @@
 """What a round's choice depended on, as format 2 of the schedule document has it."""
+import json
 import math
 import random
 
 import pytest
+
+from support.release import in_format_1
 
 
 def rounds_of(daemon, route="x/schedule"):
@@ -58,26 +61,25 @@ def test_every_list_can_be_read_back_and_a_steady_pool_costs_little(sampler, rec
         if step == 30:
             sampler.crash_and_restart()
     assert list(lists_in(rounds_of(sampler), arm_count)) == asked
-    pages = [sampler.get(f"x/schedule?format={number}").body for number in (1, 2)]
-    assert len(pages[1]) - len(pages[0]) < 5 * 1000 + 100 * 60
-    recommender.post("x/schedule", pages[1]).ok()
+    page = sampler.get("x/schedule")
+    requests = [entry["request"] for entry in page.ok()["entries"] if "request" in entry]
+    assert len(json.dumps(requests, separators=",:")) < 5 * 1000 + 100 * 60
+    recommender.post("x/schedule", page.body).ok()
     recommender.crash_and_restart()
-    assert recommender.get("x/schedule/copy?format=2").body == pages[1]
+    assert recommender.get("x/schedule/copy?format=2").body == page.body
 
 
-def test_format_1_is_the_same_log_without_the_requests(sampler, recommender):
+def test_format_2_is_written_and_format_1_is_read_as_the_same_log(sampler, recommender):
     sampler.put("x", {"arms": ["ann", "bo"]}).ok()
     sampler.post("x/rounds", {"count": 2, "available": {"ann": 2}}).ok()
-    old, new = (sampler.get(f"x/schedule{query}").ok() for query in ("", "?format=2"))
-    assert (old["format"], new["format"]) == (1, 2)
-    assert sampler.get("x/schedule?format=9").ok() == new
-    assert old["entries"] == [{key: value for key, value in entry.items() if key != "request"}
-                              for entry in new["entries"]]
-    recommender.post("x/schedule", old).ok()
+    new = sampler.get("x/schedule").ok()
+    assert new["format"] == 2
+    assert all(sampler.get(f"x/schedule?format={known}").ok() == new for known in (1, 2, 9))
+    recommender.post("x/schedule", in_format_1(new)).ok()
     sampler.post("x/rounds", {"count": 1}).ok()
-    for query in ("?format=2", ""):
-        assert recommender.post("x/schedule", sampler.get(f"x/schedule{query}").body).ok() == {
-            "revision": 5, "rounds": 3}
+    newer = sampler.get("x/schedule").ok()
+    for page in newer, in_format_1(newer):
+        assert recommender.post("x/schedule", page).ok() == {"revision": 5, "rounds": 3}
     assert ["request" in entry for entry in rounds_of(recommender, "x/schedule/copy")] == [
         False, False, True]
     changed = sampler.get("x/schedule?format=2").ok()

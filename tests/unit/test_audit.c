@@ -70,7 +70,7 @@ static Audit audit_forged(const ScheduleLog *log, uint64_t revisions, Forgery fo
 }
 
 static void expect_fault(Audit audit, uint32_t round, RoundFault fault) {
-    assert_int_equal(audit.verdict, AUDIT_FAILED);
+    assert_int_equal(audit.outcome, AUDIT_FAILED);
     assert_int_equal(audit.first_wrong, round);
     assert_int_equal(audit.fault, fault);
     audit_free(&audit);
@@ -106,7 +106,7 @@ static void honest_logs_pass_and_one_changed_round_is_caught(void **state) {
         Platform platform = random_platform(seed);
         Audit audit = audit_of(&platform.lab.log);
         assert_int_equal(audit.first_wrong, 0);
-        assert_int_equal(audit.verdict, AUDIT_PASSED);
+        assert_int_equal(audit.outcome, AUDIT_PASSED);
         assert_int_equal(audit.passed, platform.lab.log.round_count);
         assert_int_equal(audit.near_ties, 0);
         assert_int_equal(audit.total.voids, platform.lab.log.voided_count);
@@ -149,7 +149,7 @@ static void a_choice_that_rounding_could_tip_passes(void **state) {
         const uint32_t arm = platform.lab.log.rounds[0].arm;
         assert_int_equal(arm, index > 0);
         Audit audit = audit_forged(&platform.lab.log, 3, (Forgery){.round = 1, .arm = 1 - arm});
-        assert_int_equal(audit.verdict, index < 2 ? AUDIT_PASSED : AUDIT_FAILED);
+        assert_int_equal(audit.outcome, index < 2 ? AUDIT_PASSED : AUDIT_FAILED);
         assert_int_equal(audit.near_ties, index < 2);
         audit_free(&audit);
         platform_free(&platform);
@@ -175,7 +175,7 @@ static void what_cannot_be_checked_never_passes(void **state) {
     for (size_t reason = 0; reason < COUNT_OF(changes); reason++) {
         Audit audit =
             audit_forged(log, log->revision, (Forgery){1, NO_INDEX, NULL, changes[reason]});
-        assert_int_equal(audit.verdict, AUDIT_UNCHECKED);
+        assert_int_equal(audit.outcome, AUDIT_UNCHECKED);
         assert_int_equal(audit.unchecked[reason], 5);
         assert_int_equal(audit.passed, 7);
         audit_free(&audit);
@@ -185,7 +185,7 @@ static void what_cannot_be_checked_never_passes(void **state) {
     Lab stream = lab_start(SCHEDULE_AUTO, NULL, 2, 1, 1);
     lab_ask(&stream, (RoundRequest){.kernel = (double[]){1, 2}});
     Audit audit = audit_of(&stream.log);
-    assert_int_equal(audit.verdict, AUDIT_UNCHECKED);
+    assert_int_equal(audit.outcome, AUDIT_UNCHECKED);
     assert_int_equal(audit.unchecked[UNCHECKED_PER_ROUND_KERNEL], 1);
     audit_free(&audit);
     lab_free(&stream);
@@ -239,7 +239,7 @@ static void discretion_is_summed_up_by_arm(void **state) {
     platform_ask(&platform, (PlatformOrder){.tasks = 26, .arms_per_task = 1, .allowed = allowed});
     lab_append(&platform.lab, (Entry){.kind = ENTRY_VOID, .round = 1});
     Audit audit = audit_of(log);
-    assert_int_equal(audit.verdict, AUDIT_PASSED);
+    assert_int_equal(audit.outcome, AUDIT_PASSED);
     assert_int_equal(audit.arms[last].rounds, 27);
     assert_int_equal(audit.arms[last].steered_to, 26);
     assert_int_equal(audit.arms[first].steered_from, 26);

@@ -81,7 +81,7 @@ bool audit_print(const ScheduleLog *log, const Audit *audit, size_t top, Error *
     AuditWords words;
     const bool ok = audit_words_make(log, audit, &words, error);
     if (ok) {
-        terminal_line("%s. %s", HEADLINES[audit->verdict], words.summary.data);
+        terminal_line("%s. %s", HEADLINES[audit->outcome], words.summary.data);
         puts("\nLeft to the platform:");
         for (size_t note = 0; note < words.note_count; note++) {
             terminal_line("- %s", words.notes[note].data);

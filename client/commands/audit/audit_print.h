@@ -4,7 +4,7 @@
 
 #include "common/design/audit/audit.h"
 
-/* The verdict, the notes, and a table of the `top` arms that the platform's choices moved most. */
+/* The outcome, the notes, and a table of the `top` arms that the platform's choices moved most. */
 bool audit_print(const ScheduleLog *log, const Audit *audit, size_t top, Error *error);
 
 #endif

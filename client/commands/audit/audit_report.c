@@ -87,7 +87,7 @@ bool audit_report_write(Buffer *out, const char *source, const ScheduleCopy *cop
     if (ok) {
         JsonWriter json = json_writer(out);
         json_begin_object(&json, NULL);
-        json_put_string(&json, "verdict", AUDIT_VERDICT_NAMES[audit->verdict]);
+        json_put_string(&json, "verdict", AUDIT_OUTCOME_NAMES[audit->outcome]);
         json_put_text(&json, "summary", buffer_text(&words.summary));
         json_put_string(&json, "source", source);
         json_put_string(&json, "id", copy->id);

@@ -1,4 +1,4 @@
-/* An audit as JSON, for `audit --json` and the report. docs/audit.md lists its members. */
+/* An audit as JSON, for `audit --json` and the report. docs/privacy.md lists its members. */
 #ifndef BLINDPICK_AUDIT_AUDIT_REPORT_H
 #define BLINDPICK_AUDIT_AUDIT_REPORT_H
 
@@ -11,7 +11,7 @@ bool audit_report_write(Buffer *out, const char *source, const ScheduleCopy *cop
                         const Audit *audit, Error *error);
 
 /* The same for the recommender's copy, which it fetches and audits. The sampler hears nothing of
- * it. A recommender of release 0.1.0 does not give its copy out, which is ERROR_UNSUPPORTED. */
+ * it. */
 bool audit_report_of_copy(Remote *recommender, const char *name, Buffer *out, Error *error);
 
 #endif

@@ -6,8 +6,7 @@
 #include <inttypes.h>
 
 static const char *const UNCHECKED_CAUSES[UNCHECKED_REASON_COUNT] = {
-    [UNCHECKED_NO_REQUEST] = "the log does not say what was asked for, as with release 0.1.0 or "
-                             "a schedule fetched without format=2",
+    [UNCHECKED_NO_REQUEST] = "the log does not say what was asked for, since it began in format 1",
     [UNCHECKED_OTHER_METHOD] = "another release's methods made the choice",
     [UNCHECKED_PER_ROUND_KERNEL] = "with a kernel every round, the log has only the chosen row",
 };
@@ -39,10 +38,10 @@ static void say_first_wrong(Buffer *out, const ScheduleLog *log, const Audit *au
                   plural(log->round_count), audit->wrong == 1 ? "is" : "are");
 }
 
-static void say_verdict(Buffer *out, const ScheduleLog *log, const Audit *audit) {
-    if (audit->verdict == AUDIT_FAILED) {
+static void say_outcome(Buffer *out, const ScheduleLog *log, const Audit *audit) {
+    if (audit->outcome == AUDIT_FAILED) {
         say_first_wrong(out, log, audit);
-    } else if (audit->verdict == AUDIT_UNCHECKED) {
+    } else if (audit->outcome == AUDIT_UNCHECKED) {
         buffer_printf(out, "Only %zu of %zu round%s could be checked%s.", audit->passed,
                       log->round_count, plural(log->round_count),
                       audit->passed > 0 ? ", and none of those is wrong" : "");
@@ -124,7 +123,7 @@ static void say_deeds(AuditWords *words, const ScheduleLog *log, const Audit *au
     }
     if (words->note_count == 0) {
         buffer_add_string(&words->notes[words->note_count++],
-                          audit->verdict == AUDIT_PASSED
+                          audit->outcome == AUDIT_PASSED
                               ? "No round was steered or voided, and no arm was retired."
                               : "No round was voided, no arm was retired, and no round that passed "
                                 "was steered.");
@@ -151,7 +150,7 @@ static void say_seed(Buffer *out, const ScheduleLog *log, const Counterfactual *
 
 bool audit_words_make(const ScheduleLog *log, const Audit *audit, AuditWords *words, Error *error) {
     *words = (AuditWords){0};
-    say_verdict(&words->summary, log, audit);
+    say_outcome(&words->summary, log, audit);
     say_deeds(words, log, audit);
     say_seed(&words->notes[words->note_count++], log, &audit->counterfactual);
     bool ok = buffer_ok(&words->summary, error);

@@ -18,7 +18,7 @@ typedef struct {
     ScheduleCopy copy;
 } AuditCommand;
 
-/* A verdict on the first pages must not pass for one on the schedule. */
+/* An audit of the first pages must not pass for one of the schedule. */
 static bool read_files(const OptionList *files, ScheduleCopy *copy, Error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < files->count; i++) {
@@ -34,30 +34,6 @@ static bool read_files(const OptionList *files, ScheduleCopy *copy, Error *error
                        copy->log.revision));
 }
 
-static bool lacks_requests(const ScheduleLog *log) {
-    uint32_t first_round = 0;
-    for (uint32_t round = 1; round <= log->round_count; round++) {
-        if (requests_find(&log->requests, round, &first_round).method == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A copy that was carried in format 1 lacks the requests, which the sampler may still have. The
- * rounds stay the copy's, so a sampler that is away or tells another story changes nothing. */
-static void borrow_requests(AuditCommand *command) {
-    ScheduleCopy original = {0};
-    Error error;
-    if (!log_fetch(&command->connection.sampler, command->name, &original, &error) ||
-        !schedule_copy_take_requests(&command->copy, &original, &error)) {
-        terminal_note("the recommender's copy lacks some requests, and the sampler's log is no "
-                      "help: %s",
-                      error.detail);
-    }
-    log_free(&original.log);
-}
-
 static bool fetch_copy(AuditCommand *command, Error *error) {
     ClientConnection *const connection = &command->connection;
     if (!run_folder_open(&command->run, connection, &command->name, NULL, error)) {
@@ -65,14 +41,10 @@ static bool fetch_copy(AuditCommand *command, Error *error) {
     }
     if (!log_fetch(&connection->recommender, command->name, &command->copy, error)) {
         connection_suggest_relay(error);
-        if (error->kind == ERROR_UNSUPPORTED || !connection->recommender.url_given) {
+        if (!connection->recommender.url_given) {
             error_append(error, "; --side sampler checks the sampler's own log");
         }
         return false;
-    }
-    if (command->run.path == NULL && connection->sampler.url_given &&
-        lacks_requests(&command->copy.log)) {
-        borrow_requests(command);
     }
     return true;
 }
@@ -108,10 +80,10 @@ static ExitCode check(AuditCommand *command) {
     ok = ok && audit_log(&copy->log, &audit, &error) &&
          (command->connection.json ? print_json(source, copy, &audit, &error)
                                    : audit_print(&copy->log, &audit, command->top, &error));
-    const ExitCode verdict = audit.verdict == AUDIT_PASSED ? EXIT_OK : EXIT_FAILED;
+    const ExitCode code = audit.outcome == AUDIT_PASSED ? EXIT_OK : EXIT_FAILED;
     audit_free(&audit);
     log_free(&command->copy.log);
-    return ok ? verdict : exit_report(&error);
+    return ok ? code : exit_report(&error);
 }
 
 static ExitCode audit_command(int argc, char **argv) {

@@ -177,7 +177,7 @@ static bool resume_from_copy(Setup *setup, RunRequest *request, const State *sta
         log_free(&copy->log);
         *copy = (ScheduleCopy){0};
     }
-    return has_copy || error->kind == ERROR_NOT_FOUND || error->kind == ERROR_UNSUPPORTED;
+    return has_copy || error->kind == ERROR_NOT_FOUND;
 }
 
 static bool choose_arms(Setup *setup, const RunRequest *request, const ExperimentInput *input,

@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-const char *const AUDIT_VERDICT_NAMES[] = {"passed", "unchecked", "failed"};
+const char *const AUDIT_OUTCOME_NAMES[] = {"passed", "unchecked", "failed"};
 const char *const UNCHECKED_REASON_NAMES[] = {"no_request", "other_method", "per_round_kernel"};
 const char *const ROUND_FAULT_NAMES[] = {"none", "other_arm", "declined_offer", "refused",
                                          "dual", "team",      "over_budget"};
@@ -252,9 +252,9 @@ static void sum_up(const Auditor *auditor) {
         total->rounds_retired = arm->rounds_retired > total->rounds_retired ? arm->rounds_retired
                                                                             : total->rounds_retired;
     }
-    const AuditVerdict unless_wrong =
+    const AuditOutcome unless_wrong =
         audit->passed < total->rounds ? AUDIT_UNCHECKED : AUDIT_PASSED;
-    audit->verdict = audit->wrong > 0 ? AUDIT_FAILED : unless_wrong;
+    audit->outcome = audit->wrong > 0 ? AUDIT_FAILED : unless_wrong;
 }
 
 static bool replay(Auditor *auditor, Error *error) {
@@ -272,7 +272,7 @@ static bool replay(Auditor *auditor, Error *error) {
 }
 
 bool audit_log(const ScheduleLog *log, Audit *audit, Error *error) {
-    *audit = (Audit){.verdict = AUDIT_UNCHECKED,
+    *audit = (Audit){.outcome = AUDIT_UNCHECKED,
                      .expected_arm = NO_INDEX,
                      .arms = memory_new(log->arm_count, sizeof *audit->arms, error)};
     Auditor auditor = {.source = log,

@@ -8,7 +8,7 @@ typedef enum {
     AUDIT_PASSED,    /* every round was checked, and is what the method gives */
     AUDIT_UNCHECKED, /* none is wrong, but some could not be checked */
     AUDIT_FAILED
-} AuditVerdict;
+} AuditOutcome;
 
 typedef enum {
     UNCHECKED_NO_REQUEST,       /* the log does not say what was asked for */
@@ -28,7 +28,7 @@ typedef enum {
 } RoundFault;
 
 /* Their names in JSON, by enum value. */
-extern const char *const AUDIT_VERDICT_NAMES[];
+extern const char *const AUDIT_OUTCOME_NAMES[];
 extern const char *const UNCHECKED_REASON_NAMES[];
 extern const char *const ROUND_FAULT_NAMES[];
 
@@ -47,7 +47,7 @@ typedef struct {
 } ArmDiscretion;
 
 typedef struct {
-    AuditVerdict verdict;
+    AuditOutcome outcome;
     /* Each round is one of these three. */
     size_t passed;
     size_t wrong;
