@@ -55,7 +55,8 @@ Recommendation recommendation_empty(void) {
         .expected_regret = NAN,
         .regret_bound = NAN,
         .versus = {NAN, NAN, NAN, NAN},
-        .good_enough = {false, NAN},
+        .good_enough = {.chance = NAN},
+        .verdict = {.probability = NAN},
     };
 }
 

@@ -15,6 +15,8 @@ typedef struct {
     double upper;
     double probability_best;
     double probability_selected;
+    double probability_good_enough; /* under `good_enough`: that it is within the gap */
+    size_t failed_count;
     size_t reward_count; /* "pulls" in a reply; ArmState counts rounds, scored or not */
     double observed_mean;
     double price;
@@ -36,7 +38,26 @@ static const double GOOD_ENOUGH_CHANCE = 0.9;
 typedef struct {
     bool found;    /* otherwise the pick is the best arm, as if no gap had been given */
     double chance; /* that the pick's mean is within the gap of the best eligible arm's */
+    /* Of the cheaper arms that are not ruled out as surely as the pick is ruled in, the likeliest.
+     */
+    bool has_cheaper;
+    uint32_t cheaper;
+    double cheaper_chance;
 } GoodEnough;
+
+typedef enum {
+    VERDICT_TOO_EARLY,
+    VERDICT_FINDINGS,
+    VERDICT_UNSURE,
+    VERDICT_SURE
+} VerdictReason;
+
+typedef struct {
+    bool is_asked; /* otherwise it does not stop, and the rest means nothing */
+    bool stop;
+    VerdictReason reason;
+    double probability; /* that the pick answers the question */
+} Verdict;
 
 typedef struct {
     size_t selected_count; /* 0 where the feedback does not yet determine an answer */
@@ -45,6 +66,7 @@ typedef struct {
     RankedArm *ranking;  /* best first */
     size_t feedback;     /* rewards that were counted */
     size_t observations; /* those among them that have no round */
+    size_t failed;       /* trials that gave no score, whether or not they count as one */
     size_t tied;         /* arms that are not selected, though they have the merit of one that is */
     double price_weight; /* that the values are for */
     bool *frontier;      /* one an arm: see RankedArm. NULL without prices. */
@@ -54,6 +76,7 @@ typedef struct {
     double regret_bound;
     Versus versus;
     GoodEnough good_enough;
+    Verdict verdict;
     size_t finding_count;
     Finding findings[MOST_FINDINGS];
 } Recommendation;

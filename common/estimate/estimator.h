@@ -5,21 +5,23 @@
 #include "common/estimate/answer.h"
 #include "common/estimate/query.h"
 #include "common/estimate/summary/evidence.h"
+#include "common/estimate/summary/failures.h"
 
 typedef struct {
     const ScheduleLog *log;
     const Query *query;
-    const RewardList *all_rewards;
-    const CountedReward *rewards; /* those that count for this query, in the same order */
+    const RewardList *all_rewards; /* with REWARD_FAILED among them */
+    const CountedReward *rewards;  /* those that count for this query, in the same order */
     size_t reward_count;
     size_t task_numbers;          /* every task's number is below this */
     const Statistics *statistics; /* of the same rewards */
-    const double *prices;         /* one an arm, or NULL */
-    double price_weight;          /* the query's, or else the experiment's */
+    Failures failures;    /* that were among them, before they became scores or were left out */
+    const double *prices; /* one an arm, or NULL */
+    double price_weight;  /* the query's, or else the experiment's */
     const double *cost; /* one an arm, or NULL: weight × price. Merit is sign × mean − cost. */
-    const bool *eligible;  /* one an arm: not excluded, too dear, or retired */
+    const bool *eligible;  /* one an arm: not excluded, too dear, retired or ruled out */
     size_t eligible_count; /* at least 1, for an estimator */
-    size_t select;         /* the query's, cut to eligible_count */
+    size_t select;         /* the query's, cut to the arms that may be picked */
     double sign;           /* goal_sign */
     Arena *arena;          /* scratch space, which recommend() frees */
 } Question;

@@ -23,9 +23,12 @@ extern const char *const ESTIMATOR_NAMES[]; /* by enum value; ends with NULL */
 
 typedef struct {
     Estimator estimator;
-    size_t top;       /* rows of the ranking */
-    size_t select;    /* at least 1 */
-    double tolerance; /* NaN where not asked for */
+    size_t top;             /* rows of the ranking */
+    size_t select;          /* at least 1 */
+    double tolerance;       /* NaN where not asked for */
+    double confidence;      /* that the verdict needs in order to stop; 0 for the usual */
+    bool has_failure_score; /* every failed trial counts as this score */
+    double failure_score;
     bool has_through; /* count only the rewards of rounds up to `through` */
     uint64_t through;
     bool ignore_prior;    /* use neither the history nor prior_mean */

@@ -83,15 +83,18 @@ static bool find_eligible(Question *question, Error *error) {
     }
     const bool limits_price = query->max_price > 0 && question->prices != NULL;
     size_t count = 0;
+    size_t unscored = 0;
     for (size_t arm = 0; arm < log->arm_count; arm++) {
         eligible[arm] = (query->include_retired || !log->arms[arm].retired) &&
                         (query->excluded == NULL || !query->excluded[arm]) &&
+                        !failures_of(&question->failures, arm).is_ruled_out &&
                         (!limits_price || question->prices[arm] <= query->max_price);
         count += eligible[arm];
+        unscored += eligible[arm] && failures_of(&question->failures, arm).has_no_score;
     }
     question->eligible = eligible;
     question->eligible_count = count;
-    question->select = query->select < count ? query->select : count;
+    question->select = query->select < count - unscored ? query->select : count - unscored;
     return true;
 }
 
@@ -107,10 +110,14 @@ bool question_start(Question *question, const ScheduleLog *log, const RewardList
     if (!arena_ok(arena, error)) {
         return false;
     }
-    const RewardList counted = count_rewards(question);
+    RewardList counted = count_rewards(question);
+    if (!arena_ok(arena, error) ||
+        !failures_score(&question->failures, log, query, &counted, arena, error)) {
+        return false;
+    }
     question->rewards = counted.items;
     question->reward_count = counted.count;
     question->task_numbers = counted.task_numbers;
-    return arena_ok(arena, error) && statistics_gather(statistics, log, &counted, arena, error) &&
+    return statistics_gather(statistics, log, &counted, arena, error) &&
            find_costs(question, error) && find_eligible(question, error);
 }

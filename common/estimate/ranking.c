@@ -27,6 +27,11 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* An arm that has only failed stays a rival until it is ruled out, but is never picked. */
+static bool may_be_picked(const Question *question, uint32_t arm) {
+    return question->eligible[arm] && !failures_of(&question->failures, arm).has_no_score;
+}
+
 static double merit_of(const Question *question, const double *estimates, double unit,
                        uint32_t arm) {
     const double cost = question->cost == NULL ? 0 : question->cost[arm] / unit;
@@ -41,7 +46,7 @@ static size_t find_best(const Question *question, const double *estimates, doubl
     double bar = -INFINITY;
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
         const double merit = merit_of(question, estimates, unit, arm);
-        if (merit > bar && merit < INFINITY && question->eligible[arm]) {
+        if (merit > bar && merit < INFINITY && may_be_picked(question, arm)) {
             best[count++] = (Candidate){merit, arm};
             if (count == 2 * wanted) {
                 qsort(best, count, sizeof *best, compare_best_first);
@@ -64,6 +69,8 @@ static RankedArm ranked_arm(const Question *question, const Recommendation *answ
         .upper = NAN,
         .probability_best = NAN,
         .probability_selected = NAN,
+        .probability_good_enough = NAN,
+        .failed_count = failures_of(&question->failures, arm).failed,
         .reward_count = observed->count,
         .observed_mean = observed->count > 0 ? observed->mean : NAN,
         .price = question->prices == NULL ? NAN : question->prices[arm],
@@ -86,7 +93,7 @@ static bool find_frontier(const Question *question, const double *estimates, Rec
     }
     size_t count = 0;
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        if (question->eligible[arm] && isfinite(estimates[arm])) {
+        if (may_be_picked(question, arm) && isfinite(estimates[arm])) {
             by_price[count++] = (Candidate){-question->prices[arm], arm};
         }
     }
@@ -136,10 +143,10 @@ static void note_tie(const Question *question, const double *estimates, double u
     size_t better = 0;
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
         const double lead = merit_of(question, estimates, unit, arm) - last;
-        if (question->eligible[arm] && fabs(lead) <= margin) {
+        if (may_be_picked(question, arm) && fabs(lead) <= margin) {
             arm_list_add(&tie, arm);
         }
-        better += question->eligible[arm] && lead > margin;
+        better += may_be_picked(question, arm) && lead > margin;
     }
     answer->tied = better + tie.count - question->select;
     if (answer->tied > 0 && !question->query->skips_checks &&
@@ -165,7 +172,14 @@ static bool rank(const Question *question, const double *estimates, double unit,
         return false;
     }
     const size_t found = find_best(question, estimates, unit, wanted, best);
-    answer->ranking_count = smaller(top, found);
+    size_t rows = found;
+    for (uint32_t arm = 0; question->failures.count > 0 && arm < question->log->arm_count; arm++) {
+        if (rows < top && question->eligible[arm] && !may_be_picked(question, arm) &&
+            isfinite(estimates[arm])) {
+            best[rows++].arm = arm;
+        }
+    }
+    answer->ranking_count = smaller(top, rows);
     for (size_t place = 0; place < answer->ranking_count; place++) {
         answer->ranking[place] =
             ranked_arm(question, answer, best[place].arm, estimates[best[place].arm]);
@@ -197,21 +211,32 @@ static bool is_cheaper(const Question *question, const double *estimates, uint32
                                   : question->sign * (estimates[a] - estimates[b]) > 0;
 }
 
-void pick_good_enough(const Question *question, const double *estimates, const double *chances,
-                      Recommendation *answer) {
-    uint32_t pick = NO_INDEX;
+static void find_cheaper(const Question *question, const double *chances, uint32_t pick,
+                         GoodEnough *enough) {
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        if (question->eligible[arm] && chances[arm] >= GOOD_ENOUGH_CHANCE &&
-            (pick == NO_INDEX || is_cheaper(question, estimates, arm, pick))) {
-            pick = arm;
+        const double bar = enough->has_cheaper ? enough->cheaper_chance : 1 - GOOD_ENOUGH_CHANCE;
+        if (question->eligible[arm] && question->prices[arm] < question->prices[pick] &&
+            chances[arm] > bar) {
+            enough->has_cheaper = true;
+            enough->cheaper = arm;
+            enough->cheaper_chance = chances[arm];
         }
     }
-    if (pick == NO_INDEX) {
-        answer->good_enough = (GoodEnough){false, chances[answer->selected[0]]};
-        return;
+}
+
+void pick_good_enough(const Question *question, const double *estimates, const double *chances,
+                      Recommendation *answer) {
+    uint32_t cheapest = NO_INDEX;
+    for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
+        if (may_be_picked(question, arm) && chances[arm] >= GOOD_ENOUGH_CHANCE &&
+            (cheapest == NO_INDEX || is_cheaper(question, estimates, arm, cheapest))) {
+            cheapest = arm;
+        }
     }
-    answer->good_enough = (GoodEnough){true, chances[pick]};
+    const uint32_t pick = cheapest == NO_INDEX ? answer->selected[0] : cheapest;
     answer->selected[0] = pick;
+    answer->good_enough = (GoodEnough){.found = cheapest != NO_INDEX, .chance = chances[pick]};
+    find_cheaper(question, chances, pick, &answer->good_enough);
     size_t place = 0;
     while (place < answer->ranking_count && answer->ranking[place].arm != pick) {
         place++;
@@ -219,5 +244,8 @@ void pick_good_enough(const Question *question, const double *estimates, const d
     if (place == answer->ranking_count && place > 0) {
         answer->ranking[answer->ranking_count++] =
             ranked_arm(question, answer, pick, estimates[pick]);
+    }
+    for (place = 0; place < answer->ranking_count; place++) {
+        answer->ranking[place].probability_good_enough = chances[answer->ranking[place].arm];
     }
 }

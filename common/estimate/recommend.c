@@ -3,6 +3,7 @@
 #include "common/base/work.h"
 #include "common/estimate/findings/checks.h"
 #include "common/estimate/model/bayes.h"
+#include "common/estimate/verdict/verdict.h"
 
 #include <math.h>
 
@@ -63,6 +64,9 @@ bool query_check(const ScheduleLog *log, const Query *query, Error *error) {
     if (query->has_good_enough && query->select > 1) {
         return FAIL(error, ERROR_INVALID, "good_enough picks one arm, so select must be 1");
     }
+    if (query->has_failure_score && !reward_is_in_range(&log->settings, query->failure_score)) {
+        return FAIL(error, ERROR_INVALID, "failure_score is outside the reward_range");
+    }
     if (query->has_through && query->since > query->through) {
         return FAIL(error, ERROR_INVALID, "since cannot be after through");
     }
@@ -115,9 +119,11 @@ static bool answer_question(const Question *question, Recommendation *answer, Er
     answer->feedback = question->reward_count;
     answer->observations = count_observations(question->rewards, question->reward_count);
     answer->price_weight = question->price_weight;
-    if (question->eligible_count == 0) {
+    answer->failed = question->failures.count;
+    if (question->select == 0) {
         add_finding(answer, FINDING_NO_ARMS, NULL, 0,
-                    "There is no arm to recommend: every arm is retired%s.",
+                    "There is no arm to recommend: every arm %sis retired%s.",
+                    answer->failed > 0 ? "has only failed, or " : "",
                     query->max_price > 0 ? ", excluded or dearer than max_price" : " or excluded");
         return true;
     }
@@ -168,18 +174,22 @@ static bool weigh_voids(const Question *question, Recommendation *answer, Error 
     return ok;
 }
 
+static bool run_checks(const Question *question, Recommendation *answer, Error *error) {
+    check_failures(question, answer);
+    return check_missing_rewards(question, answer, error) && check_drift(question, answer, error) &&
+           weigh_voids(question, answer, error);
+}
+
 bool recommend_from(const ScheduleLog *log, const RewardList *rewards, const Query *query,
                     Recommendation *recommendation, Error *error) {
     *recommendation = recommendation_empty();
     Arena arena = {0};
     Question question;
-    const bool ok =
-        query_check(log, query, error) &&
-        question_start(&question, log, rewards, query, &arena, error) &&
-        answer_question(&question, recommendation, error) &&
-        (query->skips_checks || (check_missing_rewards(&question, recommendation, error) &&
-                                 check_drift(&question, recommendation, error) &&
-                                 weigh_voids(&question, recommendation, error)));
+    const bool ok = query_check(log, query, error) &&
+                    question_start(&question, log, rewards, query, &arena, error) &&
+                    answer_question(&question, recommendation, error) &&
+                    (query->skips_checks || run_checks(&question, recommendation, error));
+    recommendation->verdict = verdict_of(query, recommendation);
     arena_free(&arena);
     return ok;
 }

@@ -75,7 +75,8 @@ static bool apply_observation(RecommenderState *experiment, Decoder *in, Error *
     const uint32_t arm = take_u32(in);
     const Text task = take_text(in);
     const double reward = take_double(in);
-    if (arm >= experiment->schedule.log.arm_count || task.data == NULL || !isfinite(reward)) {
+    if (arm >= experiment->schedule.log.arm_count || task.data == NULL ||
+        !reward_is_valid(reward)) {
         return FAIL(error, ERROR_INTERNAL, "a stored observation is damaged");
     }
     return observed_set(evidence_observed(experiment->evidence), arm, task, reward, error);

@@ -132,15 +132,22 @@ static bool create_tables(Transaction *transaction, const SqlDialect *dialect, c
     return ok && db_write(transaction, &stamp, error);
 }
 
-static bool upgrade(Transaction *transaction, const SqlDialect *dialect, Error *error) {
+static bool alter_to_format_2(Transaction *transaction, const SqlDialect *dialect, Error *error) {
     bool ok = dialect->keyless == NULL ||
               write_joined(transaction, "ALTER TABLE", STAMP_TABLE, dialect->keyless, error);
     for (size_t i = 0; ok && i < COUNT_OF(TO_FORMAT_2); i++) {
         ok = db_write(transaction, &(Statement){.sql = TO_FORMAT_2[i]}, error);
     }
+    return ok;
+}
+
+/* Format 3 has the tables of format 2, and more kinds of record. */
+static bool upgrade(Transaction *transaction, const SqlDialect *dialect, int64_t format,
+                    Error *error) {
     const Statement stamp = {.sql = "UPDATE " STAMP_TABLE " SET format = $1",
                              .parameters = {db_integer(FORMAT_VERSION)}};
-    return ok && db_write(transaction, &stamp, error);
+    return (format >= 2 || alter_to_format_2(transaction, dialect, error)) &&
+           db_write(transaction, &stamp, error);
 }
 
 bool schema_install(Transaction *transaction, const SqlDialect *dialect, const char *role,
@@ -148,7 +155,7 @@ bool schema_install(Transaction *transaction, const SqlDialect *dialect, const c
     Survey survey = {.role = role};
     return survey_tables(transaction, dialect, &survey, error) &&
            (survey.format >= 1 || create_tables(transaction, dialect, role, error)) &&
-           (survey.format == FORMAT_VERSION || upgrade(transaction, dialect, error));
+           (survey.format == FORMAT_VERSION || upgrade(transaction, dialect, survey.format, error));
 }
 
 bool schema_verify(Transaction *transaction, const SqlDialect *dialect, const char *role,

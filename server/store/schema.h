@@ -6,7 +6,7 @@
 
 /* It covers the tables and the records in them. tests/fixtures keeps a database of each version. */
 enum {
-    FORMAT_VERSION = 2
+    FORMAT_VERSION = 3
 };
 
 /* Makes the tables in an empty database, and brings an older release's up to date. Refuses one that

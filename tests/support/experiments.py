@@ -6,6 +6,7 @@ import pytest
 
 from support.daemons import Daemon, carry
 
+FAILED = -np.inf
 NAMES = (f"e{number}" for number in itertools.count())
 
 
@@ -40,10 +41,11 @@ class Experiment:
         self.sampler.patch(f"{self.name}/arms", fields).ok()
 
     def reward(self, rewards, first=1):
-        """A reward of NaN is never sent."""
+        """A reward of NaN is never sent, and FAILED goes as a failure."""
         carry(self.sampler, self.recommender, self.name)
-        rows = [{"round": number, "reward": float(reward)}
-                for number, reward in enumerate(rewards, first) if not np.isnan(reward)]
+        rows = [{"round": number, **({"failed": True} if reward == FAILED else {"reward": reward})}
+                for number, reward in enumerate(map(float, rewards), first)
+                if not np.isnan(reward)]
         if rows:
             self.recommender.post(f"{self.name}/feedback", rows).ok()
 

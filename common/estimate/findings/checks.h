@@ -7,6 +7,9 @@
 /* An arm lacks far more of its rewards than the others did at the same time. */
 bool check_missing_rewards(const Question *question, Recommendation *answer, Error *error);
 
+/* Trials failed, and that bears on the answer. */
+void check_failures(const Question *question, Recommendation *answer);
+
 /* An arm's rewards moved at some point, in a way that the other arms' did not. */
 bool check_drift(const Question *question, Recommendation *answer, Error *error);
 

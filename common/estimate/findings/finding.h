@@ -2,6 +2,7 @@
 #ifndef BLINDPICK_ESTIMATE_FINDINGS_FINDING_H
 #define BLINDPICK_ESTIMATE_FINDINGS_FINDING_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,6 +27,7 @@
     ROW(FINDING_STEERED, "steered")                                                                \
     /* about the rewards, whatever the estimator */                                                \
     ROW(FINDING_TIE, "tie")                                                                        \
+    ROW(FINDING_FAILED_TRIALS, "failed_trials")                                                    \
     ROW(FINDING_MISSING_REWARDS, "missing_rewards")                                                \
     ROW(FINDING_DRIFT, "drift")                                                                    \
     ROW(FINDING_VOIDED_REWARDS, "voided_rewards")                                                  \
@@ -41,6 +43,12 @@ typedef enum {
 } FindingType;
 
 extern const char *const FINDING_NAMES[]; /* by enum value; ends with NULL */
+
+/* Whether it says that the scores are no fair sample, so that no chance is a reason to stop. */
+static inline bool finding_casts_doubt(FindingType type) {
+    return type == FINDING_MISSING_REWARDS || type == FINDING_DRIFT ||
+           type == FINDING_VOIDED_REWARDS || type == FINDING_REPLACED_SCHEDULE;
+}
 
 enum {
     MOST_FINDINGS = 24,

@@ -154,8 +154,10 @@ static size_t choose_size(const StagePlan *plan, const ArmInDoubt *order, size_t
                               ? fmin((double)doubted, longest_under_prior(plan, order, doubted))
                               : (double)doubted;
     size_t kept = 0;
+    /* Under `good_enough` the pick may be another arm than the leader, and both are listed. */
+    const size_t fewest_rivals = count > 1 && order[1].worth == INFINITY && doubted > 2 ? 2 : 1;
     /* Where the tasks would run out before the budget, the lists stay longer. */
-    for (size_t rivals = 1;; rivals++) {
+    for (size_t rivals = fewest_rivals;; rivals++) {
         const double last = fmin((double)(plan->query->select + rivals), most);
         const double planned = all * pow(last / all, plan->progress);
         const double size = round(fmin(fmax(fmin(planned, useful), last), most));
@@ -173,7 +175,7 @@ static size_t choose_size(const StagePlan *plan, const ArmInDoubt *order, size_t
     return kept;
 }
 
-/* Eligible, and not one whose trials have only ever failed. */
+/* Eligible, and not one whose rounds the platform only ever voids. */
 static bool *find_usable(StagePlan *plan, const Recommendation *answer, Error *error) {
     const ScheduleLog *const log = plan->log;
     bool *const usable = ARENA_NEW(&plan->arena, bool, log->arm_count);
@@ -204,7 +206,8 @@ static bool plan_listed_stage(StagePlan *plan, const Recommendation *answer, Sho
     plan->follows_prior = prior_is_informative(&plan->log->settings.prior) &&
                           !plan->query->ignore_prior &&
                           finding_of(answer, FINDING_PRIOR_CONTRADICTED) == NULL;
-    const size_t count = doubt_order(answer, goal_sign(plan->log->settings.goal), usable, order);
+    const size_t count =
+        doubt_order(answer, plan->query, goal_sign(plan->log->settings.goal), usable, order);
     const size_t size = count == 0 ? 0 : choose_size(plan, order, count);
     for (size_t place = 0; place < size; place++) {
         is_listed[order[place].arm] = true;
@@ -226,7 +229,7 @@ static bool plan_stage(StagePlan *plan, const RewardList *rewards, Shortlist *sh
     query.top = plan->log->arm_count;
     query.tolerance = NAN;
     query.skips_checks = query.is_for_planning = true;
-    query.include_retired = query.has_good_enough = query.has_versus = false;
+    query.include_retired = query.has_versus = false;
     Recommendation answer;
     const bool ok = recommend_from(plan->log, rewards, &query, &answer, error) &&
                     (answer.selected_count > 0 && answer.feedback > 0

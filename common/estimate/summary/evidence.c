@@ -51,7 +51,7 @@ static bool cover_round(Evidence *evidence, uint32_t round, Error *error) {
 
 bool evidence_set(Evidence *evidence, const ScheduleLog *log, uint32_t round, double reward,
                   Error *error) {
-    if (round == 0 || round > log->round_count || !isfinite(reward)) {
+    if (round == 0 || round > log->round_count || !reward_is_valid(reward)) {
         return FAIL(error, ERROR_INVALID, "a reward must be finite, and its round in the schedule");
     }
     if (!cover_round(evidence, round, error)) {

@@ -4,6 +4,7 @@
 #define BLINDPICK_SUMMARY_STATISTICS_H
 
 #include "common/base/arena.h"
+#include "common/estimate/summary/reward.h"
 #include "common/schedule/log.h"
 
 typedef struct {

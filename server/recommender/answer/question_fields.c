@@ -3,8 +3,9 @@
 const char *const PRIOR_CHOICES[] = {"platform", "none", NULL};
 
 bool question_fields_check(const QuestionFields *asked, Error *error) {
-    if (asked->query.price_weight < 0) {
-        return FAIL(error, ERROR_INVALID, "'price_weight' cannot be negative");
+    if (asked->query.price_weight < 0 || asked->query.good_enough < 0) {
+        return FAIL(error, ERROR_INVALID, "'%s' cannot be negative",
+                    asked->query.price_weight < 0 ? "price_weight" : "good_enough");
     }
     return !asked->has_max_price || asked->query.max_price > 0 ||
            FAIL(error, ERROR_INVALID, "'max_price' must be above 0");

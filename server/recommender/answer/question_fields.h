@@ -29,6 +29,10 @@ extern const char *const PRIOR_CHOICES[];
     {.name = "price_weight", .number = &(asked).query.price_weight,                                \
      .given = &(asked).query.has_price_weight},                                                    \
     {.name = "max_price", .number = &(asked).query.max_price, .given = &(asked).has_max_price},    \
+    {.name = "good_enough", .number = &(asked).query.good_enough,                                  \
+     .given = &(asked).query.has_good_enough},                                                     \
+    {.name = "failure_score", .number = &(asked).query.failure_score,                              \
+     .given = &(asked).query.has_failure_score},                                                   \
     {.name = "task_count", .count = &(asked).query.task_count, .least = 1}
 // clang-format on
 

@@ -2,6 +2,7 @@
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "common/estimate/recommend.h"
+#include "common/estimate/verdict/verdict.h"
 #include "server/recommender/answer/question_fields.h"
 #include "server/recommender/answer/recommendation_json.h"
 #include "server/recommender/answer/snapshot.h"
@@ -22,6 +23,7 @@ static bool read_parameters(const json_t *parameters, RecommendationCall *call, 
     Query *const query = &call->asked.query;
     unsigned estimator = ESTIMATOR_BAYES;
     uint64_t top = DEFAULT_TOP;
+    bool has_confidence = false;
     query->tolerance = NAN;
     const Field fields[] = {
         {"estimator", .choice = &estimator, .choices = ESTIMATOR_NAMES},
@@ -29,7 +31,7 @@ static bool read_parameters(const json_t *parameters, RecommendationCall *call, 
         {"tolerance", .number = &query->tolerance},
         {"through", .count = &query->through, .given = &query->has_through},
         {"include_retired", .flag = &query->include_retired},
-        {"good_enough", .number = &query->good_enough, .given = &query->has_good_enough},
+        {"confidence", .number = &query->confidence, .given = &has_confidence},
         {"versus", .string = &call->versus, .given = &query->has_versus},
         QUESTION_FIELDS(call->asked),
     };
@@ -38,9 +40,11 @@ static bool read_parameters(const json_t *parameters, RecommendationCall *call, 
     }
     query->estimator = (Estimator)estimator;
     query->top = top < LIMIT_ARMS ? top : LIMIT_ARMS;
-    if (query->tolerance < 0 || query->good_enough < 0) {
-        return FAIL(error, ERROR_INVALID, "'%s' cannot be negative",
-                    query->tolerance < 0 ? "tolerance" : "good_enough");
+    if (query->tolerance < 0) {
+        return FAIL(error, ERROR_INVALID, "'tolerance' cannot be negative");
+    }
+    if (has_confidence && (query->confidence <= 0 || query->confidence >= 1)) {
+        return FAIL(error, ERROR_INVALID, "'confidence' must be above 0 and below 1, as in 0.95");
     }
     return question_fields_check(&call->asked, error);
 }
@@ -92,6 +96,7 @@ static bool answer(void *context, const Snapshot *snapshot, Buffer *out, Error *
     if (ok) {
         add_findings_of_state(snapshot, &result);
         const Query *const query = &call->asked.query;
+        result.verdict = verdict_of(query, &result);
         const bool shows_selection = call->asked.select > 0 || query->select > 1;
         ok = recommendation_write(out, snapshot->log, query, shows_selection, &result, error);
     }

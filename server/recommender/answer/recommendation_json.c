@@ -1,5 +1,6 @@
 #include "server/recommender/answer/recommendation_json.h"
 
+#include "common/estimate/verdict/verdict.h"
 #include "server/recommender/answer/revealed.h"
 
 #include <math.h>
@@ -29,6 +30,9 @@ static void write_ranking(JsonWriter *json, const ScheduleLog *log, bool shows_s
             json_put_rounded(json, "probability_selected", row->probability_selected);
         }
         json_put_count(json, "pulls", row->reward_count);
+        if (result->failed > 0) {
+            json_put_count(json, "failed", row->failed_count);
+        }
         json_put_rounded(json, "observed_mean", row->observed_mean);
         if (log->settings.priced) {
             json_put_shortest(json, "price", row->price);
@@ -79,6 +83,12 @@ static void write_comparisons(JsonWriter *json, const ScheduleLog *log, const Qu
         json_put_shortest(json, "gap", query->good_enough);
         json_put_flag(json, "found", result->good_enough.found);
         json_put_rounded(json, "probability", result->good_enough.chance);
+        if (result->good_enough.has_cheaper) {
+            json_begin_object(json, "cheaper");
+            json_put_text(json, "arm", ids_get(&log->arm_ids, result->good_enough.cheaper));
+            json_put_rounded(json, "probability", result->good_enough.cheaper_chance);
+            json_end_object(json);
+        }
         json_end_object(json);
     }
     if (query->has_versus && query->versus < log->arm_count) {
@@ -90,6 +100,19 @@ static void write_comparisons(JsonWriter *json, const ScheduleLog *log, const Qu
         json_put_rounded(json, "probability", result->versus.chance);
         json_end_object(json);
     }
+}
+
+static void write_verdict(JsonWriter *json, const Query *query, const Verdict *verdict) {
+    if (!verdict->is_asked) {
+        json_put_string(json, "verdict", NULL);
+        return;
+    }
+    json_begin_object(json, "verdict");
+    json_put_flag(json, "stop", verdict->stop);
+    json_put_string(json, "reason", VERDICT_REASON_NAMES[verdict->reason]);
+    json_put_rounded(json, "probability", verdict->probability);
+    json_end_object(json);
+    json_put_shortest(json, "confidence", verdict_confidence(query));
 }
 
 bool recommendation_write(Buffer *out, const ScheduleLog *log, const Query *query,
@@ -105,11 +128,15 @@ bool recommendation_write(Buffer *out, const ScheduleLog *log, const Query *quer
     if (result->tied > 0) {
         json_put_count(&json, "tied", result->tied);
     }
+    write_verdict(&json, query, &result->verdict);
     json_put_string(&json, "estimator", ESTIMATOR_NAMES[query->estimator]);
     json_put_string(&json, "goal", GOAL_NAMES[log->settings.goal]);
     json_put_count(&json, "feedback", result->feedback);
     if (result->observations > 0) {
         json_put_count(&json, "observations", result->observations);
+    }
+    if (result->failed > 0) {
+        json_put_count(&json, "failed", result->failed);
     }
     json_put_count(&json, "rounds", rounds);
     if (query->since > 0) {

@@ -5,6 +5,7 @@
 #include "common/json/json_read.h"
 #include "server/recommender/feedback/export.h"
 #include "server/recommender/feedback/join.h"
+#include "server/recommender/feedback/reward_json.h"
 #include "server/recommender/handlers.h"
 
 #include <inttypes.h>
@@ -59,11 +60,14 @@ static bool correct(void *context, Change *change, Error *error) {
 
 bool handle_correction(void *store, const Request *request, Reply *reply, Error *error) {
     Correction correction = {.address.round = request->round, .out = &reply->body};
-    const Field field = {"reward", .required = true, .number = &correction.reward};
+    RewardFields reward = {0};
+    const Field fields[] = {REWARD_FIELDS(reward)};
     json_t *body = NULL;
     const bool ok =
         fields_read_text(request->query, &(Field){"id", .string = &correction.id}, 1, error) &&
-        json_read(request->body, &body, error) && fields_read(body, &field, 1, error);
+        json_read(request->body, &body, error) &&
+        fields_read(body, fields, COUNT_OF(fields), error) &&
+        reward_from_fields(&reward, &correction.reward, error);
     json_decref(body);
     return ok && store_write(store, request->name, MUST_EXIST, correct, &correction, error);
 }

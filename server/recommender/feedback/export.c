@@ -7,6 +7,7 @@
 #include "common/json/fields.h"
 #include "common/json/json_write.h"
 #include "server/recommender/feedback/export_rows.h"
+#include "server/recommender/feedback/reward_json.h"
 #include "server/recommender/handlers.h"
 
 #include <math.h>
@@ -34,7 +35,7 @@ static void write_json(JsonWriter *json, const ExportedReward *reward) {
     json_put_exact(json, "round", reward->round == 0 ? NAN : (double)reward->round);
     json_put_text(json, "task", reward->task);
     json_put_text(json, "arm", reward->arm);
-    json_put_shortest(json, "reward", reward->reward);
+    reward_write(json, reward->reward);
     json_put_string(json, "status", reward->status);
     json_put_string(json, "reason", reward->reason);
     json_end_object(json);
@@ -85,14 +86,17 @@ static bool write_piece(void *context, void *state, Error *error) {
 
 static bool write_first_piece(void *context, void *state, Error *error) {
     Export *const export = context;
+    if (!export_rows_pin(&export->rows, state, &export->filter, error)) {
+        return false;
+    }
     if (export->as_csv) {
+        export->style.has_failures = export->rows.has_failures;
         feedback_csv_header(export->json.out, &export->style);
     } else {
         json_begin_object(&export->json, NULL);
         json_begin_array(&export->json, "feedback");
     }
-    return export_rows_pin(&export->rows, state, &export->filter, error) &&
-           write_piece(export, state, error);
+    return write_piece(export, state, error);
 }
 
 static bool write_next_piece(void *context, Buffer *out, bool *is_last, Error *error) {

@@ -95,6 +95,7 @@ static bool pin_row(ExportRows *rows, const RecommenderState *experiment, uint64
         return false;
     }
     rows->rows[rows->count++] = pinned;
+    rows->has_failures = rows->has_failures || reward_is_failure(row.reward);
     return true;
 }
 

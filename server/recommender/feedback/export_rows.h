@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     size_t count;
     uint64_t next; /* the last row's cursor if the limit left more behind it, and else 0 */
+    bool has_failures;
     /* private */
     struct PinnedRow *rows;
     size_t capacity;

@@ -1,5 +1,6 @@
 #include "server/recommender/feedback/feedback_csv.h"
 
+#include "common/estimate/summary/reward.h"
 #include "common/json/number.h"
 #include "common/table/cells/csv_write.h"
 
@@ -21,12 +22,12 @@ bool feedback_csv_style(const Dialect *dialect, bool has_mark, CsvStyle *style, 
 }
 
 void feedback_csv_header(Buffer *out, const CsvStyle *style) {
-    static const char *const NAMES[] = {"round",  "task",          "arm",
-                                        "reward", "reward_status", "reason"};
+    static const char *const NAMES[] = {"round",         "task",   "arm",   "reward",
+                                        "reward_status", "reason", "failed"};
+    const size_t count = COUNT_OF(NAMES) - !style->has_failures;
     buffer_add_string(out, style->has_mark ? "\xEF\xBB\xBF" : "");
-    for (size_t index = 0; index < COUNT_OF(NAMES); index++) {
-        buffer_printf(out, "%s%c", NAMES[index],
-                      index + 1 < COUNT_OF(NAMES) ? style->separator : '\n');
+    for (size_t index = 0; index < count; index++) {
+        buffer_printf(out, "%s%c", NAMES[index], index + 1 < count ? style->separator : '\n');
     }
 }
 
@@ -55,10 +56,15 @@ void feedback_csv_row(Buffer *out, const CsvStyle *style, const ExportedReward *
     buffer_add(out, separator, 1);
     csv_write_text(out, reward->arm);
     buffer_add(out, separator, 1);
-    write_reward(out, style, reward->reward);
+    if (!reward_is_failure(reward->reward)) {
+        write_reward(out, style, reward->reward);
+    }
     buffer_add(out, separator, 1);
     buffer_add_string(out, reward->status);
     buffer_add(out, separator, 1);
     csv_write_text(out, text_of(reward->reason));
+    if (style->has_failures) {
+        buffer_printf(out, "%c%s", *separator, reward_is_failure(reward->reward) ? "true" : "");
+    }
     buffer_add(out, "\n", 1);
 }

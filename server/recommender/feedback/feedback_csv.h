@@ -36,7 +36,8 @@ typedef struct {
 typedef struct {
     char separator;
     char decimal;
-    bool has_mark; /* a byte order mark, by which spreadsheets know UTF-8 */
+    bool has_mark;     /* a byte order mark, by which spreadsheets know UTF-8 */
+    bool has_failures; /* and so a last column, "failed" */
 } CsvStyle;
 
 /* Commas and points, unless the dialect says otherwise. */

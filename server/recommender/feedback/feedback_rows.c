@@ -6,6 +6,7 @@
 #include "common/base/memory.h"
 #include "common/json/json_read.h"
 #include "common/table/cells/encoding.h"
+#include "server/recommender/feedback/reward_json.h"
 
 #include <math.h>
 
@@ -115,6 +116,7 @@ static bool take_id(FeedbackRows *rows, const char *id, Error *problem) {
 static bool visit_item(void *context, size_t index, json_t *item, Error *error) {
     (void)index;
     FeedbackRow row = {0};
+    RewardFields reward = {0};
     Id task = {0};
     Id arm = {0};
     unsigned status = 0;
@@ -122,7 +124,7 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
     const char *id = NULL;
     const Field fields[] = {
         {"round", .count = &row.round, .least = 1},
-        {"reward", .required = true, .number = &row.reward},
+        REWARD_FIELDS(reward),
         {"task", .id = &task},
         {"arm", .id = &arm},
         {"status", .choice = &status, .choices = FEEDBACK_STATUSES},
@@ -131,7 +133,8 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
     };
     Error problem;
     problem.kind = ERROR_NONE;
-    if (fields_read(item, fields, COUNT_OF(fields), &problem)) {
+    if (fields_read(item, fields, COUNT_OF(fields), &problem) &&
+        reward_from_fields(&reward, &row.reward, &problem)) {
         take_id(((FeedbackReader *)context)->rows, id, &problem);
     }
     row.task = task.text;
@@ -184,10 +187,15 @@ static bool take_table_row(const FeedbackReader *reader, FeedbackTable *source, 
     return take_row(reader, &row, &problem, error);
 }
 
+/* NaN for a bad row, and for a failure. */
+static double score_of(const FeedbackRow *row) {
+    return row->problem == ERROR_NONE && !reward_is_failure(row->reward) ? row->reward : NAN;
+}
+
 static bool describe_table(FeedbackRows *rows, const FeedbackTable *source, Error *error) {
     double *const rewards = memory_new(rows->count, sizeof *rewards, error);
     for (size_t index = 0; rewards != NULL && index < rows->count; index++) {
-        rewards[index] = rows->rows[index].problem == ERROR_NONE ? rows->rows[index].reward : NAN;
+        rewards[index] = score_of(&rows->rows[index]);
     }
     const bool ok = rewards != NULL &&
                     feedback_table_describe(source, rewards, rows->count, &rows->reading, error);
@@ -244,7 +252,7 @@ static void write_first_rows(const FeedbackRows *rows, JsonWriter *json) {
             json_put_exact(json, "round", row->round == 0 ? NAN : (double)row->round);
             json_put_text(json, "task", row->task);
             json_put_text(json, "arm", row->arm);
-            json_put_shortest(json, "reward", row->reward);
+            reward_write(json, row->reward);
             json_end_object(json);
             shown++;
         }
@@ -257,10 +265,8 @@ void feedback_rows_describe(const FeedbackRows *rows, bool dry_run, JsonWriter *
         double lowest = NAN;
         double highest = NAN;
         for (size_t index = 0; index < rows->count; index++) {
-            if (rows->rows[index].problem == ERROR_NONE) {
-                lowest = fmin(lowest, rows->rows[index].reward);
-                highest = fmax(highest, rows->rows[index].reward);
-            }
+            lowest = fmin(lowest, score_of(&rows->rows[index]));
+            highest = fmax(highest, score_of(&rows->rows[index]));
         }
         json_begin_object(json, "read");
         write_first_rows(rows, json);

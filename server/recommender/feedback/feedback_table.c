@@ -1,6 +1,7 @@
 #include "server/recommender/feedback/feedback_table.h"
 
 #include "common/base/limits.h"
+#include "common/estimate/summary/reward.h"
 #include "common/table/cells/csv_write.h"
 #include "common/table/cells/table_columns.h"
 #include "common/table/scores/column_checks.h"
@@ -65,8 +66,12 @@ static bool find_reward(FeedbackTable *source, const FeedbackLayout *layout, boo
         return false;
     }
     if (source->reward == NO_COLUMN) {
-        return columns_advise(
-            table, "there is no column 'reward' or 'score': name one in {reward_column}", error);
+        /* JSON Lines of nothing but failures have no other key. */
+        *other_words = false;
+        return (table->format == TABLE_JSON && source->failed != NO_COLUMN) ||
+               columns_advise(table,
+                              "there is no column 'reward' or 'score': name one in {reward_column}",
+                              error);
     }
     return layout->reward_column != NULL ||
            score_cells_refuse_pay(&source->cells, table, source->reward, error);
@@ -86,7 +91,8 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
                          Error *error) {
     Table *const table = &source->table;
     bool other_words = false;
-    if (!find_reward(source, layout, &other_words, error) ||
+    if (!columns_find(table, text_of("failed"), &source->failed, error) ||
+        !find_reward(source, layout, &other_words, error) ||
         !find_column(table, observed ? "" : layout->round_column, ROUND_NAMES, other_words,
                      &source->round, error) ||
         !find_key(table, layout->task_column, TASK_NAMES, other_words, USE_TASK, &source->task,
@@ -98,11 +104,13 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
     }
     table_use(table, source->round, USE_ROUND);
     table_use(table, source->status, USE_STATUS);
+    table_use(table, source->failed, USE_STATUS);
     table_use(table, source->reward, USE_VALUES);
-    if (table->least_cells <= source->reward) { /* or a file that was cut short would pass */
+    if (source->reward != NO_COLUMN &&
+        table->least_cells <= source->reward) { /* or a file that was cut short would pass */
         table->least_cells = source->reward + 1;
     }
-    if (source->reward == source->round) {
+    if (source->reward != NO_COLUMN && source->reward == source->round) {
         return table_options_refuse("{reward_column} and {round_column} must differ", error);
     }
     if (observed) {
@@ -222,6 +230,15 @@ static bool read_id(FeedbackTable *source, const TableKey *key, Buffer *space, T
 static bool read_reward(FeedbackTable *source, double *reward, Error *error) {
     Table *const table = &source->table;
     const Text cell = table_cell(table, source->reward);
+    const Text failed = table_cell(table, source->failed);
+    if (cell.size == 0 &&
+        (cells_agree(failed, text_of("true")) || cells_agree(failed, text_of("1")))) {
+        *reward = REWARD_FAILED;
+        return true;
+    }
+    if (source->reward == NO_COLUMN) {
+        return FAIL(error, ERROR_INVALID, "there is no 'reward', and the trial has not failed");
+    }
     if (!score_cells_read(&source->cells, table, source->reward, reward, error)) {
         score_cells_advise(&source->cells, table, source->reward, error);
         return false;
@@ -251,6 +268,9 @@ bool feedback_table_read(FeedbackTable *source, ExportedReward *row, Error *erro
 bool feedback_table_describe(const FeedbackTable *source, const double *rewards, size_t count,
                              Reading *reading, Error *error) {
     const Table *const table = &source->table;
+    if (source->reward == NO_COLUMN) {
+        return table_describe(table, reading, error);
+    }
     const ScoreColumn column = {table_name(table, source->reward), "reward", rewards, count,
                                 .has_others = source->status == NO_COLUMN &&
                                               memchr(table->uses, USE_NONE, table->width)};

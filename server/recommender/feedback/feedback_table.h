@@ -47,6 +47,7 @@ typedef struct {
     TableKey task;
     TableKey arm;
     size_t reward;
+    size_t failed;
     size_t status;
     Buffer ids[2];
 } FeedbackTable;

@@ -10,7 +10,7 @@ static Text arm_of(const ScheduleLog *log, uint32_t round) {
 
 bool join_check_range(const Settings *settings, double reward, Error *error) {
     const double *const range = settings->reward_range;
-    return !settings->has_reward_range || (reward >= range[0] && reward <= range[1]) ||
+    return reward_is_in_range(settings, reward) ||
            FAIL(error, ERROR_INVALID, "the reward is outside the reward_range, [%.15g, %.15g]",
                 range[0], range[1]);
 }

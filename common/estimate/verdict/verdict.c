@@ -1,0 +1,50 @@
+#include "common/estimate/verdict/verdict.h"
+
+#include <math.h>
+
+static const double USUAL_CONFIDENCE = 0.95;
+
+enum {
+    /* With fewer scores than this, a chance says more of the model than of the arms. */
+    FEWEST_SCORES = 10
+};
+
+const char *const VERDICT_REASON_NAMES[] = {[VERDICT_TOO_EARLY] = "too_early",
+                                            [VERDICT_FINDINGS] = "findings",
+                                            [VERDICT_UNSURE] = "unsure",
+                                            [VERDICT_SURE] = "sure",
+                                            NULL};
+
+double verdict_confidence(const Query *query) {
+    return query->confidence > 0 ? query->confidence : USUAL_CONFIDENCE;
+}
+
+static VerdictReason find_reason(const Query *query, const Recommendation *answer,
+                                 double probability) {
+    if (isnan(probability) || answer->feedback < FEWEST_SCORES ||
+        finding_of(answer, FINDING_EQUAL_REWARDS) != NULL) {
+        return VERDICT_TOO_EARLY;
+    }
+    for (size_t index = 0; index < answer->finding_count; index++) {
+        if (finding_casts_doubt(answer->findings[index].type)) {
+            return VERDICT_FINDINGS;
+        }
+    }
+    const GoodEnough *const enough = &answer->good_enough;
+    const bool is_cheapest = !query->has_good_enough || (enough->found && !enough->has_cheaper);
+    return probability >= verdict_confidence(query) && is_cheapest ? VERDICT_SURE : VERDICT_UNSURE;
+}
+
+Verdict verdict_of(const Query *query, const Recommendation *answer) {
+    if ((!query->has_good_enough && isnan(query->tolerance)) ||
+        query->estimator != ESTIMATOR_BAYES || query->skips_checks) {
+        return (Verdict){.probability = NAN};
+    }
+    const double probability =
+        query->has_good_enough ? answer->good_enough.chance : answer->probability_within;
+    const VerdictReason reason = find_reason(query, answer, probability);
+    return (Verdict){.is_asked = true,
+                     .stop = reason == VERDICT_SURE,
+                     .reason = reason,
+                     .probability = probability};
+}
