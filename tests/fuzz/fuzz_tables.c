@@ -35,7 +35,7 @@ static void check_export(Text id) {
         return;
     }
     Buffer file = {0};
-    const CsvStyle style = {",;\t|"[id.size % 4], ".,"[id.size / 4 % 2], id.size % 3 == 0};
+    const CsvStyle style = {",;\t|"[id.size % 4], ".,"[id.size / 4 % 2], id.size % 3 == 0, false};
     feedback_csv_header(&file, &style);
     feedback_csv_row(&file, &style, &(ExportedReward){0, id, id, 1.125, "held", NULL});
     FeedbackRows rows;

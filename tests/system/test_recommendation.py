@@ -26,7 +26,8 @@ def test_the_default_reply(sampler, recommender):
     answer = ask(recommender)
     ranking = answer.pop("ranking")
     assert answer.pop("probability_best") > 0.99 and 0 <= answer.pop("expected_regret") < 0.01
-    assert answer == {"arm": "cy, jr", "arms": ["cy, jr"], "estimator": "bayes", "goal": "maximize",
+    assert answer == {"arm": "cy, jr", "arms": ["cy, jr"], "verdict": None,
+                      "estimator": "bayes", "goal": "maximize",
                       "feedback": 80, "rounds": 80, "regret_bound": None, "warnings": [],
                       "findings": []}
     assert [row["arm"] for row in ranking] == sorted(MEANS, key=MEANS.get, reverse=True)
