@@ -7,7 +7,7 @@
 #include "common/estimate/summary/evidence.h"
 #include "common/estimate/summary/failures.h"
 
-typedef struct {
+typedef struct Question {
     const ScheduleLog *log;
     const Query *query;
     const RewardList *all_rewards; /* with REWARD_FAILED among them */
@@ -24,6 +24,8 @@ typedef struct {
     size_t select;         /* the query's, cut to the arms that may be picked */
     double sign;           /* goal_sign */
     Arena *arena;          /* scratch space, which recommend() frees */
+    /* For the checks: answers another question, without checks. */
+    bool (*answer_again)(const struct Question *question, Recommendation *answer, Error *error);
 } Question;
 
 /* The question borrows all that it is given. The query must have passed query_check. */

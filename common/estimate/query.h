@@ -35,7 +35,8 @@ typedef struct {
     const bool *excluded; /* one an arm, or NULL. Their rewards still inform the others. */
     bool include_retired;
     uint64_t since;       /* count only the rewards of rounds from this one on, if above 0 */
-    bool include_voided;  /* count the rewards of voided rounds too */
+    bool omits_voided;    /* leave out the rewards of voided rounds */
+    bool accepts_changes; /* the requester knows of the platform's late changes to the arms */
     bool skips_checks;    /* do not look for missing rewards, drift or the effect of voids */
     bool is_for_planning; /* nobody reads the chances as claims, so they need no caution */
 

@@ -3,7 +3,7 @@
 
 static bool round_counts(const ScheduleLog *log, const Query *query, uint32_t round) {
     return round >= query->since && (!query->has_through || round <= query->through) &&
-           (query->include_voided || !log->rounds[round - 1].voided);
+           (!query->omits_voided || !log->rounds[round - 1].voided);
 }
 
 /* Leaves out an observation whose pair has a round's reward, which is the same score told twice. */

@@ -155,29 +155,11 @@ static bool answer_question(const Question *question, Recommendation *answer, Er
     return true;
 }
 
-static bool weigh_voids(const Question *question, Recommendation *answer, Error *error) {
-    if (!has_voided_rewards(question)) {
-        return true;
-    }
-    Query query = *question->query;
-    query.include_voided = true;
-    query.top = 0;
-    Arena arena = {0};
-    Question other;
-    Recommendation with_voided = recommendation_empty();
-    const bool ok =
-        question_start(&other, question->log, question->all_rewards, &query, &arena, error) &&
-        answer_question(&other, &with_voided, error) &&
-        check_voids(question, &with_voided, answer, error);
-    recommendation_free(&with_voided);
-    arena_free(&arena);
-    return ok;
-}
-
-static bool run_checks(const Question *question, Recommendation *answer, Error *error) {
+static bool run_checks(Question *question, Recommendation *answer, Error *error) {
+    question->answer_again = answer_question;
     check_failures(question, answer);
     return check_missing_rewards(question, answer, error) && check_drift(question, answer, error) &&
-           weigh_voids(question, answer, error);
+           check_voids(question, answer, error) && check_platform_changes(question, answer, error);
 }
 
 bool recommend_from(const ScheduleLog *log, const RewardList *rewards, const Query *query,

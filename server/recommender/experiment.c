@@ -54,6 +54,12 @@ static void follow_entry(RecommenderState *experiment, unsigned kind) {
     }
 }
 
+static bool set_reward(RecommenderState *experiment, uint32_t round, double reward, Error *error) {
+    experiment->voided_rewards +=
+        is_voided(experiment, round) && isnan(evidence_reward(experiment->evidence, round));
+    return evidence_set(experiment->evidence, &experiment->schedule.log, round, reward, error);
+}
+
 static bool retract(RecommenderState *experiment, uint32_t round, Error *error) {
     const double reward = evidence_reward(experiment->evidence, round);
     if (isnan(reward)) {
@@ -104,8 +110,7 @@ static bool apply_own(RecommenderState *experiment, uint8_t kind, Decoder *in, E
     switch (kind) {
     case RECORD_REWARD:
         return take_round(experiment, in, &round, error) &&
-               evidence_set(experiment->evidence, &experiment->schedule.log, round, take_double(in),
-                            error);
+               set_reward(experiment, round, take_double(in), error);
     case RECORD_RETRACTION:
         return take_round(experiment, in, &round, error) && retract(experiment, round, error);
     case RECORD_HOLD: {

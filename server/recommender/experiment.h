@@ -12,9 +12,8 @@
 typedef enum {
     REWARD_NONE,
     REWARD_COUNTED,
-    /* These two no longer count. They are remembered so that a retried request is a duplicate. */
-    REWARD_RETRACTED,
-    REWARD_VOIDED
+    REWARD_RETRACTED, /* it is remembered so that a retried request is a duplicate */
+    REWARD_VOIDED     /* it counts, unless a question leaves it out */
 } RewardState;
 
 typedef struct {
@@ -24,7 +23,7 @@ typedef struct {
 
 typedef struct {
     StoredSchedule schedule; /* not started while only held rewards have come */
-    Evidence *evidence;      /* with the rewards of voided rounds, which a query may ask for */
+    Evidence *evidence;      /* with the rewards of voided rounds */
     size_t voided_rewards;
     double *retracted; /* round n's at n - 1, or NaN, as far as the last round that has one */
     size_t retracted_count;
@@ -42,7 +41,7 @@ extern const Model RECOMMENDER_MODEL;
 
 Reward experiment_reward(const RecommenderState *experiment, uint32_t round);
 
-/* The rounds' rewards that count. */
+/* The rewards of rounds that are not voided. */
 size_t experiment_feedback_count(const RecommenderState *experiment);
 
 static inline const ObservedScores *experiment_observed(const RecommenderState *experiment) {

@@ -109,19 +109,24 @@ def test_correction_and_retraction(recommender, arms):
     assert stored(recommender) == [(1, 0.2, "counted")]
 
 
-def test_a_voided_round_takes_its_reward_out(sampler, recommender, arms):
+def test_a_reward_counts_whatever_the_platform_voids_until_it_is_retracted(sampler, recommender, arms):
     recommender.post("x/feedback", {"round": 1, "reward": 1}).ok()
     for number in (1, 2):
         sampler.post(f"x/rounds/{number}/void").ok()
     sampler.post("x/rounds", {"tasks": ["t2"]}).ok()
     carry(sampler, recommender, "x")
-    recommender.post("x/feedback", {"round": 2, "reward": 1}).refused(409, "round-voided")
+    recommender.post("x/feedback", {"task": "t1", "reward": 0}).refused(409, "round-voided")
+    assert recommender.post("x/feedback", {"round": 2, "reward": 1}).ok()["accepted"] == 1
     assert recommender.post("x/feedback", {"round": 1, "reward": 1}).ok()["duplicates"] == 1
     recommender.post("x/feedback", {"task": "t2", "reward": 0.5}).ok()
     for _ in range(2):
-        assert stored(recommender) == [(1, 1, "voided"), (5, 0.5, "counted")]
-        assert recommender.get("x/recommendation").ok()["feedback"] == 1
+        assert stored(recommender) == [(1, 1, "voided"), (2, 1, "voided"), (5, 0.5, "counted")]
+        assert recommender.get("x/recommendation").ok()["feedback"] == 3
+        assert recommender.get("x/recommendation?include_voided=false").ok()["feedback"] == 1
         recommender.crash_and_restart()
+    recommender.delete("x/feedback/1").ok()
+    assert recommender.get("x/recommendation").ok()["feedback"] == 2
+    assert recommender.get("x").ok()["feedback"] == 1
 
 
 def test_a_retired_arms_reward_is_taken(sampler, recommender, arms):
@@ -236,9 +241,9 @@ def test_rows_find_their_rounds_in_large_teams(sampler, recommender):
     rows = [{"task": item["task"], "arm": item["arm"], "reward": item["round"]}
             for item in sorted(rounds, key=lambda item: item["arm"]) if item["round"] != 60]
     absent = {str(arm) for arm in range(50)} - {item["arm"] for item in rounds[49:]}
-    for arm, status in [(absent.pop(), 422), (rounds[59]["arm"], 409), (None, 422)]:
+    for arm in (absent.pop(), None):
         recommender.post("x/feedback", rows + [{"task": "t", "arm": arm, "reward": 1}]).refused(
-            status, naming="row 98")
+            422, naming="row 98")
     recommender.post("x/feedback", rows).ok()
     assert stored(recommender) == [(n, n, "counted") for n in range(1, 99) if n != 60]
 

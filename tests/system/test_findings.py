@@ -83,24 +83,63 @@ def void(experiment, rounds):
     carry(experiment.sampler, experiment.recommender, experiment.name)
 
 
-def test_voids_that_favour_an_arm_are_named_and_can_be_counted(daemons, rng):
+def test_voids_that_favour_an_arm_count_for_nothing_unless_asked(daemons, rng):
     experiment = Experiment(daemons, arms=unrelated(3))
     arms = experiment.assign(180)
     rewards = rng.random(180) < np.array([0.62, 0.89, 0.7])[arms]
     experiment.reward(rewards)
     honest = experiment.ask()
     void(experiment, np.flatnonzero((arms == 0) & ~rewards))
-    rigged = experiment.ask()
+    rigged = experiment.ask(query="&include_voided=false")
     assert (honest["arm"], rigged["arm"]) == ("1", "0")
     assert [each["arms"] for each in findings(rigged, "voided_rewards")] == [["0", "1"], ["0"]]
-    assert experiment.ask(query="&include_voided=true")["ranking"] == honest["ranking"]
+    assert experiment.ask() == honest
 
 
 def test_voids_at_random_are_no_finding(daemons, rng):
     experiment = Experiment(daemons, arms=unrelated(4))
     experiment.reward(rng.normal(MEANS[experiment.assign(200)], 0.1))
     void(experiment, rng.choice(200, 25, replace=False))
-    assert experiment.ask()["findings"] == []
+    assert experiment.ask(query="&include_voided=false")["findings"] == []
+
+
+def settled(daemons, rng, **fields):
+    experiment = Experiment(daemons, arms=unrelated(4), **fields)
+    experiment.reward(rng.normal(MEANS[experiment.assign(200)], 0.1))
+    return experiment
+
+
+def changed(experiment, query, **changes):
+    experiment.change_arms(**changes)
+    experiment.reward([])
+    return experiment.ask(query=f"&tolerance=0.05{query}")
+
+
+def test_an_arm_that_is_added_late_and_wins_untried_is_no_reason_to_stop(daemons, rng):
+    experiment = settled(daemons, rng, kernel=[[mean] for mean in MEANS])
+    answer = changed(experiment, "", add=[{"arm": "4", "kernel": [3]}])
+    assert answer["arm"] == "4" and findings(answer, "platform_changes")[0]["arms"] == ["4"]
+    assert (answer["verdict"]["stop"], answer["verdict"]["reason"]) == (False, "findings")
+    experiment.reward(rng.normal(3, 0.1, len(experiment.assign(20, available=["4"]))), first=201)
+    assert not findings(experiment.ask(), "platform_changes")
+
+
+@pytest.mark.parametrize("changes", [{"retire": ["0"]}, {"price": {"0": 100}}])
+def test_a_late_change_that_moves_the_pick_is_named(daemons, rng, changes):
+    experiment = settled(daemons, rng, price=[1] * 4)
+    answer = changed(experiment, "&price_weight=0.01", **changes)
+    assert findings(answer, "platform_changes")[0]["arms"] == ["1", "0"]
+    assert not answer["verdict"]["stop"]
+    for way_on in ("&accept_changes=true", "&exclude=0"):
+        assert experiment.ask(query=f"&tolerance=0.05&price_weight=0.01{way_on}")["verdict"]["stop"]
+    experiment.reward(rng.normal(MEANS[experiment.assign(90)], 0.1), first=201)
+    assert not findings(experiment.ask(query="&price_weight=0.01"), "platform_changes")
+
+
+def test_late_changes_that_leave_the_pick_alone_are_no_finding(daemons, rng):
+    experiment = settled(daemons, rng, price=[1] * 4)
+    answer = changed(experiment, "&price_weight=0.01", retire=["3"], price={"2": 2})
+    assert answer["findings"] == [] and answer["verdict"]["stop"]
 
 
 def test_a_copy_that_the_sampler_has_replaced_says_so(daemons, rng):

@@ -49,6 +49,9 @@ def test_a_stored_database_gives_the_same_replies_and_goes_on(launch, each_datab
     daemons = {role: launch(role, db=restored(folder, role, each_database()))
                for role in ("sampler", "recommender")}
     for exchange in exchanges_in(folder):
+        if "recommendation?" in exchange["request"]["path"] and folder.name < "format-3":
+            exchange["request"]["path"] += "&include_voided=false"  # which was their default
+        exchange["reply"].pop("findings", None)  # a release may find more, in other words
         reply = daemons[exchange["role"]].request(**exchange["request"]).ok(200)
         if exchange["reply"].get("format") == 1:
             reply = in_format_1(reply)

@@ -169,7 +169,7 @@ def test_feedback_changes_nothing_on_the_other_side(deploy):
         views.append(seen_by_the_other_side(deployment))
         answers.append(deployment.recommender.get("x/recommendation").ok()["feedback"])
     assert views[0] == views[1]
-    assert answers == [2, 37]
+    assert answers == [3, 37]
 
 
 def traces_in(content):

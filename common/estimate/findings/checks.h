@@ -1,4 +1,4 @@
-/* Checks of the rewards that need no estimator. Each adds its findings about eligible arms. */
+/* Checks that hold whatever the estimator. Each adds its findings about eligible arms. */
 #ifndef BLINDPICK_ESTIMATE_FINDINGS_CHECKS_H
 #define BLINDPICK_ESTIMATE_FINDINGS_CHECKS_H
 
@@ -13,12 +13,11 @@ void check_failures(const Question *question, Recommendation *answer);
 /* An arm's rewards moved at some point, in a way that the other arms' did not. */
 bool check_drift(const Question *question, Recommendation *answer, Error *error);
 
-/* The voided rounds that had rewards were unlike their arm's others, or change the pick.
- * `with_voided` is the answer that counts them. */
-bool check_voids(const Question *question, const Recommendation *with_voided,
-                 Recommendation *answer, Error *error);
+/* The rewards that the question leaves out as voided were unlike their arm's others, or change the
+ * pick. */
+bool check_voids(const Question *question, Recommendation *answer, Error *error);
 
-/* Whether the question leaves out a reward only because its round was voided. */
-bool has_voided_rewards(const Question *question);
+/* The pick rests on the platform's word for a late arm, or is another for its late changes. */
+bool check_platform_changes(const Question *question, Recommendation *answer, Error *error);
 
 #endif

@@ -23,6 +23,9 @@ static const double COMMON_MOVE_ERRORS = 2;
 /* A change under this many deviations of one reward is not worth a finding. */
 static const double LEAST_DRIFT = 0.15;
 
+/* A change to the arms is late until this share of the scored trials has come after it. */
+static const double LATE_SHARE = 0.2;
+
 enum {
     /* Recent rounds lack rewards more often, so arms are compared within this many periods. */
     MISSING_PERIODS = 16,
@@ -39,7 +42,8 @@ enum {
     /* Right-or-wrong rewards often tie by chance, and the answer then only counts the tie. It is a
      * finding if it is of all arms, or of this many */
     LEAST_NOTABLE_TIE = 10,
-    /* with fewer rewards each than this, so that the choice among them may be a costly one. */
+    /* with fewer rewards each than this, so that the choice among them may be a costly one. An arm
+     * that joined late needs as many before it can be the pick on its own merit. */
     WELL_TRIED_REWARDS = 10
 };
 

@@ -31,6 +31,7 @@
     ROW(FINDING_MISSING_REWARDS, "missing_rewards")                                                \
     ROW(FINDING_DRIFT, "drift")                                                                    \
     ROW(FINDING_VOIDED_REWARDS, "voided_rewards")                                                  \
+    ROW(FINDING_PLATFORM_CHANGES, "platform_changes")                                              \
     /* about what the recommender holds */                                                         \
     ROW(FINDING_HELD_WAITING, "held_waiting")                                                      \
     ROW(FINDING_HELD_REJECTED, "held_rejected")                                                    \
@@ -44,10 +45,11 @@ typedef enum {
 
 extern const char *const FINDING_NAMES[]; /* by enum value; ends with NULL */
 
-/* Whether it says that the scores are no fair sample, so that no chance is a reason to stop. */
+/* Whether it says that the answer has no fair basis, so that no chance is a reason to stop. */
 static inline bool finding_casts_doubt(FindingType type) {
     return type == FINDING_MISSING_REWARDS || type == FINDING_DRIFT ||
-           type == FINDING_VOIDED_REWARDS || type == FINDING_REPLACED_SCHEDULE;
+           type == FINDING_VOIDED_REWARDS || type == FINDING_PLATFORM_CHANGES ||
+           type == FINDING_REPLACED_SCHEDULE;
 }
 
 enum {

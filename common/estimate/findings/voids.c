@@ -1,6 +1,7 @@
 /* The platform may void a round after it was scored. It sees no reward, but it sees the work, so it
  * can void an arm's bad rounds or a rival's good ones. */
 #include "common/estimate/findings/checks.h"
+#include "common/estimate/findings/other_pick.h"
 #include "common/estimate/findings/suspects.h"
 
 #include <math.h>
@@ -25,9 +26,9 @@ static bool is_voided_out(const Question *question, const CountedReward *item) {
            question->log->rounds[item->round - 1].voided;
 }
 
-bool has_voided_rewards(const Question *question) {
+static bool has_voided_rewards(const Question *question) {
     const RewardList *const all = question->all_rewards;
-    const bool may_have = question->log->voided_count > 0 && !question->query->include_voided;
+    const bool may_have = question->log->voided_count > 0 && question->query->omits_voided;
     for (size_t index = 0; may_have && index < all->count; index++) {
         if (is_voided_out(question, &all->items[index])) {
             return true;
@@ -92,53 +93,34 @@ static void describe(const void *context, const ArmList *arms, const char *other
     const VoidedRewards *const voided = &tally->arms[arm];
     const double gap = voided->deviations / (double)voided->count;
     add_finding(answer, FINDING_VOIDED_REWARDS, arms->arms, arms->count,
-                "The platform voided %zu scored round%s of arm '%s', with a mean reward of %.4g "
-                "against %.4g in the %zu that count, which makes it look %s.%s Use "
-                "include_voided=true to count them.",
+                "The platform voided %zu scored trial%s of arm '%s', with a mean score of %.4g "
+                "against %.4g in the %zu that count, which makes it look %s.%s",
                 voided->count, voided->count == 1 ? "" : "s", arm_id(tally->question, arm),
                 kept->mean + gap, kept->mean, kept->count,
                 tally->question->sign * gap < 0 ? "better" : "worse", others);
 }
 
-/* The first arm that `one` selects and `other` does not, or NO_INDEX. `marks` is all false. */
-static uint32_t selected_alone(const Recommendation *one, const Recommendation *other,
-                               bool *marks) {
-    for (size_t place = 0; place < other->selected_count; place++) {
-        marks[other->selected[place]] = true;
+bool check_voids(const Question *question, Recommendation *answer, Error *error) {
+    if (!has_voided_rewards(question)) {
+        return true;
     }
-    uint32_t alone = NO_INDEX;
-    for (size_t place = one->selected_count; place-- > 0;) {
-        alone = marks[one->selected[place]] ? alone : one->selected[place];
-    }
-    for (size_t place = 0; place < other->selected_count; place++) {
-        marks[other->selected[place]] = false;
-    }
-    return alone;
-}
-
-static void compare_picks(const VoidTally *tally, const Recommendation *with_voided, bool *marks,
-                          Recommendation *answer) {
-    const uint32_t arms[] = {selected_alone(answer, with_voided, marks),
-                             selected_alone(with_voided, answer, marks)};
-    if (arms[0] != NO_INDEX && arms[1] != NO_INDEX) {
-        add_finding(answer, FINDING_VOIDED_REWARDS, arms, 2,
-                    "The platform voided %zu scored round%s, and that changes the pick: '%s' "
-                    "takes the place of '%s'. Use include_voided=true to count them.",
-                    tally->count, tally->count == 1 ? "" : "s", arm_id(tally->question, arms[0]),
-                    arm_id(tally->question, arms[1]));
-    }
-}
-
-bool check_voids(const Question *question, const Recommendation *with_voided,
-                 Recommendation *answer, Error *error) {
     const size_t arm_count = question->log->arm_count;
     VoidTally tally = {question, ARENA_NEW(question->arena, VoidedRewards, arm_count), 0, 0};
-    bool *const marks = ARENA_NEW(question->arena, bool, arm_count);
-    if (!arena_ok(question->arena, error)) {
+    Query with_voided = *question->query;
+    with_voided.omits_voided = false;
+    OtherPick other;
+    if (!arena_ok(question->arena, error) ||
+        !find_other_pick(question, answer, &with_voided, &other, error)) {
         return false;
     }
     tally_voids(&tally);
-    compare_picks(&tally, with_voided, marks, answer);
+    if (other.differs) {
+        add_finding(answer, FINDING_VOIDED_REWARDS, other.arms, 2,
+                    "The platform voided %zu scored trial%s, and that changes the pick: '%s' "
+                    "takes the place of '%s'.",
+                    tally.count, tally.count == 1 ? "" : "s", arm_id(question, other.arms[0]),
+                    arm_id(question, other.arms[1]));
+    }
     size_t tested = 0;
     for (size_t arm = 0; arm < arm_count; arm++) {
         tested += question->eligible[arm] && tally.arms[arm].count > 0;

@@ -40,6 +40,7 @@ bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, Aren
                              Error *error) {
     Query *const query = &asked->query;
     query->ignore_prior = asked->prior == 1;
+    query->omits_voided = asked->has_include_voided && !asked->include_voided;
     const uint64_t usual_select = query->has_good_enough ? 1 : log->settings.select;
     query->select = asked->select > 0 ? asked->select : usual_select;
     if (asked->exclude == NULL) {

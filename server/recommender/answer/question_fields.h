@@ -13,6 +13,8 @@ typedef struct {
     uint64_t select; /* 0 for the experiment's */
     unsigned prior;
     bool has_max_price;
+    bool has_include_voided;
+    bool include_voided;
     json_t *exclude;
 } QuestionFields;
 
@@ -25,7 +27,8 @@ extern const char *const PRIOR_CHOICES[];
     {.name = "prior", .choice = &(asked).prior, .choices = PRIOR_CHOICES},                         \
     {.name = "exclude", .value = &(asked).exclude},                                                \
     {.name = "since", .count = &(asked).query.since, .least = 1},                                  \
-    {.name = "include_voided", .flag = &(asked).query.include_voided},                             \
+    {.name = "include_voided", .flag = &(asked).include_voided,                                    \
+     .given = &(asked).has_include_voided},                                                        \
     {.name = "price_weight", .number = &(asked).query.price_weight,                                \
      .given = &(asked).query.has_price_weight},                                                    \
     {.name = "max_price", .number = &(asked).query.max_price, .given = &(asked).has_max_price},    \

@@ -32,6 +32,7 @@ static bool read_parameters(const json_t *parameters, RecommendationCall *call, 
         {"through", .count = &query->through, .given = &query->has_through},
         {"include_retired", .flag = &query->include_retired},
         {"confidence", .number = &query->confidence, .given = &has_confidence},
+        {"accept_changes", .flag = &query->accepts_changes},
         {"versus", .string = &call->versus, .given = &query->has_versus},
         QUESTION_FIELDS(call->asked),
     };

@@ -21,7 +21,7 @@ extern const char *const FEEDBACK_STATUSES[FEEDBACK_STATUS_COUNT + 1];
 
 /* Whether posting an export takes such a row back. */
 static inline bool feedback_status_counts(FeedbackStatus status) {
-    return status != FEEDBACK_REJECTED && status != FEEDBACK_VOIDED;
+    return status != FEEDBACK_REJECTED;
 }
 
 typedef struct {

@@ -29,7 +29,7 @@ typedef struct {
     FeedbackRow *rows;
     size_t count;
     /* Left out of `rows`: blank rewards in a table, rows that `where` leaves out, and exported rows
-     * that were rejected or voided. */
+     * that were rejected. */
     size_t skipped;
     Reading reading;
     const char *id; /* of the schedule that JSON rows say they are for, or NULL */

@@ -137,7 +137,7 @@ static bool judge_reward(Intake *batch, size_t index, Error *doubt, Error *error
     }
     if (fit == FIT_DUPLICATE && !batch->joiner.replaces) {
         fate->outcome = ROW_DUPLICATE;
-        fate->is_uncounted = experiment_reward(experiment, fate->target).state != REWARD_COUNTED;
+        fate->is_uncounted = experiment_reward(experiment, fate->target).state == REWARD_RETRACTED;
         return true;
     }
     if (fit == FIT_NEW || fit == FIT_DUPLICATE) {

@@ -28,9 +28,15 @@ static bool check_imported(const ScheduleLog *log, uint64_t round, Error *error)
                       round, log->round_count);
 }
 
-static bool check_not_voided(const ScheduleLog *log, uint32_t round, Error *error) {
-    return !log->rounds[round - 1].voided ||
-           FAIL(error, ERROR_ROUND_VOIDED, "round %" PRIu32 " was voided", round);
+/* A void takes no score from the requester. But a row that names only its task may be meant for the
+ * arm that gets the task next. */
+static bool check_is_meant(const ScheduleLog *log, const RewardAddress *address, uint32_t round,
+                           Error *error) {
+    return !log->rounds[round - 1].voided || address->round != 0 || address->arm.data != NULL ||
+           FAIL(error, ERROR_ROUND_VOIDED,
+                "trial %" PRIu32
+                " was voided; to score it all the same, give the 'arm' or the 'round'",
+                round);
 }
 
 static bool find_by_round(const ScheduleLog *log, const RewardAddress *address, uint32_t *round,
@@ -141,11 +147,11 @@ RewardFit join_reward(Joiner *joiner, const RewardAddress *address, double rewar
     }
     const Reward stored = experiment_reward(experiment, *round);
     const bool may_repeat =
-        joiner->replaces ? stored.state == REWARD_COUNTED : stored.state != REWARD_NONE;
+        stored.state != REWARD_NONE && !(joiner->replaces && stored.state == REWARD_RETRACTED);
     if (may_repeat && stored.value == reward) {
         return FIT_DUPLICATE;
     }
-    if (!check_not_voided(log, *round, why)) {
+    if (!check_is_meant(log, address, *round, why)) {
         return misfit;
     }
     return check_no_echo(experiment, address, reward, *round, why) &&
