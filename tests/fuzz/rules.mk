@@ -1,5 +1,5 @@
 # make fuzz          runs libFuzzer on each parser for FUZZ_SECONDS; -j2 runs two at a time
-# make fuzz-tables   runs one of them: tables, npy, schedule, requests, arms or tokens
+# make fuzz-tables   runs one of them, here fuzz_tables.c
 #
 # `make test` runs the same targets on seeded mutations, without clang.
 
@@ -9,7 +9,8 @@ FUZZ_BUILD := build/fuzz
 FUZZ_PARTS := $(patsubst %,$(BUILD)/obj/%.o,tests/fuzz/checks server/recommender/feedback/feedback_rows \
 	server/recommender/feedback/feedback_csv server/recommender/feedback/feedback_table \
 	server/sampler/experiments/round_order server/sampler/experiments/experiment \
-	server/sampler/experiments/arm_patch server/sampler/experiments/first_entries) \
+	server/sampler/experiments/arm_patch server/sampler/experiments/first_entries \
+	client/run/trials/score_line) \
 	$(SERVER) $(DESIGN) $(SHARED)
 
 TEST_PROGRAMS += $(FUZZ_NAMES:%=$(BUILD)/tests/mutate_%)

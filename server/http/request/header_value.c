@@ -1,5 +1,6 @@
 #include "server/http/request/header_value.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -65,7 +66,7 @@ double header_quality(Text accept, const char *range) {
             if (given.size > 0) {
                 snprintf(number, sizeof number, "%.*s", TEXT_ARGS(given));
             }
-            return strtod(number, NULL);
+            return fmin(fmax(strtod(number, NULL), 0), 1);
         }
     }
     return -1;

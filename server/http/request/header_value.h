@@ -15,7 +15,7 @@ bool header_is(Text value, const char *word);
 /* Without its quotes, but with any escapes. Absent where there is no such parameter. */
 Text header_parameter(Text value, const char *name);
 
-/* The quality that an Accept header gives to just this media range, or -1 where it has none. */
+/* The quality from 0 to 1 that an Accept header gives to just this media range, or else -1. */
 double header_quality(Text accept, const char *range);
 
 #endif
