@@ -10,11 +10,6 @@ SOURCES = {str(path.relative_to(ROOT)): path.read_text()
            for path in sorted((ROOT / folder).rglob("*.[ch]"))}
 NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
 INNERMOST_BRACES = re.compile(r"\{[^{}]*\}")
-# Includes that close a circle today. The list may only shrink.
-UNTANGLE = [
-    ("common/documents/arm_join", "common/documents/experiment_input"),
-    ("client/http/problem", "client/http/remote"),
-    ("client/http/url", "client/http/remote")]
 # About 16 is what a reader takes in at a glance.
 MOST_MODULES_IN_A_FOLDER = 18
 
@@ -47,8 +42,6 @@ def circle_of_includes(sources):
     uses = defaultdict(set)
     for path, source in sources.items():
         uses[path[:-2]] |= set(re.findall(r'^#include "(\S+)\.h"', source, re.M)) - {path[:-2]}
-    for module, used in UNTANGLE:
-        uses[module].discard(used)
     try:
         graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as error:
