@@ -1,4 +1,4 @@
-# One image for the sampler, the recommender and the relay. See docs/deployment.md.
+# One image for the sampler, the recommender and the relay. See docs/operating.md.
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build

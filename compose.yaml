@@ -1,4 +1,4 @@
-# Both sides on one machine: docker compose up. See docs/deployment.md.
+# Both sides on one machine: docker compose up. See docs/operating.md.
 # Only the relay is on both networks, and it can read nothing but its own two tokens.
 
 x-blindpick: &blindpick

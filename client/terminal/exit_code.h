@@ -1,4 +1,4 @@
-/* What the command tells a script. docs/cli.md lists the numbers, which never change. */
+/* What the command tells a script. docs/platform.md lists the numbers, which never change. */
 #ifndef BLINDPICK_TERMINAL_EXIT_CODE_H
 #define BLINDPICK_TERMINAL_EXIT_CODE_H
 

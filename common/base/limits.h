@@ -1,4 +1,4 @@
-/* Every size past which a request is refused with 413. docs/limits.md lists them for users. */
+/* Every size past which a request is refused with 413. docs/api.md lists them for users. */
 #ifndef BLINDPICK_BASE_LIMITS_H
 #define BLINDPICK_BASE_LIMITS_H
 

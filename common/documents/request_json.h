@@ -1,4 +1,4 @@
-/* The "request" of a round in the schedule document. docs/api-sampler.md gives its format. */
+/* The "request" of a round in the schedule document. docs/api.md gives its format. */
 #ifndef BLINDPICK_DOCUMENTS_REQUEST_JSON_H
 #define BLINDPICK_DOCUMENTS_REQUEST_JSON_H
 

@@ -1,4 +1,4 @@
-/* The limits of the HTTP layer that no flag sets. docs/limits.md lists them for users. */
+/* The limits of the HTTP layer that no flag sets. docs/api.md lists them for users. */
 #ifndef BLINDPICK_HTTP_LIMITS_H
 #define BLINDPICK_HTTP_LIMITS_H
 

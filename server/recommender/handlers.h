@@ -1,4 +1,4 @@
-/* The recommender's routes. Each is a Handler whose context is the Store. docs/api-recommender.md
+/* The recommender's routes. Each is a Handler whose context is the Store. docs/api.md
  * describes them. */
 #ifndef BLINDPICK_RECOMMENDER_HANDLERS_H
 #define BLINDPICK_RECOMMENDER_HANDLERS_H

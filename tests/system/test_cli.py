@@ -40,7 +40,7 @@ def commands():
 
 
 def test_the_manuals_example_runs(sampler, recommender, tmp_path):
-    script = re.search(r"## One experiment.*?```sh\n(.*?)```", (ROOT / "docs/cli.md").read_text(),
+    script = re.search(r"## The client.*?```sh\n(.*?)```", (ROOT / "docs/platform.md").read_text(),
                        re.DOTALL)[1]
     env = {**urls(sampler, recommender), "PATH": f"{BIN}:{os.environ['PATH']}"}
     assert "Recommended: cy" in blindpick("-ec", script, program="sh", env=env, cwd=tmp_path).stdout

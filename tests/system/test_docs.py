@@ -52,11 +52,11 @@ def test_the_readmes_curl_lines(sampler, recommender, tmp_path):
 
 
 @pytest.mark.sqlite_only
-def test_the_integration_guide(tmp_path):
-    script = "".join(shell_blocks(ROOT / "docs" / "integration.md"))
+def test_the_platforms_walk_through(tmp_path):
+    script = "".join(shell_blocks(ROOT / "docs" / "platform.md")[:-1])  # test_cli.py runs the last
     *_, answer, stopped = run_script(script, free_port(), free_port(), tmp_path)
     assert (answer["arm"], answer["feedback"]) == ("w3", 121)
-    assert answer["probability_within"] > 0.95
+    assert answer["verdict"]["stop"]
     assert stopped["stopped"] and (stopped["voided"], stopped["active_arms"]) == (1, 4)
 
 
@@ -72,7 +72,7 @@ def test_the_recipes(sampler, recommender, tmp_path, recipe, pick):
 def test_every_finding_is_explained():
     header = (ROOT / "common/estimate/findings/finding.h").read_text()
     types = re.findall(r'ROW\(\w+, "(\w+)"', header)
-    page = (ROOT / "docs" / "api-recommender.md").read_text()
+    page = (ROOT / "docs" / "answers.md").read_text()
     assert types and [name for name in types if f"`{name}`" not in page] == []
 
 
@@ -101,6 +101,15 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_every_page_that_the_sources_name_exists():
+    paths = [ROOT / "Dockerfile", ROOT / "compose.yaml", ROOT / "Makefile",
+             *(path for folder in ("common", "server", "client", "tests", ".ci")
+               for path in (ROOT / folder).rglob("*") if path.is_file())]
+    named = {(str(path.relative_to(ROOT)), page) for path in paths
+             for page in re.findall(r"\bdocs/[\w-]+\.md", path.read_text(errors="replace"))}
+    assert named and sorted(item for item in named if not (ROOT / item[1]).exists()) == []
 
 
 def test_the_readme_lists_every_page():

@@ -48,7 +48,7 @@ def within(daemon, most_megabytes):
 
 
 def test_the_manual_has_every_limit():
-    manual = (ROOT / "docs" / "limits.md").read_text()
+    manual = (ROOT / "docs" / "api.md").read_text()
     powers = {"MAGNITUDE": (10 ** 100, "10¹⁰⁰"), "SAFE_INTEGER": (2 ** 53, "2⁵³")}
     for name, value in LIMIT.items():
         spellings = [f"{value:,}", f"{value / 1024:g} KiB", f"{value / MIB:g} MiB"]

@@ -14,7 +14,7 @@ def rounds_of(daemon, route="x/schedule"):
 
 
 def lists_in(rounds, arm_count):
-    """Each request's `available`, read as docs/api-sampler.md says."""
+    """Each request's `available`, read as docs/api.md says."""
     known = {"none": {}, "all": dict.fromkeys(range(arm_count), math.inf)}
     for entry in rounds:
         if changes := entry.get("request", {}).get("available"):

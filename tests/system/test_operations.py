@@ -30,7 +30,7 @@ def test_help_and_version(run, role, port):
     assert re.fullmatch(rf"blindpick-{role} \d+\.\d+\.\d+\n", run("--version", role=role).stdout)
     shown = run("--help", role=role)
     assert shown.returncode == 0 and f"127.0.0.1:{port}" in shown.stdout
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    manual = (ROOT / "docs" / "operating.md").read_text()
     assert set(re.findall(r"^  (--[a-z-]+)", shown.stdout, re.M)) == set(
         re.findall(r"^\| `(--[a-z-]+)", manual, re.M))
 

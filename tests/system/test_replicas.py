@@ -30,7 +30,7 @@ http {{
     }}
 }}
 """
-DOCUMENTED_LOCATION = re.search(r"location / \{.*?\}", (ROOT / "docs/storage.md").read_text(),
+DOCUMENTED_LOCATION = re.search(r"location / \{.*?\}", (ROOT / "docs/operating.md").read_text(),
                                 re.DOTALL)[0]
 
 

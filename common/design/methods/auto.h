@@ -1,5 +1,5 @@
 /* `auto` on a fixed kernel or none: it aims at the arms that could be best, and in time reaches
- * every arm. docs/schedules.md has the reasons. */
+ * every arm. docs/methods.md has the reasons. */
 #ifndef BLINDPICK_DESIGN_METHODS_AUTO_H
 #define BLINDPICK_DESIGN_METHODS_AUTO_H
 

@@ -1,4 +1,4 @@
-/* The numbers that steering assumes. docs/steering.md has the plan in which they stand. */
+/* The numbers that steering assumes. docs/methods.md has the plan in which they stand. */
 #ifndef BLINDPICK_ESTIMATE_STEERING_CONSTANTS_H
 #define BLINDPICK_ESTIMATE_STEERING_CONSTANTS_H
 

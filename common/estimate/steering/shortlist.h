@@ -1,4 +1,4 @@
-/* Steering: which arms are worth more trials, and how many. docs/steering.md has the method.
+/* Steering: which arms are worth more trials, and how many. docs/methods.md has the method.
  *
  * Ask, carry out the stage, give its rewards, and ask again with what is then left, until `tasks`
  * is 0. There is no state but the log and the rewards, so a stage may be cut short or lose trials,
