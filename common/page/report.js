@@ -33,9 +33,9 @@ function cards(report) {
   return [
     !report.is_steady && notice("caution", "Scores were arriving while this was written",
       note("The counts above may differ a little from those that the answer rests on.")),
-    report.audit.verdict === "failed" && auditCard(report.audit),
+    ["failed", "steered"].includes(report.audit.verdict) && auditCard(report.audit),
     decision,
-    report.audit.verdict !== "failed" && auditCard(report.audit),
+    ["passed", "unchecked"].includes(report.audit.verdict) && auditCard(report.audit),
     report.notes.length > 0 && card("notes", "About this run",
       html("ul", {}, report.notes.map((text) => html("li", { class: "id" }, text)))),
     checkpoints.length > 1 && progressCard(progressCharts(results, checkpoints)),

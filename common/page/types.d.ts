@@ -184,7 +184,7 @@ interface Checkpoint extends Recommendation {
 /** What client/commands/report/report.c puts in a report. */
 /** As `blindpick audit --json` prints it. Only the first two where the log could not be had. */
 interface Audit {
-  verdict: "passed" | "unchecked" | "failed";
+  verdict: "passed" | "unchecked" | "steered" | "failed";
   summary: string;
   discretion?: { notes: string[] };
 }

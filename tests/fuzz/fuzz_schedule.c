@@ -49,7 +49,8 @@ static void check_audit(const ScheduleLog *log) {
             judged += audit.unchecked[reason];
         }
         REQUIRE(judged == log->round_count);
-        REQUIRE((audit.outcome == AUDIT_PASSED) == (audit.passed == judged));
+        REQUIRE(audit.outcome == AUDIT_STEERED ||
+                (audit.outcome == AUDIT_PASSED) == (audit.passed == judged));
     } else {
         REQUIRE(error.kind == ERROR_NUMERICAL || !explained(false, &error));
     }

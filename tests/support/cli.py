@@ -26,11 +26,11 @@ def urls(sampler, recommender):
 
 
 def blindpick(*words, status=0, stdin="", env=None, cwd=None, program=BIN / "blindpick"):
-    """The finished process, which must have ended with `status`."""
+    """The finished process, which must have ended with `status`, unless that is None."""
     done = subprocess.run([program, *(w if isinstance(w, bytes) else str(w) for w in words)],
                           input=stdin, env=environment(env), cwd=cwd, capture_output=True,
                           text=True, timeout=120)
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (done.returncode, None), done.stdout + done.stderr
     return done
 
 

@@ -92,8 +92,8 @@ def test_any_honest_schedule_passes_and_one_changed_round_is_caught(sampler, see
         if step == 30 and seed % 4 == 0:
             sampler.crash_and_restart()
     page = document(sampler)
-    honest = audit_of(page)
-    assert (honest["verdict"], honest["passed"]) == ("passed", len(rounds_in(page)))
+    honest = audit_of(page, status=None)
+    assert honest["verdict"] in ("passed", "steered") and honest["passed"] == len(rounds_in(page))
 
     for number, others in draw.choices(list(forgeable(page)), k=3):
         forged = copy.deepcopy(page)
@@ -191,16 +191,28 @@ def test_it_sums_up_what_the_platform_chose(sampler):
     sampler.patch("x/arms", {"retire": ["di"]}).ok()
     sampler.post("x/rounds", {"count": 10, "available": ["ann"]}).ok()
     page = document(sampler)
-    discretion = audit_of(page)["discretion"]
+    discretion = audit_of(page, status=1)["discretion"]
     by_arm = {row["arm"]: row for row in discretion["arms"]}
     assert {arm: row["rounds"] for arm, row in by_arm.items()} == Counter(
         entry["arm"] for entry in rounds_in(page))
     assert (by_arm["ann"]["steered_to"], by_arm["cy"]["steered_from"]) == (10, 10)
     assert (by_arm["cy"]["voids"], by_arm["di"]["rounds_retired"]) == (2, 10)
     assert all(row["unsteered"]["pulls"] == 4 for row in by_arm.values())
-    said = blindpick("audit", "--file", "-", stdin=json.dumps(page)).stdout
+    said = blindpick("audit", "--file", "-", stdin=json.dumps(page), status=1).stdout
     assert all(note in said for note in discretion["notes"])
     assert "most often to 'ann' (10)" in said and "voided: 2, the most for 'cy' (2)" in said
+
+
+@pytest.mark.parametrize("free, mark, first_word", [
+    (0, False, "Steered."), (16, False, "Steered."), (24, False, "Passed."), (0, True, "Passed.")])
+def test_lists_that_decide_most_rounds_are_the_first_line(sampler, free, mark, first_word):
+    sampler.put("x", {"arms": ARMS, "schedule": "round_robin", "seed": 1}).ok()
+    if free:
+        sampler.post("x/rounds", {"count": free}).ok()
+    sampler.post("x/rounds", {"count": 20, "available": ["cy"], "shortlist": mark}).ok()
+    line = blindpick("audit", "x", "--side", "sampler", "--sampler", sampler.url,
+                     status=int(first_word == "Steered.")).stdout.split("\n\n")[0]
+    assert line.startswith(first_word) and ("20 rounds followed" in line) == mark
 
 
 def test_pages_come_in_one_file_or_several_and_all_are_needed(sampler, played, tmp_path):

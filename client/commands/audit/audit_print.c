@@ -76,8 +76,10 @@ static bool print_arms(const ScheduleLog *log, const Audit *audit, size_t top, E
 }
 
 bool audit_print(const ScheduleLog *log, const Audit *audit, size_t top, Error *error) {
-    static const char *const HEADLINES[] = {
-        [AUDIT_PASSED] = "Passed", [AUDIT_UNCHECKED] = "Unchecked", [AUDIT_FAILED] = "Failed"};
+    static const char *const HEADLINES[] = {[AUDIT_PASSED] = "Passed",
+                                            [AUDIT_UNCHECKED] = "Unchecked",
+                                            [AUDIT_STEERED] = "Steered",
+                                            [AUDIT_FAILED] = "Failed"};
     AuditWords words;
     const bool ok = audit_words_make(log, audit, &words, error);
     if (ok) {

@@ -24,6 +24,8 @@ static void put_counts(JsonWriter *json, const ScheduleLog *log, const Audit *au
     json_put_count(json, "wrong", audit->wrong);
     json_put_count(json, "unchecked", log->round_count - audit->passed - audit->wrong);
     json_put_count(json, "near_ties", audit->near_ties);
+    json_put_count(json, "moved", audit->moved);
+    json_put_count(json, "shortlisted", audit->shortlisted);
     json_begin_object(json, "unchecked_by_reason");
     for (size_t reason = 0; reason < UNCHECKED_REASON_COUNT; reason++) {
         json_put_count(json, UNCHECKED_REASON_NAMES[reason], audit->unchecked[reason]);

@@ -41,6 +41,12 @@ static void say_first_wrong(Buffer *out, const ScheduleLog *log, const Audit *au
 static void say_outcome(Buffer *out, const ScheduleLog *log, const Audit *audit) {
     if (audit->outcome == AUDIT_FAILED) {
         say_first_wrong(out, log, audit);
+    } else if (audit->outcome == AUDIT_STEERED) {
+        buffer_printf(out,
+                      "Lists of available arms or offers, not the method, decided who was tried "
+                      "in %zu of %zu round%s. No round breaks the method's rules, but unless the "
+                      "lists were yours, the choice was the platform's.",
+                      audit->moved, log->round_count, plural(log->round_count));
     } else if (audit->outcome == AUDIT_UNCHECKED) {
         buffer_printf(out, "Only %zu of %zu round%s could be checked%s.", audit->passed,
                       log->round_count, plural(log->round_count),
@@ -51,6 +57,10 @@ static void say_outcome(Buffer *out, const ScheduleLog *log, const Audit *audit)
         buffer_printf(out,
                       "Every round is what the method gives: %zu of %zu, under the schedule %s.",
                       audit->passed, log->round_count, SCHEDULE_NAMES[log->settings.schedule]);
+    }
+    if (audit->shortlisted > 0) {
+        buffer_printf(out, " %zu round%s followed lists marked as the requester's shortlists.",
+                      audit->shortlisted, plural(audit->shortlisted));
     }
     for (size_t reason = 0; reason < UNCHECKED_REASON_COUNT; reason++) {
         const size_t count = audit->unchecked[reason];
@@ -90,11 +100,6 @@ static void say_steering(Buffer *out, const ScheduleLog *log, const Audit *audit
         say_most(out, log, audit, offsetof(ArmDiscretion, steered_from));
     }
     buffer_add_string(out, ".");
-    const size_t shortlists = log->requests.shortlist_count;
-    if (shortlists > 0) {
-        buffer_printf(out, " %zu of the %zu lists %s marked as the requester's shortlist.",
-                      shortlists, log->requests.list_count, shortlists == 1 ? "is" : "are");
-    }
 }
 
 static void say_deeds(AuditWords *words, const ScheduleLog *log, const Audit *audit) {

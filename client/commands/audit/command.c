@@ -122,8 +122,9 @@ const Command COMMAND_AUDIT = {
         "Replays the experiment's method on the recommender's copy of the schedule, which is the "
         "log that the answer rests on. It says that every round is what the method gives, or which "
         "is the first that is not, and sums up by arm what was left to the platform.\n"
-        "The exit status is 0 if every round was checked and is right, and 1 if any is wrong or "
-        "cannot be checked.",
+        "The exit status is 0 if every round was checked and is right. It is 1 if any is wrong or "
+        "cannot be checked, or if lists of available arms and offers, not the method, decided most "
+        "of them.",
     .examples = "blindpick audit birds\n"
                 "blindpick audit --file schedule.json --json",
     .run = audit_command,

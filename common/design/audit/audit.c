@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-const char *const AUDIT_OUTCOME_NAMES[] = {"passed", "unchecked", "failed"};
+const char *const AUDIT_OUTCOME_NAMES[] = {"passed", "unchecked", "steered", "failed"};
 const char *const UNCHECKED_REASON_NAMES[] = {"no_request", "other_method", "per_round_kernel"};
 const char *const ROUND_FAULT_NAMES[] = {"none", "other_arm", "declined_offer", "refused",
                                          "dual", "team",      "over_budget"};
@@ -185,7 +185,14 @@ static bool check_round(Auditor *auditor, const Entry *entry, const RoundBasis *
     }
     if (fault == ROUND_FAULT_NONE) {
         audit->passed++;
-        return count_steering(auditor, entry->arm, &request, error);
+        const uint32_t won_before = audit->arms[entry->arm].steered_to;
+        const bool ok = count_steering(auditor, entry->arm, &request, error);
+        if (basis->request.is_shortlist) {
+            audit->shortlisted++;
+        } else {
+            audit->moved += audit->arms[entry->arm].steered_to - won_before;
+        }
+        return ok;
     }
     if (audit->wrong++ == 0) {
         audit->first_wrong = entry->round;
@@ -234,6 +241,18 @@ static void count_change(const Auditor *auditor, const Entry *entry) {
     }
 }
 
+/* Workers come and go on any platform, so some moved rounds are no fault. Where they are the
+ * greater part, the method was left to approve of the platform's choices. */
+static AuditOutcome outcome_of(const Audit *audit) {
+    if (audit->wrong > 0) {
+        return AUDIT_FAILED;
+    }
+    if (2 * audit->moved > audit->passed - audit->shortlisted) {
+        return AUDIT_STEERED;
+    }
+    return audit->passed < audit->total.rounds ? AUDIT_UNCHECKED : AUDIT_PASSED;
+}
+
 static void sum_up(const Auditor *auditor) {
     Audit *const audit = auditor->audit;
     ArmDiscretion *const total = &audit->total;
@@ -252,9 +271,7 @@ static void sum_up(const Auditor *auditor) {
         total->rounds_retired = arm->rounds_retired > total->rounds_retired ? arm->rounds_retired
                                                                             : total->rounds_retired;
     }
-    const AuditOutcome unless_wrong =
-        audit->passed < total->rounds ? AUDIT_UNCHECKED : AUDIT_PASSED;
-    audit->outcome = audit->wrong > 0 ? AUDIT_FAILED : unless_wrong;
+    audit->outcome = outcome_of(audit);
 }
 
 static bool replay(Auditor *auditor, Error *error) {

@@ -7,6 +7,7 @@
 typedef enum {
     AUDIT_PASSED,    /* every round was checked, and is what the method gives */
     AUDIT_UNCHECKED, /* none is wrong, but some could not be checked */
+    AUDIT_STEERED,   /* none is wrong, but the platform's lists and offers decided most */
     AUDIT_FAILED
 } AuditOutcome;
 
@@ -53,6 +54,10 @@ typedef struct {
     size_t wrong;
     size_t unchecked[UNCHECKED_REASON_COUNT];
     size_t near_ties; /* of those passed, the ones that only another CPU's rounding explains */
+    /* Also of those passed: the ones that followed a list marked as the requester's shortlist, and
+     * the others that a list or an offer moved to another arm than the method's own. */
+    size_t shortlisted;
+    size_t moved;
 
     uint32_t first_wrong; /* a round, or 0 */
     RoundFault fault;
