@@ -32,10 +32,11 @@ typedef struct {
     const char *method;     /* NULL for GET */
     const char *experiment; /* where set, `path` is under /v1/experiments/<experiment> */
     const char *path;
-    const Parameters *query;
+    const Parameters *query; /* a GET whose query is too long for an address goes as a POST */
     const Parameters *form;
     Text body;
     bool body_is_csv;
+    bool body_is_query;
     const char *idempotency_key;
 } RemoteCall;
 

@@ -10,7 +10,9 @@
 
 enum {
     CONNECT_SECONDS = 10,
-    LIST_PAGE_ITEMS = 250
+    LIST_PAGE_ITEMS = 250,
+    /* Well within what a daemon takes, which needs room for each parameter too, and a proxy. */
+    LONGEST_QUERY_BYTES = 2000
 };
 
 static size_t keep_bytes(char *bytes, size_t size, size_t count, void *context) {
@@ -101,8 +103,10 @@ static bool make_headers(const Remote *remote, const RemoteCall *call,
                          struct curl_slist **headers) {
     bool ok = remote->authorization.size == 0 || add_header(headers, remote->authorization.data);
     if (call->body.data != NULL) {
-        ok = ok && add_header(headers, call->body_is_csv ? "Content-Type: text/csv"
-                                                         : "Content-Type: application/json");
+        ok = ok && add_header(headers, call->body_is_query
+                                           ? "Content-Type: application/x-www-form-urlencoded"
+                                       : call->body_is_csv ? "Content-Type: text/csv"
+                                                           : "Content-Type: application/json");
     }
     if (call->idempotency_key != NULL) {
         Buffer line = {0};
@@ -163,14 +167,11 @@ static bool was_only_slow(const Remote *remote, CURLcode result) {
            curl_easy_getinfo(remote->curl, CURLINFO_REQUEST_SIZE, &sent) == CURLE_OK && sent > 0;
 }
 
-bool remote_call(Remote *remote, const RemoteCall *call, Error *error) {
-    remote->status = 0;
-    remote->is_cut_off = true;
-    buffer_truncate(&remote->reply, 0);
+static bool call_as_it_is(Remote *remote, const RemoteCall *call, Error *error) {
     Buffer url = {0};
     bool is_loopback = false;
-    if (!check_call(call, error) || !url_check(remote, &is_loopback, error) ||
-        !read_token(remote, error) || !url_write(&url, remote, call, error)) {
+    if (!url_check(remote, &is_loopback, error) || !read_token(remote, error) ||
+        !url_write(&url, remote, call, error)) {
         buffer_free(&url);
         return false;
     }
@@ -197,6 +198,23 @@ bool remote_call(Remote *remote, const RemoteCall *call, Error *error) {
         buffer_truncate(&remote->authorization, 0);
     }
     return false;
+}
+
+bool remote_call(Remote *remote, const RemoteCall *call, Error *error) {
+    remote->status = 0;
+    remote->is_cut_off = true;
+    buffer_truncate(&remote->reply, 0);
+    Buffer query = {0};
+    if (call->query != NULL && (call->method == NULL || strcmp(call->method, "GET") == 0)) {
+        url_write_query(&query, call->query);
+    }
+    const RemoteCall by_post = {"POST", call->experiment, call->path, .body = buffer_text(&query),
+                                .body_is_query = true};
+    const bool ok =
+        check_call(call, error) && buffer_ok(&query, error) &&
+        call_as_it_is(remote, query.size > LONGEST_QUERY_BYTES ? &by_post : call, error);
+    buffer_free(&query);
+    return ok;
 }
 
 bool remote_call_json(Remote *remote, const RemoteCall *call, json_t **reply, Error *error) {

@@ -57,6 +57,13 @@ static void add_encoded(Buffer *url, Text text) {
     curl_free(encoded);
 }
 
+void url_write_query(Buffer *out, const Parameters *query) {
+    for (size_t i = 0; i < query->count; i++) {
+        buffer_printf(out, "%s%s=", i == 0 ? "" : "&", query->parts[i].name);
+        add_encoded(out, query->parts[i].content);
+    }
+}
+
 bool url_write(Buffer *url, const Remote *remote, const RemoteCall *call, Error *error) {
     const char *const base = remote->url;
     size_t size = strlen(base);
@@ -69,9 +76,9 @@ bool url_write(Buffer *url, const Remote *remote, const RemoteCall *call, Error 
         add_encoded(url, text_of(call->experiment));
     }
     buffer_add_string(url, call->path == NULL ? "" : call->path);
-    for (size_t i = 0; call->query != NULL && i < call->query->count; i++) {
-        buffer_printf(url, "%c%s=", i == 0 ? '?' : '&', call->query->parts[i].name);
-        add_encoded(url, call->query->parts[i].content);
+    if (call->query != NULL && call->query->count > 0) {
+        buffer_add_string(url, "?");
+        url_write_query(url, call->query);
     }
     return buffer_ok(url, error);
 }

@@ -18,7 +18,8 @@ static bool is_stopping(const HttpExchange *exchange) {
 }
 
 static bool only_reads(const HttpExchange *exchange) {
-    return strcmp(exchange->match.endpoint->route.method, "GET") == 0;
+    const Route *const route = &exchange->match.endpoint->route;
+    return strcmp(route->method, "GET") == 0 || (route->takes & TAKES_QUERY_IN_BODY) != 0;
 }
 
 static void record(const HttpExchange *exchange, unsigned status) {
@@ -176,12 +177,16 @@ static bool handle(HttpExchange *exchange, Error *error) {
         .name = match->name[0] == '\0' ? NULL : match->name,
         .round = match->round,
         .prefix = exchange->grant.prefix,
-        .query = exchange->query,
         .idempotency_key = head->idempotency_key,
         .accepts_csv = head->accepts_csv,
     };
-    return upload_finish(&exchange->upload, &request, error) &&
-           (route->body_limit > 0 || check_no_fields(request.body, error)) &&
+    if (!upload_finish(&exchange->upload, &request, error) ||
+        ((route->takes & TAKES_QUERY_IN_BODY) != 0 &&
+         !head_extend_query(request.body, &exchange->query, error))) {
+        return false;
+    }
+    request.query = exchange->query;
+    return (route->body_limit > 0 || check_no_fields(request.body, error)) &&
            route->handler(match->endpoint->context, &request, &exchange->reply, error) &&
            finish_reply(exchange, error);
 }

@@ -62,7 +62,10 @@ typedef bool (*Handler)(void *context, const Request *request, Reply *reply, Err
 typedef enum {
     TAKES_QUERY = 1 << 0,
     TAKES_CSV = 1 << 1,
-    TAKES_FORM = 1 << 2
+    TAKES_FORM = 1 << 2,
+    /* A POST that only reads. Its body is more of the query, spelled the same way, since a list of
+     * arms may be too long for an address. */
+    TAKES_QUERY_IN_BODY = 1 << 3
 } Takes;
 
 typedef struct {

@@ -32,6 +32,10 @@ static const Route ROUTES[] = {
     {"DELETE", E "/observations", ROLE_REQUESTER, handle_observations_retracted, 0, TAKES_QUERY},
     {"GET", E "/recommendation", ROLE_READ, handle_recommendation, 0, TAKES_QUERY},
     {"GET", E "/shortlist", ROLE_READ, handle_shortlist, 0, TAKES_QUERY},
+    {"POST", E "/recommendation", ROLE_READ, handle_recommendation, LIMIT_BATCH_BODY_BYTES,
+     TAKES_QUERY | TAKES_QUERY_IN_BODY},
+    {"POST", E "/shortlist", ROLE_READ, handle_shortlist, LIMIT_BATCH_BODY_BYTES,
+     TAKES_QUERY | TAKES_QUERY_IN_BODY},
     PAGE_ROUTES,
 };
 

@@ -105,6 +105,7 @@ CASES = {
                          ("PUT", "/feedback", [{"round": 2, "reward": 7}])),
     "retract-by-task": Case("recommender", REWARDED, ("DELETE", "/feedback?task=b")),
     "shortlist": Case("recommender", BOUGHT, ("GET", "/shortlist?shortlists=2")),
+    "long-query": Case("recommender", BOUGHT, ("POST", "/recommendation", b"exclude=bo&top=2")),
     "buyer-cold": Case("recommender", [*BOUGHT, OBSERVE], (
         "GET", "/recommendation?good_enough=0.2&versus=bo&task_count=9"), cold=True),
 }

@@ -50,6 +50,8 @@ ALLOWED = {
         ("DELETE", EXPERIMENT + "/observations"): ["requester"],
         ("GET", EXPERIMENT + "/recommendation"): ["read"],
         ("GET", EXPERIMENT + "/shortlist"): ["read"],
+        ("POST", EXPERIMENT + "/recommendation"): ["read"],
+        ("POST", EXPERIMENT + "/shortlist"): ["read"],
     },
 }
 

@@ -1,5 +1,6 @@
 #include "server/http/request/head.h"
 
+#include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "server/http/request/header_value.h"
 
@@ -200,6 +201,36 @@ static enum MHD_Result note_parameter(void *context, enum MHD_ValueKind kind, co
 bool head_read_query(struct MHD_Connection *connection, json_t **query, Error *error) {
     QueryReader reader = {.error = error};
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, note_parameter, &reader);
+    buffer_free(&reader.name);
+    buffer_free(&reader.value);
+    *query = reader.object;
+    return !reader.failed;
+}
+
+/* Its lists may name every arm twice. Each parameter costs far more memory than its bytes. */
+static bool check_parameter_count(size_t count, Error *error) {
+    return count <= 2 * LIMIT_ARMS ||
+           FAIL(error, ERROR_OVER_LIMIT, "a query has at most %zu parameters", 2 * LIMIT_ARMS);
+}
+
+bool head_extend_query(Text text, json_t **query, Error *error) {
+    if (text.size > 0 && memchr(text.data, '\0', text.size) != NULL) {
+        return FAIL(error, ERROR_UNREADABLE, "the query must be UTF-8 without NUL");
+    }
+    Buffer copy = {0};
+    buffer_add(&copy, text.data, text.size);
+    QueryReader reader = {*query, .error = error, .failed = !buffer_ok(&copy, error)};
+    for (size_t at = 0; !reader.failed && at < copy.size; at++) {
+        copy.data[at] = copy.data[at] == '+' ? (char)' ' : copy.data[at];
+    }
+    char *rest = copy.data;
+    for (size_t count = 1; !reader.failed && rest != NULL; count++) {
+        char *value = strsep(&rest, "&");
+        const char *const name = strsep(&value, "=");
+        reader.failed = !check_parameter_count(count, error) ||
+                        note_parameter(&reader, MHD_POSTDATA_KIND, name, value) == MHD_NO;
+    }
+    buffer_free(&copy);
     buffer_free(&reader.name);
     buffer_free(&reader.value);
     *query = reader.object;

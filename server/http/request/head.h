@@ -31,4 +31,7 @@ bool head_read(struct MHD_Connection *connection, const char *target, Head *head
  * it, also after a failure. */
 bool head_read_query(struct MHD_Connection *connection, json_t **query, Error *error);
 
+/* Adds the parameters of `text`, which is spelled as a query is, to what head_read_query gave. */
+bool head_extend_query(Text text, json_t **query, Error *error);
+
 #endif
