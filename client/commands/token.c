@@ -1,29 +1,13 @@
+#include "client/http/token.h"
 #include "client/terminal/options.h"
 #include "client/terminal/terminal.h"
-#include "common/base/random.h"
 #include "common/base/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-enum {
-    SECRET_BYTES = 24
-};
-
 static const char *const ROLES[] = {"admin", "requester", "schedule", "feedback", "read", NULL};
-
-static bool make_token(Buffer *token, Error *error) {
-    uint8_t secret[SECRET_BYTES];
-    if (!random_entropy(secret, sizeof secret, error)) {
-        return false;
-    }
-    buffer_add_string(token, "bp_");
-    for (size_t i = 0; i < sizeof secret; i++) {
-        buffer_printf(token, "%02x", secret[i]);
-    }
-    return buffer_ok(token, error);
-}
 
 static bool append_line(const char *path, const char *line, Error *error) {
     const int file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
@@ -64,7 +48,7 @@ static ExitCode token(int argc, char **argv) {
     }
     Error error;
     Buffer line = {0};
-    bool ok = make_token(&line, &error);
+    bool ok = token_make(&line, &error);
     const size_t token_size = line.size;
     buffer_printf(&line, " %s%s%s", role, prefix == NULL ? "" : " ", prefix == NULL ? "" : prefix);
     ok = ok && buffer_ok(&line, &error) && (path == NULL || append_line(path, line.data, &error));

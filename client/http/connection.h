@@ -13,7 +13,8 @@ typedef enum {
 typedef struct {
     Remote sampler;
     Remote recommender;
-    bool json; /* --json */
+    const char *own_folder; /* where the command's own daemons keep their tokens, or NULL */
+    bool json;              /* --json */
 } ClientConnection;
 
 /* The defaults: loopback, with the tokens of the environment. Nothing is opened before a call. */

@@ -1,5 +1,7 @@
 #include "client/http/local_daemons.h"
 
+#include "client/http/page_address.h"
+#include "client/http/token.h"
 #include "client/terminal/files.h"
 #include "client/terminal/signals.h"
 #include "common/base/clock.h"
@@ -33,6 +35,7 @@ static const char ADDRESS_FILE[] = "recommender.url";
 typedef struct {
     char folder[PATH_MAX];
     bool temporary;
+    const LocalDaemons *daemons;
     int address;
     int logs[LOCAL_DAEMON_COUNT];
     /* The ends of a pipe for each daemon's --ready-fd. */
@@ -62,6 +65,7 @@ static _Noreturn void become_daemon(const Site *site, size_t which) {
     dup2(site->logs[which], STDOUT_FILENO);
     dup2(site->logs[which], STDERR_FILENO);
     drop_our_variables();
+    const char *const token_file = site->daemons->token_files[which];
     char program[32];
     char database[PATH_MAX + 32];
     snprintf(program, sizeof program, "blindpick-%s", ROLES[which]);
@@ -69,8 +73,10 @@ static _Noreturn void become_daemon(const Site *site, size_t which) {
     char ready[16];
     snprintf(ready, sizeof ready, "%d", site->ready_writers[which]);
     fcntl(site->ready_writers[which], F_SETFD, 0); /* so that it outlives exec */
-    const char *const words[] = {program,  "--listen",   "127.0.0.1:0", "--db",
-                                 database, "--ready-fd", ready,         NULL};
+    const char *const words[] = {
+        program,    "--listen",   "127.0.0.1:0", "--db",
+        database,   "--ready-fd", ready,         site->temporary ? NULL : "--token-file",
+        token_file, NULL};
 
     char beside[PATH_MAX + sizeof program] = "";
     if (readlink("/proc/self/exe", beside, PATH_MAX) > 0) {
@@ -181,6 +187,27 @@ static bool prepare_site(Site *site, const char *folder, Error *error) {
            FAIL(error, ERROR_INTERNAL, "cannot write in %s: %s", site->folder, strerror(errno));
 }
 
+static void name_token_files(LocalDaemons *daemons, const char *folder) {
+    for (size_t i = 0; folder != NULL && i < LOCAL_DAEMON_COUNT; i++) {
+        snprintf(daemons->token_files[i], sizeof daemons->token_files[i], "%s/%s.token", folder,
+                 ROLES[i]);
+    }
+}
+
+/* A file of one line serves the daemon and its callers alike. */
+static bool write_tokens(const LocalDaemons *daemons, Error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < LOCAL_DAEMON_COUNT && daemons->token_files[i][0] != '\0'; i++) {
+        Buffer line = {0};
+        ok = token_make(&line, error);
+        buffer_add_string(&line, " admin\n");
+        ok = ok && buffer_ok(&line, error) &&
+             file_write(daemons->token_files[i], buffer_text(&line), error);
+        buffer_free(&line);
+    }
+    return ok;
+}
+
 static bool open_pipes(Site *site, Error *error) {
     for (size_t i = 0; i < LOCAL_DAEMON_COUNT; i++) {
         int ends[2];
@@ -232,18 +259,24 @@ static bool await_urls(LocalDaemons *daemons, const Site *site, Error *error) {
     return ok;
 }
 
-static void point_at(Remote *remote, const char *url) {
-    remote->url = url;
+static void point_at(Remote *remote, const LocalDaemons *daemons, size_t which) {
+    remote->url = daemons->urls[which];
     remote->url_given = true;
-    remote->token_file = NULL;
+    remote->token_file =
+        daemons->token_files[which][0] == '\0' ? NULL : daemons->token_files[which];
     remote->token_variable = NULL;
 }
 
 bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnection *connection,
                          Error *error) {
-    Site site = {
-        .address = -1, .logs = {-1, -1}, .ready_readers = {-1, -1}, .ready_writers = {-1, -1}};
-    bool ok = prepare_site(&site, folder, error) && open_pipes(&site, error);
+    Site site = {.daemons = daemons,
+                 .address = -1,
+                 .logs = {-1, -1},
+                 .ready_readers = {-1, -1},
+                 .ready_writers = {-1, -1}};
+    name_token_files(daemons, folder);
+    bool ok = prepare_site(&site, folder, error) && write_tokens(daemons, error) &&
+              open_pipes(&site, error);
     if (ok) {
         daemons->guard = signals_fork_guard("bp-daemons");
         if (daemons->guard == 0) {
@@ -265,8 +298,9 @@ bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnec
     }
     close_each(site.ready_readers);
     close_each(site.logs);
-    point_at(&connection->sampler, daemons->urls[0]);
-    point_at(&connection->recommender, daemons->urls[1]);
+    connection->own_folder = folder;
+    point_at(&connection->sampler, daemons, 0);
+    point_at(&connection->recommender, daemons, 1);
     return ok;
 }
 
@@ -286,7 +320,8 @@ bool local_daemons_join(LocalDaemons *daemons, const char *folder, ClientConnect
                             read(address, url, sizeof daemons->urls[1] - 1) > 0;
     close(address);
     if (is_running) {
-        point_at(&connection->recommender, url);
+        name_token_files(daemons, folder);
+        point_at(&connection->recommender, daemons, 1);
     }
     return is_running;
 }
@@ -301,9 +336,17 @@ void local_daemons_stop(LocalDaemons *daemons) {
 
 bool local_daemons_serve(LocalDaemons *daemons, const ClientConnection *connection,
                          const char *experiment, Error *error) {
-    fprintf(connection->json ? stderr : stdout, "\nThe results page is at %s/#/%s until Ctrl-C.\n",
-            connection->recommender.url, experiment);
-    fflush(stdout);
+    FILE *const stream = connection->json ? stderr : stdout;
+    Buffer address = {0};
+    const bool ok = page_address(connection, experiment, stream, &address, error);
+    if (ok) {
+        fprintf(stream, "\nThe results page is at %s until Ctrl-C.\n", address.data);
+        fflush(stream);
+    }
+    buffer_free(&address);
+    if (!ok) {
+        return false;
+    }
     while (signals_stop_request() == STOP_NOT_ASKED) {
         if (has_ended(&daemons->guard)) {
             return FAIL(error, ERROR_INTERNAL, "a daemon has stopped");

@@ -5,6 +5,7 @@
 
 #include "client/http/connection.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 enum {
@@ -14,11 +15,13 @@ enum {
 typedef struct {
     pid_t guard;
     char urls[LOCAL_DAEMON_COUNT][32];
+    char token_files[LOCAL_DAEMON_COUNT][PATH_MAX + 32]; /* "" for none */
 } LocalDaemons;
 
-/* Starts both with their files in `folder`, and points the connection at them. NULL stands for a
- * temporary folder, which goes when they stop. Call signals_catch first. Start from {0}, and stop
- * also after a failure. */
+/* Starts both with their files in `folder`, which is borrowed, and points the connection at them.
+ * Each gets a new token, which only the folder's owner can read. NULL stands for a temporary folder
+ * that goes when they stop: such daemons are for made-up scores, and ask for no token. Call
+ * signals_catch first. Start from {0}, and stop also after a failure. */
 bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnection *connection,
                          Error *error);
 

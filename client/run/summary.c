@@ -1,6 +1,7 @@
 #include "client/run/summary.h"
 
 #include "client/commands/report/report.h"
+#include "client/http/page_address.h"
 #include "client/http/reply.h"
 #include "client/run/account.h"
 #include "client/run/answer.h"
@@ -55,7 +56,11 @@ void summary_announce(const RunRequest *request, const State *state, const Plan 
         terminal_note("nothing is known of these arms, so they get equal shares; --steer needs far "
                       "fewer trials, by telling the sampler which arms lead");
     }
-    terminal_note("results page: %s/#/%s", request->connection.recommender.url, state->name);
+    Buffer address = {0};
+    if (page_address(&request->connection, state->name, stderr, &address, &(Error){0})) {
+        terminal_note("results page: %s", address.data);
+    }
+    buffer_free(&address);
 }
 
 static bool print_json(const Ledger *ledger, const LoopResult *result, const char *report,

@@ -5,7 +5,10 @@
 #include "common/table/scores/id_list.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     READ_BYTES = 1 << 16
@@ -58,8 +61,25 @@ bool file_read_ids(const char *path, IdTable *ids, Error *error) {
     return ok && (ids->count > 0 || FAIL(error, ERROR_INVALID, "%s is empty", file_label(path)));
 }
 
+/* A device or a pipe keeps its mode, and so does a file that is not ours to change. */
+static FILE *open_private(const char *path) {
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (descriptor < 0) {
+        return NULL;
+    }
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+        fchmod(descriptor, 0600);
+    }
+    FILE *const file = fdopen(descriptor, "wb");
+    if (file == NULL) {
+        close(descriptor);
+    }
+    return file;
+}
+
 bool file_write(const char *path, Text content, Error *error) {
-    FILE *const file = is_standard(path) ? stdout : fopen(path, "wbe");
+    FILE *const file = is_standard(path) ? stdout : open_private(path);
     bool ok = file != NULL;
     if (ok) {
         ok = fwrite(content.data, 1, content.size, file) == content.size;

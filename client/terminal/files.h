@@ -14,6 +14,7 @@ bool file_read_ids(const char *path, IdTable *ids, Error *error);
 /* Takes the first line off `rest`, and gives it without the spaces around it. */
 Text file_next_line(Text *rest);
 
+/* Only its owner may read the file, since what the client writes comes of scores. */
 bool file_write(const char *path, Text content, Error *error);
 
 /* What a message calls the file. */

@@ -3,6 +3,7 @@
 #include "client/http/reply.h"
 #include "client/run/folder/fingerprints.h"
 #include "client/run/folder/run_folder.h"
+#include "client/terminal/files.h"
 #include "common/base/random.h"
 
 #include <errno.h>
@@ -32,9 +33,13 @@ bool state_write_file(const State *state, const char *name, const json_t *conten
     char draft[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", state->folder, name);
     snprintf(draft, sizeof draft, "%s/%s.new", state->folder, name);
-    return (json_dump_file(content, draft, JSON_INDENT(2)) == 0 && sync_path(draft) &&
-            rename(draft, path) == 0 && sync_path(state->folder)) ||
-           FAIL(error, ERROR_INTERNAL, "cannot write %s: %s", path, strerror(errno));
+    char *const text = json_dumps(content, JSON_INDENT(2));
+    const bool ok = (text != NULL || FAIL(error, ERROR_NO_MEMORY, "out of memory")) &&
+                    file_write(draft, text_of(text), error) &&
+                    ((sync_path(draft) && rename(draft, path) == 0 && sync_path(state->folder)) ||
+                     FAIL(error, ERROR_INTERNAL, "cannot write %s: %s", path, strerror(errno)));
+    free(text);
+    return ok;
 }
 
 bool state_save(State *state, Error *error) {
