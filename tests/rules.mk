@@ -5,6 +5,8 @@ UNIT_SUPPORT := $(filter-out $(BUILD)/obj/tests/unit/test_%,$(call objects,tests
 # Further programs that the Python tests run. The other rules.mk files add to it.
 TEST_PROGRAMS += $(UNIT_TESTS)
 PYTEST = BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest.ini
+# The tests mostly wait. A file stays on one worker, so that its fixtures are made once.
+SIDE_BY_SIDE := -n $(JOBS) --maxprocesses 4 --dist loadfile
 
 .PHONY: test check test-programs lint format
 
@@ -25,7 +27,7 @@ test-programs: all $$(TEST_PROGRAMS)
 
 check:
 	@$(MAKE) --no-print-directory -s -j$(JOBS) test-programs
-	$(PYTEST) $(or $(PYTEST_ARGS),tests)
+	$(PYTEST) $(or $(PYTEST_ARGS),$(SIDE_BY_SIDE) tests)
 
 C_FILES = $(shell find common server client tests -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^(#!/bin/(ba)?sh|# shellcheck shell)' .ci server client tests docs)

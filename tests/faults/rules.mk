@@ -17,7 +17,7 @@ $(FAULTY):
 test-postgres:
 	@.ci/install-packages build test servers
 	@BLINDPICK_TEST_DATABASE=postgres $(MAKE) --no-print-directory check \
-		PYTEST_ARGS='$(or $(PYTEST_ARGS),tests/system)'
+		PYTEST_ARGS='$(or $(PYTEST_ARGS),$(SIDE_BY_SIDE) tests/system)'
 
 # Only the daemons are built, as the rest has no threads to check.
 ifeq ($(SANITIZE),thread)
