@@ -33,13 +33,14 @@ archives = $(patsubst %,$(BUILD)/lib/%.a,$(1))
 SHARED := $(call archives,$(addprefix common/,documents table json schedule linalg base))
 DESIGN := $(call archives,common/design)
 ESTIMATE := $(call archives,common/estimate)
+TRIALS := $(call archives,common/trials) $(DESIGN) $(ESTIMATE)
 SERVER := $(call archives,server/daemon server/http server/store server/db)
 COMMON_LIBS := -ljansson -lcsv -lxxhash -lunistring -llapacke -lopenblas -lm
 SERVER_LIBS := -lmicrohttpd -lgnutls -lsqlite3 -lpq
 
 SAMPLER := $(call objects,server/sampler) $(SERVER) $(DESIGN) $(SHARED)
 RECOMMENDER := $(call objects,server/recommender) $(SERVER) $(ESTIMATE) $(SHARED)
-CLIENT := $(call objects,client) $(DESIGN) $(ESTIMATE) $(SHARED)
+CLIENT := $(call objects,client) $(TRIALS) $(SHARED)
 PROGRAMS := $(BIN)/blindpick-sampler $(BIN)/blindpick-recommender $(BIN)/blindpick
 
 .PHONY: all demo clean

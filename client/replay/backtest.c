@@ -49,7 +49,7 @@ static bool play_playthrough(void *context, size_t number, Error *error) {
                    ESTIMATOR_NAMES[method->estimator]);
 }
 
-static void running_mean_playthrough(const BacktestBatch *work, size_t number) {
+static void tally_playthrough(const BacktestBatch *work, size_t number) {
     const PlaythroughPlace place = place_of(work, work->first_playthrough + number);
     const Playthrough *const playthrough = &work->playthroughs[number];
     MethodResult *const result = &work->backtest->methods[place.method];
@@ -58,6 +58,9 @@ static void running_mean_playthrough(const BacktestBatch *work, size_t number) {
             running_mean_add(&result->groups[place.played_group].figures[budget][figure],
                              playthrough->figures[budget][figure]);
         }
+    }
+    if (playthrough->arms_per_task > result->arms_per_task) {
+        result->arms_per_task = playthrough->arms_per_task;
     }
     double looks = 0;
     for (size_t bin = 0; bin < CALIBRATION_BINS; bin++) {
@@ -133,7 +136,7 @@ static bool play_playthroughs(BacktestBatch *work, Arena *scratch, Error *error)
             return false;
         }
         for (size_t number = 0; number < count; number++) {
-            running_mean_playthrough(work, number);
+            tally_playthrough(work, number);
         }
     }
     return true;

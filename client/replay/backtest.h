@@ -19,7 +19,8 @@ typedef struct {
 } GroupMeans;
 
 typedef struct {
-    GroupMeans *groups; /* one for each played group */
+    GroupMeans *groups;   /* one for each played group */
+    size_t arms_per_task; /* the most that a group had */
     CalibrationBin bins[CALIBRATION_BINS];
     RunningMean stopped;    /* 1 for a playthrough that stopped */
     RunningMean stopped_at; /* these two are over the playthroughs that stopped */

@@ -7,6 +7,7 @@
 #include "client/terminal/terminal.h"
 #include "common/base/cores.h"
 #include "common/base/limits.h"
+#include "common/estimate/verdict/verdict.h"
 #include "common/json/number.h"
 #include "common/linalg/linalg.h"
 
@@ -167,8 +168,14 @@ static bool apply_choices(Choices *choices, ReplaySetup *replay, Error *error) {
     if (protocol->tolerance < 0) {
         return FAIL(error, ERROR_INVALID, "--tolerance cannot be negative");
     }
+    if (protocol->confidence <= 0 || protocol->confidence >= 1) {
+        return FAIL(error, ERROR_INVALID, "--confidence must lie between 0 and 1, as 0.95 does");
+    }
     if (replay->plot != NULL && strcmp(replay->plot, "-") == 0) {
         return FAIL(error, ERROR_INVALID, "--plot needs a file: the figures go to standard output");
+    }
+    if (protocol->is_finite && choices->methods.arms_per_task == NULL) {
+        choices->methods.arms_per_task = "1";
     }
     if (protocol->is_finite && strcmp(choices->methods.arms_per_task, "1") != 0) {
         return FAIL(
@@ -198,12 +205,17 @@ static bool apply_choices(Choices *choices, ReplaySetup *replay, Error *error) {
 }
 
 static ExitCode run(int argc, char **argv) {
-    ReplaySetup replay = {.spec.protocol = {.tolerance = NAN, .good_enough = NAN, .seed = 1},
+    ReplaySetup replay = {.spec.protocol = {.tolerance = NAN,
+                                            .good_enough = NAN,
+                                            .confidence = verdict_confidence(&(Query){0}),
+                                            .seed = 1},
                           .max_price = INFINITY};
-    Choices choices = {.methods.arms_per_task = "1", .threads = cores_available()};
+    Choices choices = {.threads = cores_available()};
     const Option data[] = {
         {"groups", "FILE", "each task's group, in columns task and group",
          .string = &replay.files.groups},
+        {"history-groups", "FILE", "the groups that the history is fitted with (default: --groups)",
+         .string = &replay.files.history_groups},
         {"folds", "N", "without --groups, deal the tasks at random into N groups (default: 3)",
          .count = &choices.folds, .least = 1, .most = MAX_GROUPS},
         {"kernel", "FILE", "features, a row an arm", .string = &replay.files.kernel},
@@ -221,16 +233,17 @@ static ExitCode run(int argc, char **argv) {
          .list = &choices.methods.schedules, .choices = SCHEDULE_NAMES},
         {"estimator", "NAME", "how the pick is made (default: bayes)",
          .list = &choices.methods.estimators, .choices = ESTIMATOR_NAMES},
-        {"arms-per-task", "K,...", "give each task to K arms (default: 1)",
+        {"arms-per-task", "K,...", "give each task to K arms (default: as many as run would)",
          .string = &choices.methods.arms_per_task},
         {"rounds", "N,...",
          "the budgets to report (default: 50,200,1000,5000; with --finite 1000,2500,5000)",
          .string = &choices.rounds},
         {"max-pulls", "N", "the most rounds for any one arm",
          .count = &replay.spec.protocol.max_pulls, .least = 1, .most = LIMIT_ROUNDS},
-        {"tolerance", "X",
-         "also test stopping once bayes is 95% sure of a pick within X of the best score",
+        {"tolerance", "X", "also test stopping once the pick is likely to be within X of the best",
          .number = &replay.spec.protocol.tolerance},
+        {"confidence", "P", "how likely, for --tolerance and --good-enough (default: 0.95)",
+         .number = &replay.spec.protocol.confidence},
         {"steer", NULL, "also play with shortlists revealed to the sampler: three, and unlimited",
          .flag = &choices.steer},
         {"shortlists", "N,...", "steer with at most N of them; the last N may be 'unlimited'",
@@ -252,7 +265,8 @@ static ExitCode run(int argc, char **argv) {
          .number = &replay.max_price},
         {"sampler-weight", "HOW", "what the sampler learns of the weight (default: told)",
          .list = &choices.methods.sampler_weights, .choices = SAMPLER_WEIGHT_NAMES},
-        {"good-enough", "GAP", "pick the cheapest arm that is probably within GAP of the best",
+        {"good-enough", "GAP",
+         "look for the cheapest arm within GAP of the best, and test stopping on it",
          .number = &replay.spec.protocol.good_enough},
     };
     const Option runs[] = {

@@ -101,11 +101,15 @@ static void count_costs(const ScoreSet *set, Fold *fold) {
 
 /* The scores outside the group, with only the tasks that have some. */
 static void gather_history(const ScoreSet *set, uint32_t group, const uint32_t *arm_in_fold,
-                           uint32_t *task_numbers, History *history) {
+                           uint32_t *task_numbers, uint32_t *task_groups, History *history) {
+    history->group_count = set->scores->group_count;
+    history->task_groups = task_groups;
     for (size_t i = 0; i < set->scores->score_count; i++) {
         const Score cell = set->scores->scores[i];
         if (set->group_of_task[cell.task] != group && arm_in_fold[cell.arm] != NO_INDEX) {
             if (task_numbers[cell.task] == 0) {
+                task_groups[history->task_count] =
+                    history->group_count > 0 ? set->scores->task_groups[cell.task] : 0;
                 task_numbers[cell.task] = (uint32_t)++history->task_count;
             }
             history->scores[history->score_count++] =
@@ -153,6 +157,7 @@ static bool fill_fold(const ScoreSet *set, uint32_t group, bool with_prior, Fold
     fold->history_merits = ARENA_NEW(&fold->arena, double, table->arm_count);
     uint32_t *const arm_in_fold = ARENA_NEW(scratch, uint32_t, table->arm_count);
     uint32_t *const task_numbers = ARENA_NEW(scratch, uint32_t, table->task_count);
+    uint32_t *const task_groups = ARENA_NEW(scratch, uint32_t, table->task_count);
     History history = {.scores = ARENA_NEW(scratch, Score, table->score_count - count)};
     if (!arena_ok(&fold->arena, error) || !arena_ok(scratch, error)) {
         return false;
@@ -174,7 +179,7 @@ static bool fill_fold(const ScoreSet *set, uint32_t group, bool with_prior, Fold
     index_scores(fold, count, arm_in_fold);
     find_shortfalls(fold, goal_sign(set->goal));
     history.arm_count = fold->arm_count;
-    gather_history(set, group, arm_in_fold, task_numbers, &history);
+    gather_history(set, group, arm_in_fold, task_numbers, task_groups, &history);
     if (!find_history_merits(&history, goal_sign(set->goal), fold->history_merits, scratch,
                              error) ||
         !find_price_weight(set, fold, error)) {

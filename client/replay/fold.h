@@ -9,7 +9,7 @@
 
 /* All of it is borrowed. */
 typedef struct {
-    const History *scores;
+    const History *scores; /* its task_groups, if any, are what the history is fitted with */
     const uint32_t *group_of_task; /* a task in no group is always history */
     size_t group_count;
     const double *kernel; /* a row for each arm of `scores`, or NULL */

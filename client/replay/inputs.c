@@ -19,12 +19,11 @@ static bool read_scores(const InputFiles *files, Inputs *inputs, Error *error) {
     return ok;
 }
 
-static bool read_groups(const char *path, Inputs *inputs, Error *error) {
+static bool read_groups(const char *path, const Inputs *inputs, TaskGroups *groups, Error *error) {
     Buffer content = {0};
-    const bool ok =
-        file_read(path, &content, error) &&
-        (groups_read(buffer_text(&content), &inputs->table.tasks, &inputs->groups, error) ||
-         FAIL_AT(error, "%s", file_label(path)));
+    const bool ok = file_read(path, &content, error) &&
+                    (groups_read(buffer_text(&content), &inputs->table.tasks, groups, error) ||
+                     FAIL_AT(error, "%s", file_label(path)));
     buffer_free(&content);
     return ok;
 }
@@ -129,11 +128,19 @@ static bool read_prices(const InputFiles *files, Inputs *inputs, Error *error) {
 
 bool inputs_read(const InputFiles *files, Inputs *inputs, Error *error) {
     *inputs = (Inputs){.set = {.scores = &inputs->table.history, .goal = files->goal}};
-    const bool ok = read_scores(files, inputs, error) &&
-                    (files->groups == NULL ? deal_folds(files, inputs, error)
-                                           : read_groups(files->groups, inputs, error)) &&
-                    (files->kernel == NULL || read_kernel(files, inputs, error)) &&
-                    (files->prices == NULL || read_prices(files, inputs, error));
+    const bool ok =
+        read_scores(files, inputs, error) &&
+        (files->groups == NULL ? deal_folds(files, inputs, error)
+                               : read_groups(files->groups, inputs, &inputs->groups, error)) &&
+        (files->history_groups == NULL ||
+         read_groups(files->history_groups, inputs, &inputs->history_groups, error)) &&
+        (files->kernel == NULL || read_kernel(files, inputs, error)) &&
+        (files->prices == NULL || read_prices(files, inputs, error));
+    const TaskGroups *const told = files->history_groups == NULL && files->groups != NULL
+                                       ? &inputs->groups
+                                       : &inputs->history_groups;
+    inputs->table.history.task_groups = told->of_task;
+    inputs->table.history.group_count = told->names.count;
     inputs->set.group_of_task = inputs->groups.of_task;
     inputs->set.group_count = inputs->groups.names.count;
     return ok;
@@ -142,6 +149,7 @@ bool inputs_read(const InputFiles *files, Inputs *inputs, Error *error) {
 void inputs_free(Inputs *inputs) {
     scores_free(&inputs->table);
     groups_free(&inputs->groups);
+    groups_free(&inputs->history_groups);
     free(inputs->kernel);
     free(inputs->prices);
 }

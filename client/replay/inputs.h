@@ -14,6 +14,7 @@ typedef struct {
     const char *prices; /* optional */
     TableOptions price_options;
     const char *groups; /* optional: without it, tasks are dealt at random into `folds` groups */
+    const char *history_groups; /* optional: without it, those of `groups` */
     size_t folds;
     uint64_t seed;
     Goal goal;
@@ -23,6 +24,7 @@ typedef struct {
     ScoreSet set; /* borrows from the rest */
     ScoreTable table;
     TaskGroups groups;
+    TaskGroups history_groups;
     double *kernel;
     double *prices;
 } Inputs;

@@ -83,6 +83,9 @@ bool method_list_make(const MethodChoices *choices, MethodList *list, Error *err
                           &steered_count, error)) {
         return FAIL_AT(error, "--shortlists");
     }
+    if (size_count == 0) {
+        sizes[size_count++] = 0;
+    }
     const size_t weights = length_of(&choices->sampler_weights);
     const size_t estimators = length_of(&choices->estimators);
     const size_t families = length_of(&choices->schedules) * estimators * weights;
@@ -100,7 +103,9 @@ bool method_list_make(const MethodChoices *choices, MethodList *list, Error *err
                         ESTIMATOR_NAMES[method.estimator]);
         }
         for (size_t size = 0; size < size_count; size++) {
-            method.arms_per_task = (size_t)sizes[size];
+            const bool is_fixed =
+                sizes[size] > 0 || !trial_team_is_measured(method.schedule, method.estimator);
+            method.arms_per_task = is_fixed ? (size_t)fmax(sizes[size], 1) : 0;
             add_method(list, method);
         }
         method.arms_per_task = 1;

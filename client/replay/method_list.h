@@ -14,8 +14,8 @@ typedef struct {
     OptionList schedules;
     OptionList estimators;
     OptionList sampler_weights;
-    const char *arms_per_task;
-    const char *shortlists; /* NULL for no steering */
+    const char *arms_per_task; /* NULL to have it chosen */
+    const char *shortlists;    /* NULL for no steering */
 } MethodChoices;
 
 typedef struct {

@@ -1,17 +1,12 @@
 #include "client/replay/playthrough.h"
 
 #include "client/replay/running_mean.h"
-#include "client/replay/simulation.h"
 #include "common/base/limits.h"
+#include "common/trials/simulation.h"
 
 const char *const HISTORY_USE_NAMES[] = {"true", "shuffled", "none", NULL};
 const char *const SAMPLER_WEIGHT_NAMES[] = {"told", "unknown", "private", NULL};
 const double CALIBRATION_EDGES[CALIBRATION_BINS + 1] = {0, 0.5, 0.7, 0.85, 0.95, 1};
-
-enum {
-    FIRST_LOOK = 10,
-    BETWEEN_BUDGETS = MAX_BUDGETS
-};
 
 typedef struct {
     const ScoreSet *set;
@@ -19,20 +14,16 @@ typedef struct {
     const Protocol *protocol;
     const ReplayMethod *method;
     Playthrough *playthrough;
-    bool checks_stopping;
 
     /* The fold's arm behind each of the log's. Ties go to the first arm, and shuffling keeps the
      * order of the file from deciding them. */
     uint32_t *arms;
     uint32_t *task_order; /* of a finite replay */
     Simulation simulation;
-    Query query;
+    SimulatedRequester requester;
     Random random;
     Random substitutes; /* for missing cells */
     uint32_t task;      /* of the table, that the last round had */
-    uint64_t shortlists;
-    uint64_t next_look;
-    size_t looked_at; /* the rounds then */
     Arena arena;
 } Play;
 
@@ -88,24 +79,23 @@ static bool set_up(Play *play, uint64_t key, Error *error) {
     play->random = random_keyed(protocol->seed, key);
     const Settings settings = draw_settings(play);
     play->task_order = ARENA_NEW(&play->arena, uint32_t, fold->task_count);
-    if (!simulation_start(&play->simulation, &settings, play->method->arms_per_task, error) ||
-        !add_arms(play, error)) {
+    if (!simulation_start(&play->simulation, &settings, 1, error) || !add_arms(play, error)) {
         return false;
     }
     play->substitutes = random_keyed(random_bits(&play->random), 0);
-    play->next_look = FIRST_LOOK;
     const bool is_bayes = play->method->estimator == ESTIMATOR_BAYES;
-    play->checks_stopping = play->checks_stopping && is_bayes && !isnan(protocol->tolerance);
-    play->query = (Query){.estimator = play->method->estimator,
-                          .select = 1,
-                          .tolerance = play->checks_stopping ? protocol->tolerance : NAN,
-                          .skips_checks = true,
-                          .prices = play->simulation.log.prices,
-                          .has_price_weight = settings.priced,
-                          .price_weight = fold->price_weight,
-                          .has_good_enough = is_bayes && !isnan(protocol->good_enough),
-                          .good_enough = isnan(protocol->good_enough) ? 0 : protocol->good_enough,
-                          .task_count = is_bayes && protocol->is_finite ? fold->task_count : 0};
+    play->requester.query =
+        (Query){.estimator = play->method->estimator,
+                .top = 1,
+                .select = 1,
+                .tolerance = is_bayes ? protocol->tolerance : NAN,
+                .confidence = protocol->confidence,
+                .prices = play->simulation.log.prices,
+                .has_price_weight = settings.priced,
+                .price_weight = fold->price_weight,
+                .has_good_enough = is_bayes && !isnan(protocol->good_enough),
+                .good_enough = isnan(protocol->good_enough) ? 0 : protocol->good_enough,
+                .task_count = is_bayes && protocol->is_finite ? fold->task_count : 0};
     if (!protocol->is_finite) {
         return true;
     }
@@ -139,22 +129,26 @@ static void record_figures(const Play *play, const Recommendation *answer, doubl
     }
     figures[FIGURE_PICK_COVERAGE] = answered ? covers(play, pick) : NAN;
     figures[FIGURE_ROUNDS] = (double)play->simulation.log.round_count;
-    figures[FIGURE_SHORTLISTS] = (double)play->shortlists;
+    figures[FIGURE_SHORTLISTS] = (double)play->simulation.loop.revealed;
     figures[FIGURE_PICK_PRICE] = answered ? pick->price : NAN;
     const bool found = answer->good_enough.found;
     const bool wrong =
         found && play->fold->shortfalls[play->arms[pick->arm]] > play->protocol->good_enough;
-    figures[FIGURE_GOOD_ENOUGH_FOUND] = play->query.has_good_enough ? (double)found : NAN;
-    figures[FIGURE_GOOD_ENOUGH_WRONG] = play->query.has_good_enough ? (double)wrong : NAN;
+    figures[FIGURE_GOOD_ENOUGH_FOUND] = play->requester.query.has_good_enough ? (double)found : NAN;
+    figures[FIGURE_GOOD_ENOUGH_WRONG] = play->requester.query.has_good_enough ? (double)wrong : NAN;
 }
 
-static void record_claim(const Play *play, const Recommendation *answer) {
-    const double claimed = answer->probability_within;
+static void record_claim(void *context, const Recommendation *answer) {
+    const Play *const play = context;
+    const double claimed = answer->verdict.probability;
     if (isnan(claimed)) {
         return;
     }
+    const Fold *const fold = play->fold;
     const bool within =
-        regret_of(play, answer) <= play->protocol->tolerance / play->fold->gap + 1e-12;
+        play->requester.query.has_good_enough
+            ? fold->shortfalls[play->arms[answer->selected[0]]] <= play->protocol->good_enough
+            : regret_of(play, answer) <= play->protocol->tolerance / fold->gap + 1e-12;
     size_t bin = 0;
     while (bin + 1 < CALIBRATION_BINS && claimed > CALIBRATION_EDGES[bin + 1]) {
         bin++;
@@ -163,115 +157,73 @@ static void record_claim(const Play *play, const Recommendation *answer) {
     playthrough->bins[bin].looks++;
     playthrough->bins[bin].claimed += claimed;
     playthrough->bins[bin].within += within;
-    if (playthrough->stopped_at == 0 && claimed > STOPPING_PROBABILITY) {
+    if (playthrough->stopped_at == 0 && answer->verdict.stop) {
         playthrough->stopped_at = play->simulation.log.round_count;
         playthrough->stopped_wrongly = !within;
     }
 }
 
-static bool look(Play *play, size_t budget, Error *error) {
-    Query query = play->query;
-    query.top = budget == BETWEEN_BUDGETS ? 1 : play->fold->arm_count;
-    play->looked_at = play->simulation.log.round_count;
+static double score(void *context, uint32_t arm, bool starts_task) {
+    Play *const play = context;
+    const Fold *const fold = play->fold;
+    const bool is_finite = play->protocol->is_finite;
+    if (is_finite) {
+        play->task = fold->tasks[play->task_order[play->simulation.task]];
+    } else if (starts_task) {
+        play->task = fold->tasks[random_below(&play->random, fold->task_count)];
+    }
+    return fold_score(fold, play->arms[arm], play->task, is_finite ? NULL : &play->substitutes);
+}
+
+static bool play_budget(Play *play, size_t index, Error *error) {
+    const double budget = play->protocol->budgets[index];
+    const TrialLimits limits = play->set->prices == NULL ? (TrialLimits){budget, INFINITY}
+                                                         : (TrialLimits){INFINITY, budget};
+    for (bool is_sure = true; is_sure;) {
+        if (!simulation_play(&play->simulation, &play->requester, limits, &is_sure, error)) {
+            return false;
+        }
+    }
+    Query query = play->requester.query;
+    query.top = play->fold->arm_count;
+    query.skips_checks = true;
     Recommendation answer;
     const bool ok =
         recommend(&play->simulation.log, play->simulation.evidence, &query, &answer, error);
     if (ok) {
-        record_claim(play, &answer);
-    }
-    if (ok && budget != BETWEEN_BUDGETS) {
-        record_figures(play, &answer, play->playthrough->figures[budget]);
+        record_figures(play, &answer, play->playthrough->figures[index]);
     }
     recommendation_free(&answer);
     return ok;
 }
 
-/* After every 10% more rounds. Steering gives its rewards a task at a time. */
-static bool look_if_due(Play *play, Error *error) {
-    const size_t rounds = play->simulation.log.round_count;
-    if (!play->checks_stopping || rounds < play->next_look ||
-        (play->simulation.is_steered && !simulation_starts_task(&play->simulation))) {
-        return true;
-    }
-    play->next_look = rounds + rounds / 10;
-    return play->looked_at == rounds || look(play, BETWEEN_BUDGETS, error);
+static size_t team_for(const Play *play, size_t index) {
+    const ReplayMethod *const method = play->method;
+    const double trials =
+        play->protocol->budgets[index] / (play->set->prices == NULL ? 1 : play->set->mean_price);
+    return method->arms_per_task > 0
+               ? method->arms_per_task
+               : trial_team_size(&play->simulation.log, play->fold->arm_count, trials);
 }
 
-static bool play_round(Play *play, const Choice *choice, Error *error) {
-    const Fold *const fold = play->fold;
-    Simulation *const simulation = &play->simulation;
-    const bool starts_task = simulation_starts_task(simulation);
-    if (!look_if_due(play, error) || !simulation_publish(simulation, choice, error)) {
-        return false;
-    }
-    const bool is_finite = play->protocol->is_finite;
-    if (is_finite) {
-        play->task = fold->tasks[play->task_order[simulation->task]];
-    } else if (starts_task) {
-        play->task = fold->tasks[random_below(&play->random, fold->task_count)];
-    }
-    const double score = fold_score(fold, play->arms[choice->arm], play->task,
-                                    is_finite ? NULL : &play->substitutes);
-    return simulation_reward(simulation, score, error);
-}
-
-/* Until the log has `rounds`, the next round's price would take the spending past `spend`, or
- * max_pulls leaves too few arms for a task. */
-static bool play_until(Play *play, double rounds, double spend, Error *error) {
-    Simulation *const simulation = &play->simulation;
-    const ScheduleLog *const log = &simulation->log;
-    while ((double)log->round_count < rounds && simulation_has_arms_left(simulation)) {
-        Choice choice;
-        if (!simulation_choose(simulation, &choice, error)) {
-            return log->settings.capped && error->kind == ERROR_NO_ARM_AVAILABLE;
-        }
-        if (log->prices != NULL && log->spent + log->prices[choice.arm] > spend * (1 + 1e-12)) {
-            break;
-        }
-        if (!play_round(play, &choice, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool play_stages(Play *play, double budget, Error *error) {
-    Simulation *const simulation = &play->simulation;
-    const ScheduleLog *const log = &simulation->log;
-    const bool is_priced = log->prices != NULL;
-    bool ok = true;
-    for (size_t before = SIZE_MAX;
-         ok && before != log->round_count && play->shortlists < play->method->shortlists;) {
-        before = log->round_count;
-        const Remaining remaining = {.has_rounds = !is_priced,
-                                     .rounds = is_priced ? 0 : (uint64_t)budget - before,
-                                     .has_spend = is_priced,
-                                     .spend = fmax(budget - log->spent, 0),
-                                     .shortlists = play->method->shortlists - play->shortlists};
-        Shortlist stage;
-        ok = shortlist_plan(log, simulation->evidence, &play->query, &remaining, &stage, error);
-        if (ok && stage.tasks > 0) {
-            play->shortlists += stage.reveals;
-            ok = simulation_steer(simulation, &stage, error) &&
-                 play_until(play, (double)(before + stage.tasks * stage.arms_per_task), budget,
-                            error);
-        }
-        shortlist_free(&stage);
-    }
-    return ok;
-}
-
-/* One experiment, through the budgets from `first` up to `end`. */
-static bool play_budgets(Play play, uint64_t key, size_t first, size_t end, Error *error) {
-    play.checks_stopping = end == play.protocol->budget_count;
+/* One experiment, through the budgets from `*next` on that it can serve. */
+static bool play_budgets(Play play, uint64_t key, size_t *next, Error *error) {
+    const size_t count = play.protocol->budget_count;
+    play.requester =
+        (SimulatedRequester){&play, .shortlists = play.method->shortlists, .score = score};
     bool ok = set_up(&play, key, error);
-    for (size_t index = first; ok && index < end; index++) {
-        const double budget = play.protocol->budgets[index];
-        ok = (play.method->shortlists > 0
-                  ? play_stages(&play, budget, error)
-                  : play_until(&play, play.set->prices == NULL ? budget : INFINITY, budget,
-                               error)) &&
-             look(&play, index, error);
+    const size_t team = team_for(&play, *next);
+    size_t end = *next + 1;
+    while (end < count && play.method->shortlists == 0 && team_for(&play, end) == team) {
+        end++;
+    }
+    play.playthrough->arms_per_task = play.simulation.loop.team = team;
+    const Query *const query = &play.requester.query;
+    if (end == count && (query->has_good_enough || !isnan(query->tolerance))) {
+        play.requester.look = record_claim;
+    }
+    for (; ok && *next < end; ++*next) {
+        ok = play_budget(&play, *next, error);
     }
     simulation_free(&play.simulation);
     arena_free(&play.arena);
@@ -283,10 +235,9 @@ bool playthrough_play(const ScoreSet *set, const Fold *fold, const Protocol *pro
                       Error *error) {
     *playthrough = (Playthrough){0};
     const Play play = {set, fold, protocol, method, .playthrough = playthrough};
-    const size_t step = method->shortlists > 0 ? 1 : protocol->budget_count;
     bool ok = true;
-    for (size_t first = 0; ok && first < protocol->budget_count; first += step) {
-        ok = play_budgets(play, key, first, first + step, error);
+    for (size_t next = 0; ok && next < protocol->budget_count;) {
+        ok = play_budgets(play, key, &next, error);
     }
     return ok;
 }

@@ -3,7 +3,7 @@
 #define BLINDPICK_CLIENT_REPLAY_PLAYTHROUGH_H
 
 #include "client/replay/fold.h"
-#include "common/estimate/steering/shortlist.h"
+#include "common/trials/trial_loop.h"
 
 enum {
     MAX_BUDGETS = 32,
@@ -21,9 +21,6 @@ extern const char *const HISTORY_USE_NAMES[]; /* by enum value; ends with NULL *
 /* Bin i holds the claimed probabilities from edge i up to edge i + 1. */
 extern const double CALIBRATION_EDGES[CALIBRATION_BINS + 1];
 
-/* A playthrough stops, for the record only, when probability_within first passes this. */
-#define STOPPING_PROBABILITY 0.95
-
 /* What the sampler learns of the requester's price_weight. */
 typedef enum {
     WEIGHT_TOLD,
@@ -36,7 +33,7 @@ extern const char *const SAMPLER_WEIGHT_NAMES[]; /* by enum value; ends with NUL
 typedef struct {
     ScheduleKind schedule;
     Estimator estimator;
-    size_t arms_per_task;
+    size_t arms_per_task; /* 0 to have it chosen, as `run` does */
     SamplerWeight sampler_weight;
     uint64_t shortlists; /* 0 for an oblivious schedule; may be SHORTLISTS_UNLIMITED */
 } ReplayMethod;
@@ -47,8 +44,9 @@ typedef struct {
     uint64_t max_pulls; /* for each arm; 0 for no limit */
     HistoryUse history;
     bool is_finite;     /* no arm gets a task twice, and the estimator is told their number */
-    double tolerance;   /* in the scores' units; NaN for no check of stopping */
+    double tolerance;   /* in the scores' units; NaN where it is not asked for */
     double good_enough; /* likewise; NaN to pick the best */
+    double confidence;  /* as in Query */
     uint64_t seed;
 } Protocol;
 
@@ -69,19 +67,22 @@ typedef enum {
 
 typedef struct {
     double looks;
-    double claimed; /* the sum of their probability_within */
-    double within;  /* how many of their picks were within the tolerance */
+    double claimed; /* the sum of their verdicts' probabilities */
+    double within;  /* how many of their picks were within the gap */
 } CalibrationBin;
 
 typedef struct {
     double figures[MAX_BUDGETS][FIGURE_COUNT];
     CalibrationBin bins[CALIBRATION_BINS];
-    uint64_t stopped_at; /* 0 for never */
+    size_t arms_per_task; /* at the largest budget */
+    uint64_t stopped_at;  /* when the verdict first said so; 0 for never */
     bool stopped_wrongly;
 } Playthrough;
 
-/* Playthroughs of one `key` draw the same tasks, whatever their method. Steering
- * plans for its budget, so it plays each afresh, and checks stopping on the last. */
+/* Playthroughs of one `key` draw the same tasks, whatever their method. A budget that is planned
+ * for in its own way, by steering or by the size of its teams, is played afresh. The verdict is
+ * asked on the way to the largest, and the trials go on after a stop, so that every budget has its
+ * figures. */
 bool playthrough_play(const ScoreSet *set, const Fold *fold, const Protocol *protocol,
                       const ReplayMethod *method, uint64_t key, Playthrough *playthrough,
                       Error *error);

@@ -126,10 +126,11 @@ static bool print_stopping(const Report *report, size_t method, Error *error) {
     if (result->stopped.count == 0) {
         return true;
     }
+    const Protocol *const protocol = &report->spec->protocol;
     printf("\n%s: is the pick within %g of the best?\n", label_of(report, method).text,
-           report->spec->protocol.tolerance);
+           isnan(protocol->good_enough) ? protocol->tolerance : protocol->good_enough);
     TextGrid grid = {.alignment = "lrrr"};
-    text_grid_headings(&grid, "probability_within\tlooks\tclaimed\ttrue");
+    text_grid_headings(&grid, "chance\tlooks\tclaimed\ttrue");
     for (size_t index = 0; index < CALIBRATION_BINS; index++) {
         const CalibrationBin *const bin = &result->bins[index];
         if (bin->looks > 0) {
@@ -143,10 +144,10 @@ static bool print_stopping(const Report *report, size_t method, Error *error) {
     if (!text_grid_print(&grid, error)) {
         return false;
     }
-    printf("It passed %g in %.0f of %.0f runs", STOPPING_PROBABILITY, result->stopped_at.count,
-           result->stopped.count);
+    printf("At a confidence of %g, the verdict was to stop in %.0f of %.0f runs",
+           protocol->confidence, result->stopped_at.count, result->stopped.count);
     if (result->stopped_at.count > 0) {
-        printf(", after %.0f rounds on average.\nStopping then was wrong in %.1f%% of those",
+        printf(", after %.0f trials on average.\nStopping then was wrong in %.1f%% of those",
                result->stopped_at.mean, 100 * result->stopped_wrongly.mean);
     }
     puts(".");

@@ -86,7 +86,7 @@ static void write_method(JsonWriter *json, const Report *report, size_t index) {
     json_begin_object(json, NULL);
     json_put_string(json, "schedule", SCHEDULE_NAMES[method->schedule]);
     json_put_string(json, "estimator", ESTIMATOR_NAMES[method->estimator]);
-    json_put_count(json, "arms_per_task", method->arms_per_task);
+    json_put_count(json, "arms_per_task", report->backtest->methods[index].arms_per_task);
     if (method->shortlists == SHORTLISTS_UNLIMITED) {
         json_put_string(json, "shortlists", "unlimited");
     } else {
@@ -116,6 +116,7 @@ bool report_json(const Report *report, Error *error) {
     json_put_string(&json, "goal", GOAL_NAMES[report->set->goal]);
     json_put_string(&json, "history", HISTORY_USE_NAMES[spec->protocol.history]);
     json_put_rounded(&json, "tolerance", spec->protocol.tolerance);
+    json_put_rounded(&json, "confidence", spec->protocol.confidence);
     json_put_flag(&json, "finite", spec->protocol.is_finite);
     json_put_rounded(&json, "mean_price",
                      report->set->prices == NULL ? NAN : report->set->mean_price);

@@ -1,5 +1,4 @@
 #include "client/http/local_daemons.h"
-#include "client/replay/team_size.h"
 #include "client/run/answer.h"
 #include "client/run/schedule/observed.h"
 #include "client/run/schedule/setup.h"
@@ -9,6 +8,7 @@
 #include "client/terminal/reading_print.h"
 #include "client/terminal/signals.h"
 #include "client/terminal/terminal.h"
+#include "common/trials/trial_loop.h"
 
 #include <math.h>
 
@@ -69,9 +69,8 @@ static size_t choose_team(const Run *run) {
         total_price += plan->arms[arm].is_wanted ? plan_price(plan, arm) : 0;
     }
     const double affordable = request->rules.max_spend * (double)plan->wanted_count / total_price;
-    return team_size_for(plan->wanted_count,
-                         (uint64_t)fmin((double)request->rules.budget, affordable),
-                         log_prior_width(log) > 0);
+    return trial_team_size(log, plan->wanted_count,
+                           fmin((double)request->rules.budget, affordable));
 }
 
 /* Each newcomer is to have as many as the others, even where the budget had all been drawn. The

@@ -1,13 +1,13 @@
-/* How often a claim of 95% or more is wrong, in every kind of world. docs/results.md has the
+/* How often the verdict stops on a wrong pick, in every kind of world. docs/results.md has the
  * method.
  *
- * A run draws a world and a tolerance, asks whenever the rounds have doubled, and ends at the first
- * claim. So claims are independent, and each is one on which a requester would have acted. */
-#include "client/replay/running_mean.h"
+ * A run draws a world and a tolerance, and the loop of `blindpick run` plays it until the verdict
+ * says stop. So claims are independent, and each is one on which a requester would have acted. */
 #include "common/base/options.h"
 #include "common/linalg/linalg.h"
 #include "tests/bench/gauntlet_world.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -24,7 +24,6 @@ static const struct {
 } SIZES[] = {{3, 60}, {20, 30}, {100, 12}, {1000, 4}};
 
 enum {
-    FIRST_LOOK = 12,
     ROUNDS_PER_ARM = 25, /* a run gives up after these, and SPARE_ROUNDS more */
     SPARE_ROUNDS = 6200,
     RECHECK_RUNS = 150
@@ -41,7 +40,8 @@ typedef enum {
 typedef enum {
     SHARING_ALONE,
     SHARING_TEAMS,   /* of 2 to 4 */
-    SHARING_STEERED, /* by three shortlists, or by unlimited ones */
+    SHARING_STEERED, /* by three shortlists, or by unlimited ones; on a half to an eighth of the
+                        budget */
     SHARING_COUNT
 } Sharing;
 
@@ -52,7 +52,6 @@ enum {
 static const char *const *const AXIS_LEVELS[AXIS_COUNT] = {KNOWLEDGE_NAMES, SIZE_NAMES,
                                                            REWARD_NAMES, SHARING_NAMES};
 
-static const double CLAIM = 0.95;
 static const double MOST_WRONG_IN_A_CELL = 0.1;
 static const double MOST_WRONG_IN_ALL = 0.05;
 /* A run's tolerance is between these shares of the gap, evenly in its logarithm. */
@@ -76,91 +75,62 @@ typedef struct {
     OptionList only[AXIS_COUNT];
     uint64_t size;
     uint64_t seed;
+    bool quick;
     bool no_recheck;
     bool summary;
 } GauntletOptions;
 
-static bool play_until(World *world, Simulation *simulation, size_t rounds, Random *random,
-                       Error *error) {
-    while (simulation->log.round_count < rounds) {
-        if (simulation_starts_task(simulation)) {
-            world->task = random_normal(random);
-        }
-        uint32_t arm = 0;
-        if (!simulation_assign(simulation, &arm, error) ||
-            !simulation_reward(simulation, world_reward(world, arm, random), error)) {
-            return false;
-        }
+typedef struct {
+    World world;
+    Random *random;
+    uint32_t pick; /* at the last look */
+} Contest;
+
+static double score(void *context, uint32_t arm, bool starts_task) {
+    Contest *const contest = context;
+    if (starts_task) {
+        contest->world.task = random_normal(contest->random);
     }
-    return true;
+    return world_reward(&contest->world, arm, contest->random);
 }
 
-static bool ask(const World *world, Simulation *simulation, double tolerance, Claims *claims,
-                Error *error) {
-    const Query query = {.top = 1, .select = 1, .tolerance = tolerance, .skips_checks = true};
-    Recommendation answer;
-    const bool ok = recommend(&simulation->log, simulation->evidence, &query, &answer, error);
-    if (ok && answer.probability_within >= CLAIM) {
-        claims->claims++;
-        claims->wrong += world->shortfalls[answer.selected[0]] > tolerance;
-        claims->log_rounds += log((double)simulation->log.round_count);
-    }
-    recommendation_free(&answer);
-    return ok;
-}
-
-static bool play_oblivious(World *world, Simulation *simulation, double tolerance, size_t budget,
-                           Random *random, Claims *claims, Error *error) {
-    bool ok = true;
-    for (size_t rounds = FIRST_LOOK; ok && rounds <= budget && claims->claims == 0; rounds *= 2) {
-        ok = play_until(world, simulation, rounds, random, error) &&
-             ask(world, simulation, tolerance, claims, error);
-    }
-    return ok;
-}
-
-/* Asks after each stage. The budget is a half, a quarter or an eighth of the oblivious one. */
-static bool play_steered(World *world, Simulation *simulation, double tolerance, size_t budget,
-                         Random *random, Claims *claims, Error *error) {
-    const Query query = {.select = 1, .tolerance = NAN};
-    Remaining left = {.has_rounds = true, .rounds = budget >> (1 + random_below(random, 3))};
-    left.shortlists = random_below(random, 3) > 0 ? 3 : SHORTLISTS_UNLIMITED;
-    bool ok = true;
-    for (size_t rounds = 1; ok && rounds > 0 && left.shortlists > 0 && claims->claims == 0;) {
-        Shortlist stage;
-        ok = shortlist_plan(&simulation->log, simulation->evidence, &query, &left, &stage, error);
-        rounds = stage.tasks * stage.arms_per_task;
-        left.rounds -= rounds;
-        left.shortlists -= stage.reveals;
-        ok = ok &&
-             (rounds == 0 ||
-              (simulation_steer(simulation, &stage, error) &&
-               play_until(world, simulation, simulation->log.round_count + rounds, random, error) &&
-               ask(world, simulation, tolerance, claims, error)));
-        shortlist_free(&stage);
-    }
-    return ok;
+static void look(void *context, const Recommendation *answer) {
+    ((Contest *)context)->pick = answer->selected_count > 0 ? answer->selected[0] : 0;
 }
 
 /* `claims` starts at 0. */
-static bool play_run(const Cell *cell, Random *random, Claims *claims, Error *error) {
+static bool play_run(const Cell *cell, bool quick, Random *random, Claims *claims, Error *error) {
     const WorldKind kind = {(Knowledge)cell->levels[AXIS_KNOWLEDGE],
                             (RewardKind)cell->levels[AXIS_REWARDS],
                             SIZES[cell->levels[AXIS_SIZE]].arms};
     const Sharing sharing = (Sharing)cell->levels[AXIS_SHARING];
     const size_t team =
         sharing == SHARING_TEAMS ? 2 + random_below(random, kind.arm_count > 3 ? 3 : 2) : 1;
-    World world;
+    Contest contest = {.random = random};
+    const World *const world = &contest.world;
     Simulation simulation;
-    bool ok = world_draw(&world, kind, team, random, &simulation, error);
-    const double tolerance =
-        world.gap * LEAST_TOLERANCE * pow(MOST_TOLERANCE / LEAST_TOLERANCE, random_uniform(random));
-    const size_t budget = ROUNDS_PER_ARM * kind.arm_count + SPARE_ROUNDS;
-    ok = ok && (sharing == SHARING_STEERED ? play_steered : play_oblivious)(
-                   &world, &simulation, tolerance, budget, random, claims, error);
+    bool ok = world_draw(&contest.world, kind, team, random, &simulation, error);
+    const double tolerance = world->gap * LEAST_TOLERANCE *
+                             pow(MOST_TOLERANCE / LEAST_TOLERANCE, random_uniform(random));
+    SimulatedRequester requester = {
+        &contest, {.top = 1, .select = 1, .tolerance = tolerance}, 0, score, look};
+    size_t budget = ROUNDS_PER_ARM * kind.arm_count + SPARE_ROUNDS;
+    if (sharing == SHARING_STEERED) {
+        budget >>= 1 + random_below(random, 3);
+        requester.shortlists = random_below(random, 3) > 0 ? 3 : SHORTLISTS_UNLIMITED;
+    }
+    simulation.loop.looks_seldom = quick;
+    bool is_sure = false;
+    ok = ok && simulation_play(&simulation, &requester, (TrialLimits){(double)budget, INFINITY},
+                               &is_sure, error);
+    if (ok && is_sure) {
+        claims->claims++;
+        claims->wrong += world->shortfalls[contest.pick] > tolerance;
+        claims->log_rounds += log((double)simulation.log.round_count);
+    }
     claims->runs++;
     simulation_free(&simulation);
-    world_free(&world);
+    world_free(&contest.world);
     return ok;
 }
 
@@ -173,14 +143,15 @@ static void add_claims(Claims *total, const Claims *more) {
 }
 
 /* Run r of a cell is the same whichever other cells and runs are played. */
-static Claims play_cell(const Cell *cell, uint64_t seed, size_t first_run, size_t runs) {
+static Claims play_cell(const Cell *cell, const GauntletOptions *options, size_t first_run,
+                        size_t runs) {
     Claims claims = {0};
     const clock_t start = clock();
     for (size_t run = first_run; run < first_run + runs; run++) {
-        Random random = random_keyed(seed, cell->number << 32 | run);
+        Random random = random_keyed(options->seed, cell->number << 32 | run);
         Error error;
         Claims one = {0};
-        if (!play_run(cell, &random, &one, &error)) {
+        if (!play_run(cell, options->quick, &random, &one, &error)) {
             fprintf(stderr, "cell %zu, run %zu: %s\n", (size_t)cell->number, run, error.detail);
             exit(2);
         }
@@ -217,7 +188,7 @@ static bool judge_cell(const Cell *cell, const Claims *claims, const GauntletOpt
     }
     const size_t runs = (size_t)claims->runs;
     const Claims again =
-        play_cell(cell, options->seed, runs, (size_t)fmin(10.0 * (double)runs, RECHECK_RUNS));
+        play_cell(cell, options, runs, (size_t)fmin(10.0 * (double)runs, RECHECK_RUNS));
     const bool over = is_over(&again, MOST_WRONG_IN_A_CELL);
     print_claims("  again, on fresh runs", &again, over ? "OVER" : "");
     return !over;
@@ -259,7 +230,7 @@ static bool run_gauntlet(const GauntletOptions *options) {
         const Cell cell = cell_numbered(number);
         if (is_chosen(&cell, options)) {
             const size_t runs = (SIZES[cell.levels[AXIS_SIZE]].runs * options->size + 99) / 100;
-            const Claims claims = play_cell(&cell, options->seed, 0, runs);
+            const Claims claims = play_cell(&cell, options, 0, runs);
             cells_over += !judge_cell(&cell, &claims, options);
             add_claims(&all, &claims);
             for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
@@ -294,6 +265,8 @@ int main(int argc, char **argv) {
         {"tasks", "HOW", "likewise", .list = &chosen.only[AXIS_SHARING], .choices = SHARING_NAMES},
         {"size", "PERCENT", "of the usual runs", .count = &chosen.size, .least = 1},
         {"seed", "N", "other worlds", .count = &chosen.seed},
+        {"quick", NULL, "look only when the trials have doubled, not as often as run does",
+         .flag = &chosen.quick},
         {"no-recheck", NULL, "judge only the whole", .flag = &chosen.no_recheck},
         {"summary", NULL, "print only the cells that look bad", .flag = &chosen.summary},
     };

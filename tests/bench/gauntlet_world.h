@@ -2,8 +2,8 @@
 #ifndef BLINDPICK_TESTS_BENCH_GAUNTLET_WORLD_H
 #define BLINDPICK_TESTS_BENCH_GAUNTLET_WORLD_H
 
-#include "client/replay/simulation.h"
 #include "common/base/random.h"
+#include "common/trials/simulation.h"
 
 typedef enum {
     KNOWS_NOTHING,

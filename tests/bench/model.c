@@ -1,11 +1,11 @@
 /* `make bench-model`. Times are CPU time, and each part is a process so that its peak memory is its
  * own. Usage: model history|answer|exact */
-#include "client/replay/simulation.h"
 #include "common/base/arena.h"
 #include "common/base/memory.h"
 #include "common/base/random.h"
 #include "common/design/history/history.h"
 #include "common/linalg/linalg.h"
+#include "common/trials/simulation.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef BLINDPICK_BENCH_PAPER_H
 #define BLINDPICK_BENCH_PAPER_H
 
-#include "client/replay/simulation.h"
 #include "common/base/random.h"
+#include "common/trials/simulation.h"
 
 typedef enum {
     FAMILY_SPHERE,   /* rows and v in uniformly random directions */

@@ -6,16 +6,16 @@
 
 FIGURES ?= $(BUILD)/figures
 PAPER_SOURCES := $(wildcard tests/bench/paper*.c) client/terminal/files.c client/terminal/terminal.c \
-	$(addprefix client/replay/,parallel.c plot.c simulation.c)
-GAUNTLET_SOURCES := $(wildcard tests/bench/gauntlet*.c) client/replay/simulation.c
+	$(addprefix client/replay/,parallel.c plot.c)
+GAUNTLET_SOURCES := $(wildcard tests/bench/gauntlet*.c)
 TEST_PROGRAMS += $(BUILD)/bench/gauntlet
 
 .PHONY: bench-paper bench-gauntlet bench-real
 
-$(BUILD)/bench/paper: $(PAPER_SOURCES:%.c=$(BUILD)/obj/%.o) $(DESIGN) $(ESTIMATE) $(SHARED)
+$(BUILD)/bench/paper: $(PAPER_SOURCES:%.c=$(BUILD)/obj/%.o) $(TRIALS) $(SHARED)
 	$(call link,)
 
-$(BUILD)/bench/gauntlet: $(GAUNTLET_SOURCES:%.c=$(BUILD)/obj/%.o) $(DESIGN) $(ESTIMATE) $(SHARED)
+$(BUILD)/bench/gauntlet: $(GAUNTLET_SOURCES:%.c=$(BUILD)/obj/%.o) $(TRIALS) $(SHARED)
 	$(call link,)
 
 bench-paper: $(BUILD)/bench/paper

@@ -10,7 +10,7 @@ LEVELS = ("nothing exact weak history misleading 3 20 normal binary ceiling tail
 
 @pytest.mark.sqlite_only
 def test_a_claim_of_95_percent_is_seldom_wrong():
-    options = "--arms 3 --arms 20 --size 5 --no-recheck --summary".split()
+    options = "--arms 3 --arms 20 --size 5 --quick --no-recheck --summary".split()
     finished = subprocess.run([BUILD / "bench" / "gauntlet", *options], capture_output=True,
                               text=True, timeout=600)
     assert finished.returncode == 0, finished.stdout + finished.stderr

@@ -144,6 +144,32 @@ def test_stopping_is_recorded(table, crowd):
     assert result["methods"][1]["stopping"] is None
 
 
+def test_the_confidence_decides_when_it_stops(table, crowd):
+    def stopping(confidence):
+        return replay(table(crowd), "--rounds", 400, "--repeats", 4, "--tolerance", 0.5,
+                      "--confidence", confidence)["methods"][0]["stopping"]
+
+    assert stopping(0.6)["mean_rounds"] < stopping(0.99)["mean_rounds"] / 1.5
+
+
+def test_teams_are_those_of_run_unless_told(table, crowd):
+    def teams(*options):
+        return [method["arms_per_task"]
+                for method in replay(table(crowd), *QUICK, *options)["methods"]]
+
+    assert (teams(), teams("--use-history", "none")) == ([2, 1], [8, 1])
+    assert teams("--arms-per-task", 3) == [3, 1] and teams("--schedule", "random") == [1, 1]
+
+
+def test_the_history_is_fitted_with_its_groups(table, groups, tmp_path):
+    rng = np.random.default_rng(1)
+    scores = table(np.repeat(rng.normal(size=(12, 4)), 30, axis=1) + rng.normal(size=(12, 120)))
+    (tmp_path / "one.csv").write_text("task,group\n" + "".join(f"t{i},g\n" for i in range(120)))
+    options = (scores, *groups(*np.repeat(list("wxyz"), 30)), "--rounds", 1, "--repeats", 2)
+    blind = replay(*options, "--history-groups", tmp_path / "one.csv")
+    assert figures(replay(*options), "coverage") > figures(blind, "coverage")
+
+
 @pytest.mark.parametrize("rounds", ["30", "10,30,90"])
 def test_tables_and_plot_show_both_baselines(table, crowd, tmp_path, rounds):
     finished = run(table(crowd), "--rounds", rounds, "--repeats", "3", "--tolerance", "0.5",

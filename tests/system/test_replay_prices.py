@@ -52,6 +52,8 @@ def test_good_enough_picks_the_cheapest_arm_within_the_gap(market):
         assert figures(result, "pick_price") == [price]
         assert figures(result, "good_enough_found") == [1]
         assert figures(result, "good_enough_wrong") == [0]
+        stopping = result["methods"][0]["stopping"]
+        assert (stopping["stopped"], stopping["wrong"]) == (stopping["runs"], 0)
 
 
 def test_regret_is_value_lost_over_the_gap_in_means(table, groups):  # noqa: F811
