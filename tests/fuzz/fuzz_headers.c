@@ -1,5 +1,6 @@
 /* The head of a request: its target, query, headers and their values. The input is a target on one
- * line, and then lines of NAME:VALUE, or of ?NAME=VALUE for the query. */
+ * line, and then lines of NAME:VALUE, or of ?NAME=VALUE for the query. All of it is
+ * also read as a query that comes as a body. */
 #include "server/http/address.h"
 #include "server/http/request/head.h"
 #include "server/http/request/header_value.h"
@@ -91,6 +92,7 @@ bool fuzz_one(Text input) {
     if (taken) {
         check_head(&head);
     }
+    explained(head_extend_query(input, &query, &error), &error);
     json_decref(query);
     free(text);
     return taken;
