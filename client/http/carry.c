@@ -87,3 +87,19 @@ bool carry_all(ClientConnection *connection, const char *name, Error *error) {
     json_decref(status);
     return ok;
 }
+
+bool carry_copy(Remote *recommender, const char *name, const ScheduleCopy *copy, uint64_t *revision,
+                Error *error) {
+    Buffer page = {0};
+    bool ok = true;
+    while (ok && *revision < copy->log.revision) {
+        buffer_truncate(&page, 0);
+        const uint64_t end = schedule_write_page(&page, copy->id, &copy->log,
+                                                 (PageBounds){*revision, UINT64_MAX, PAGE_BYTES});
+        const RemoteCall call = {"POST", name, "/schedule", .body = buffer_text(&page)};
+        ok = buffer_ok(&page, error) && remote_call(recommender, &call, error);
+        *revision = ok ? end : *revision;
+    }
+    buffer_free(&page);
+    return ok;
+}

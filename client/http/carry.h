@@ -4,6 +4,7 @@
 #define BLINDPICK_CLIENT_HTTP_CARRY_H
 
 #include "client/http/connection.h"
+#include "common/documents/schedule_import.h"
 
 /* How much of a schedule the recommender has. */
 typedef struct {
@@ -26,5 +27,10 @@ bool carry_pages(ClientConnection *connection, const char *name, uint64_t revisi
 
 /* Everything that the sampler has now. Its token must be allowed to read the experiment. */
 bool carry_all(ClientConnection *connection, const char *name, Error *error);
+
+/* Gives the recommender the entries of a copy in memory after `*revision`, which it advances. The
+ * recommender compares those that it has already. */
+bool carry_copy(Remote *recommender, const char *name, const ScheduleCopy *copy, uint64_t *revision,
+                Error *error);
 
 #endif

@@ -15,6 +15,7 @@ static const struct {
     {"urn:blindpick:problem:no-arm-available", ERROR_NO_ARM_AVAILABLE},
     {"urn:blindpick:problem:round-not-imported", ERROR_ROUND_NOT_IMPORTED},
     {"urn:blindpick:problem:schedule-gap", ERROR_SCHEDULE_GAP},
+    {"urn:blindpick:problem:schedule-rewritten", ERROR_SCHEDULE_REWRITTEN},
     {"urn:blindpick:problem:schedule-other-id", ERROR_SCHEDULE_OTHER_ID},
     {"urn:blindpick:problem:experiment-deleted", ERROR_DELETED},
     {"urn:blindpick:problem:unknown-field", ERROR_UNKNOWN_FIELD},

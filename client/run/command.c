@@ -118,9 +118,9 @@ static bool draw_first_rounds(Run *run, Error *error) {
     if (!draw_aim(&run->draw, state->arms_per_task, NULL, error)) {
         return false;
     }
+    draw_skip_carry(&run->draw);
     if (run->setup.is_drawn_ahead) {
         run->draw.end = (DrawEnd)state->draw_end;
-        draw_skip_carry(&run->draw);
         return true;
     }
     if (request->steer) {
@@ -136,10 +136,11 @@ static bool draw_first_rounds(Run *run, Error *error) {
 static bool make_plan(Run *run, Error *error) {
     RunRequest *const request = &run->request;
     State *const state = &run->state;
-    if (!task_names_open(&run->names, &run->tasks, state, error) ||
-        (state->has_own_daemons &&
+    if ((state->has_own_daemons &&
          !local_daemons_start(&run->daemons, state->folder, &request->connection, error)) ||
         !setup_experiment(&run->setup, request, &run->input, state, error) ||
+        !task_names_open(&run->names, &run->tasks, &run->setup.schedule.log.task_ids, state,
+                         error) ||
         !plan_open(&run->plan, &run->setup.schedule.log, run->setup.wanted, &run->names,
                    &state->journal, request->repeat, error)) {
         return false;
@@ -150,7 +151,7 @@ static bool make_plan(Run *run, Error *error) {
     if (state->arms_per_task == 0 && !request->steer) {
         state->arms_per_task = choose_team(run);
     }
-    run->draw = (Draw){&request->connection, state->name, &run->plan,
+    run->draw = (Draw){&request->connection, state->name, &run->plan, &run->setup.terms,
                        .avoids_observed = request->reveal_observed};
     return observed_mark(request, &run->observed, &run->plan, error) &&
            trial_queue_open(&run->queue, &run->plan, &request->pacing, error);
@@ -245,7 +246,8 @@ const Command COMMAND_RUN = {
         "task twice. The same command resumes, also with a higher budget, more arms or more "
         "tasks; no finished trial is paid for again.\n"
         "It starts daemons of its own, unless --sampler and --recommender are given. Then the "
-        "sampler gets the arms' files and the task lines, and all rounds are drawn before the "
+        "sampler gets the arms' files and pseudonyms for the tasks, and all rounds are drawn "
+        "before the "
         "first trial.",
     .examples =
         "blindpick run --history past.csv --tasks tasks.txt --budget 300 -- ./score.sh {arm} "

@@ -35,7 +35,8 @@ static bool take_row(Plan *plan, const json_t *row, Error *error) {
     const char *const status = reply_string(row, "status");
     const uint32_t arm = ids_find(&plan->log->arm_ids, text_of(reply_string(row, "arm")));
     const bool is_observation = strcmp(status, "observed") == 0;
-    if (arm == NO_INDEX || (!is_observation && strcmp(status, "counted") != 0)) {
+    if (arm == NO_INDEX ||
+        (!is_observation && strcmp(status, "counted") != 0 && strcmp(status, "voided") != 0)) {
         return true;
     }
     Slot *const slot = plan_find_slot(plan, reply_count(row, "round"));

@@ -17,7 +17,7 @@ typedef struct {
     const char *schedule, *estimator;
     uint64_t select, top;
     double tolerance, good_enough;
-    bool has_top, has_max_price;
+    bool has_top, has_max_price, omits_voided;
 } PassedOn;
 
 static bool mentions(char *const *words, const char *placeholder) {
@@ -83,6 +83,8 @@ static const char *find_misuse(const RunRequest *request) {
         {request->finite && !has_tasks, "--finite needs --tasks"},
         {request->finite && request->repeat,
          "--finite takes one score a task as exact, so it does not go with --repeat"},
+        {request->hide_tasks && request->reveal_tasks,
+         "give --hide-tasks or --reveal-tasks, not both"},
         {request->reveal_observed && request->observed_path == NULL,
          "--reveal-observed needs --observed"},
         {weight != NULL && isnan(weight_of(weight)) && strcmp(weight, "unknown") != 0,
@@ -185,13 +187,17 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
          .string = &request->price_weight},
         {"finite", NULL, "the question is about these tasks alone, not about tasks to come",
          .flag = &request->finite},
+        {"omit-voided", NULL, "leave out the scores of trials that the platform has voided",
+         .flag = &passed.omits_voided},
     };
     const Option privacy[] = {
         {"steer", NULL, "reveal shortlists of the leading arms, and need far fewer trials",
          .flag = &request->steer},
         {"shortlists", "N", "steer, and reveal at most N lists", .count = &request->shortlists,
          .least = 1},
-        {"hide-tasks", NULL, "send pseudonyms in place of the task lines",
+        {"reveal-tasks", NULL, "send a given sampler the task lines, not pseudonyms",
+         .flag = &request->reveal_tasks},
+        {"hide-tasks", NULL, "send pseudonyms to run's own daemons too",
          .flag = &request->hide_tasks},
         {"reveal-weight", NULL, "tell the sampler --price-weight, so that it aims at that value",
          .flag = &request->reveal_weight},
@@ -256,6 +262,9 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
     parameters_add_options(&request->question, &selecting);
     parameters_add_options(&request->question, &limiting);
     parameters_add_options(&request->display, &displaying);
+    if (passed.omits_voided) {
+        parameters_add(&request->question, "include_voided", text_of("false"));
+    }
     if (!isnan(weight_of(request->price_weight))) {
         parameters_add(&request->question, "price_weight", text_of(request->price_weight));
     }

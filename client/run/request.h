@@ -57,7 +57,8 @@ typedef struct {
 
     const char *tasks_path;
     bool tells_task; /* the command has {task} */
-    bool hide_tasks;
+    bool hide_tasks; /* from its own daemons too */
+    bool reveal_tasks;
     bool finite;
     bool repeat;
     uint64_t arms_per_task; /* 0 to have it chosen */

@@ -17,8 +17,9 @@ typedef struct {
     uint64_t max_bytes; /* the page ends with the entry that takes it past this */
 } PageBounds;
 
-/* after <= log->revision. */
-void schedule_write_page(Buffer *out, const char *id, const ScheduleLog *log, PageBounds bounds);
+/* after <= log->revision. Returns the revision at which the page ends. */
+uint64_t schedule_write_page(Buffer *out, const char *id, const ScheduleLog *log,
+                             PageBounds bounds);
 
 /* Adds to the open object the members that both daemons show for an experiment. */
 void schedule_write_status(JsonWriter *json, const char *name, const char *id,

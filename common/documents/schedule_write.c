@@ -73,7 +73,8 @@ static void write_mean_kernel(JsonWriter *json, const MeanKernel *mean, size_t d
     json_end_object(json);
 }
 
-void schedule_write_page(Buffer *out, const char *id, const ScheduleLog *log, PageBounds bounds) {
+uint64_t schedule_write_page(Buffer *out, const char *id, const ScheduleLog *log,
+                             PageBounds bounds) {
     const size_t start = out->size;
     JsonWriter json = json_writer(out);
     json_begin_object(&json, NULL);
@@ -99,4 +100,5 @@ void schedule_write_page(Buffer *out, const char *id, const ScheduleLog *log, Pa
     json_put_count(&json, "revision", revision);
     json_put_flag(&json, "more", more);
     json_end_object(&json);
+    return revision;
 }

@@ -110,7 +110,7 @@ def test_it_says_what_it_sends_before_sending(desk, sampler, recommender):
 
     def on_event(_):
         said = desk.read("log")
-        if not ("the history" in said and "task lines (--hide-tasks" in said):
+        if not ("the history" in said and "pseudonyms" in said):
             unannounced.append(recorder.sent)
 
     with Recorder(sampler, on_event) as recorder:
@@ -129,7 +129,7 @@ def test_hidden_tasks_stay_here(desk, sampler, recommender):
                "0.125", "--arms-per-task", 2]
     with Recorder(sampler) as recorder:
         env = urls(recorder, recommender)
-        desk.run(5, "--hide-tasks", *options, env=env)
+        desk.run(5, *options, env=env)
         desk.write("tasks.txt", "\n".join(reversed(lines)))
         result = desk.result(50, *options, env=env)  # they stay hidden
     assert b"secret" not in recorder.sent + stored_bytes(sampler) and b"0.125" not in recorder.sent
@@ -219,4 +219,29 @@ def test_a_round_that_the_platform_voids_does_not_stop_the_run(desk, sampler, re
         sampler.post(f"x/rounds/{number}/void").ok()
     blindpick("relay", "--once", env=env)
     desk.script(SCORE)
-    assert desk.result(12, env=env)["feedback"] == 9 and len(desk.calls) == 11
+    assert desk.result(12, env=env)["feedback"] == 10 and len(desk.calls) == 11
+
+
+def test_task_lines_go_out_only_when_asked_for(watch):
+    assert b'"t7"' not in watch(lambda desk, env: desk.run(120, *SAME, env=env))
+    assert b'"t7"' in watch(lambda desk, env: desk.run(120, *SAME, "--reveal-tasks", env=env))
+
+
+def test_a_run_that_moves_leaves_its_task_lines_behind(desk, sampler, recommender):
+    desk.run(9)
+    with Recorder(sampler) as recorder:
+        result = desk.result(30, "--move", env=urls(recorder, recommender))
+    assert result["feedback"] == len(set(desk.calls)) == len(desk.calls)
+    assert b"hidden-" in recorder.sent and not any(f'"{t}"'.encode() in recorder.sent for t in TASKS)
+
+
+def test_runs_that_share_an_experiment_share_no_pseudonym(tmp_path, sampler, recommender):
+    sampler.put("x", {"arms": ["1", "2", "9"]}).ok()
+    for name in "ab":
+        desk = Desk(tmp_path / name)
+        desk.arms = []
+        desk.write("tasks.txt", f"{name}1\n{name}2\n")
+        desk.script('echo "$1"')
+        desk.run(6, *SAME, env=urls(sampler, recommender))
+        assert len(desk.calls) == 6
+    assert len({row["task"] for row in recommender.get("x/feedback").ok()["feedback"]}) == 4

@@ -247,6 +247,7 @@ bool state_open(State *state, RunRequest *request, const IdTable *tasks, Error *
     const char *const folder = request->folder;
     *state = (State){.folder = folder,
                      .journal = {.file = -1},
+                     .is_moving = request->move,
                      .failure_score = NAN,
                      .shortlists = json_array()};
     if (strlen(folder) > LONGEST_FOLDER) {

@@ -8,6 +8,8 @@
 
 #include <limits.h>
 
+#define PSEUDONYM_FILE "pseudonyms.json"
+
 /* state_save writes the members from `seed` on. */
 typedef struct {
     const char *folder;
@@ -15,6 +17,7 @@ typedef struct {
     Journal journal;
     bool has_own_daemons;
     bool has_new_recommender; /* it is not known to be the one that has the scores */
+    bool is_moving;           /* to other daemons */
     bool has_changed_files;   /* of the history, the kernel or the prior mean, since last time */
     uint64_t draw_inputs;     /* a hash of all that decides which rounds are to be drawn */
 

@@ -9,8 +9,6 @@
 /* The schedules key their draws by round, so this keeps clear of them. */
 static const uint64_t SHUFFLE_KEY = UINT64_MAX;
 
-static const char PSEUDONYM_FILE[] = "pseudonyms.json";
-
 static bool add_hashes(TaskNames *names, Error *error) {
     bool ok = true;
     for (uint32_t task = 0; ok && task < names->lines->count; task++) {
@@ -23,19 +21,52 @@ static bool add_hashes(TaskNames *names, Error *error) {
     return ok;
 }
 
-/* They are numbered in the order in which they go out, which says nothing about the lines. */
-static bool add_pseudonyms(TaskNames *names, const State *state, Error *error) {
+/* Numbered in the order in which they go out, which says nothing about the lines. Runs that share
+ * an experiment must not use one name for two tasks, so each has its own mark, and passes over what
+ * is taken. A task that the platform has under its line keeps that, or its scores would not be
+ * found. */
+static json_t *new_name(Text line, const IdTable *lines, const IdTable *published, uint32_t mark,
+                        size_t *number) {
+    if (ids_find(published, line) != NO_INDEX) {
+        return json_stringn(line.data, line.size);
+    }
+    char name[48];
+    do {
+        snprintf(name, sizeof name, "hidden-%06" PRIx32 "-%zu", mark, ++*number);
+    } while (ids_find(published, text_of(name)) != NO_INDEX ||
+             ids_find(lines, text_of(name)) != NO_INDEX);
+    return json_string(name);
+}
+
+/* The highest number that a name has. */
+static size_t last_number(json_t *by_line) {
+    size_t last = 0;
+    const char *line = NULL;
+    json_t *name = NULL;
+    json_object_foreach(by_line, line, name) {
+        const char *const text = json_is_string(name) ? json_string_value(name) : line;
+        const char *const dash = strcmp(text, line) == 0 ? NULL : strrchr(text, '-');
+        const size_t number = dash == NULL ? 0 : strtoull(dash + 1, NULL, 10);
+        last = number > last ? number : last;
+    }
+    return last;
+}
+
+static bool add_pseudonyms(TaskNames *names, const IdTable *published, const State *state,
+                           Error *error) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", state->folder, PSEUDONYM_FILE);
-    const bool is_new = state->id[0] == '\0' && state->journal.count == 0;
+    const bool is_new = access(path, F_OK) != 0 && (state->journal.count == 0 || state->is_moving);
     json_t *const by_line = is_new ? json_object() : json_load_file(path, 0, NULL);
     const size_t known = json_object_size(by_line);
+    const uint32_t mark = (uint32_t)(XXH64(NULL, 0, state->order_seed) >> 40);
+    size_t number = last_number(by_line);
     bool ok = json_is_object(by_line);
     for (size_t i = 0; ok && i < names->lines->count; i++) {
-        const char *const line = ids_get(names->lines, names->order[i]).data;
-        ok = json_object_get(by_line, line) != NULL ||
-             json_object_set_new(by_line, line,
-                                 json_sprintf("hidden-%zu", json_object_size(by_line) + 1)) == 0;
+        const Text line = ids_get(names->lines, names->order[i]);
+        ok = json_object_get(by_line, line.data) != NULL ||
+             json_object_set_new(by_line, line.data,
+                                 new_name(line, names->lines, published, mark, &number)) == 0;
     }
     for (uint32_t task = 0; ok && task < names->lines->count; task++) {
         const json_t *const name = json_object_get(by_line, ids_get(names->lines, task).data);
@@ -51,7 +82,8 @@ static bool add_pseudonyms(TaskNames *names, const State *state, Error *error) {
     return ok;
 }
 
-bool task_names_open(TaskNames *names, const IdTable *lines, const State *state, Error *error) {
+bool task_names_open(TaskNames *names, const IdTable *lines, const IdTable *published,
+                     const State *state, Error *error) {
     *names = (TaskNames){lines, memory_new(lines->count, sizeof *names->order, error),
                          .are_hidden = state->hides_tasks};
     if (names->order == NULL) {
@@ -59,7 +91,8 @@ bool task_names_open(TaskNames *names, const IdTable *lines, const State *state,
     }
     Random random = random_keyed(state->order_seed, SHUFFLE_KEY);
     random_permutation(&random, names->order, lines->count);
-    return names->are_hidden ? add_pseudonyms(names, state, error) : add_hashes(names, error);
+    return names->are_hidden ? add_pseudonyms(names, published, state, error)
+                             : add_hashes(names, error);
 }
 
 static void write_copy(const IdTable *stems, uint32_t task, uint64_t copy, Buffer *name) {

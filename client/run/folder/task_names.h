@@ -1,5 +1,5 @@
-/* What the daemons call a task: its line, or under --hide-tasks a pseudonym. A task that must go
- * out anew is a further copy, such as "line#2". */
+/* What the daemons call a task: a pseudonym, or its line where that is no secret. A task that must
+ * go out anew is a further copy, such as "line#2". */
 #ifndef BLINDPICK_FOLDER_TASK_NAMES_H
 #define BLINDPICK_FOLDER_TASK_NAMES_H
 
@@ -13,8 +13,10 @@ typedef struct {
     IdTable stand_ins; /* one a task: its pseudonym, or a hash for where its line will not do */
 } TaskNames;
 
-/* Pseudonyms are kept in the state's folder. Release the names also after a failure. */
-bool task_names_open(TaskNames *names, const IdTable *lines, const State *state, Error *error);
+/* Pseudonyms are kept in the state's folder. `published` are the names that the experiment has
+ * already. Release the names also after a failure. */
+bool task_names_open(TaskNames *names, const IdTable *lines, const IdTable *published,
+                     const State *state, Error *error);
 
 /* Appends the name of a copy, of which the first is 1. */
 void task_names_write(const TaskNames *names, uint32_t task, uint64_t copy, Buffer *name);

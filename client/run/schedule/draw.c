@@ -1,6 +1,5 @@
 #include "client/run/schedule/draw.h"
 
-#include "client/http/carry.h"
 #include "client/http/reply.h"
 #include "client/terminal/signals.h"
 
@@ -124,7 +123,7 @@ static size_t write_tasks(Draw *draw, const TaskOrder *first, size_t team, size_
     return count;
 }
 
-static void write_arms(const Draw *draw, const TaskOrder *order, JsonWriter *json) {
+static Narrowing write_arms(const Draw *draw, const TaskOrder *order, JsonWriter *json) {
     const Plan *const plan = draw->plan;
     json_put_count(json, "arms_per_task", order->has + order->gets);
     if (order->has > 0) {
@@ -133,7 +132,7 @@ static void write_arms(const Draw *draw, const TaskOrder *order, JsonWriter *jso
     if (draw->listed != NULL) {
         json_put_flag(json, "shortlist", true);
     } else if (!order->names_arms && plan->wanted_count == plan->log->active_count) {
-        return;
+        return NARROWED_NOT;
     }
     json_begin_array(json, "available");
     for (uint32_t arm = 0; arm < plan->log->arm_count; arm++) {
@@ -142,6 +141,7 @@ static void write_arms(const Draw *draw, const TaskOrder *order, JsonWriter *jso
         }
     }
     json_end_array(json);
+    return draw->listed != NULL ? NARROWED_BY_SHORTLIST : NARROWED_BY_LIST;
 }
 
 /* A task that is topped up comes back with its old rounds too. */
@@ -165,13 +165,14 @@ static bool send_order(Draw *draw, const TaskOrder *order, size_t team, size_t *
     JsonWriter json = json_writer(&body);
     json_begin_object(&json, NULL);
     *count = write_tasks(draw, order, team, *count, &json);
-    write_arms(draw, order, &json);
+    const Narrowing narrowing = write_arms(draw, order, &json);
     json_end_object(&json);
     const RemoteCall call = {"POST", draw->experiment, "/rounds", .body = buffer_text(&body)};
     const size_t slots_before = draw->plan->slot_count;
     json_t *reply = NULL;
     const bool ok = buffer_ok(&body, error) &&
                     remote_call_json(&draw->connection->sampler, &call, &reply, error) &&
+                    terms_note_rounds(draw->terms, reply, narrowing, error) &&
                     take_rounds(draw->plan, reply, error);
     /* Others who share the experiment may have given it out meanwhile. */
     draw->is_closed[order->task] |= ok && draw->plan->slot_count == slots_before;
@@ -275,7 +276,7 @@ bool draw_carry(Draw *draw, Error *error) {
     if (draw->carried_through > draw->plan->last_round) {
         return true;
     }
-    if (!carry_all(draw->connection, draw->experiment, error)) {
+    if (!terms_carry(draw->terms, error)) {
         return false;
     }
     draw_skip_carry(draw);

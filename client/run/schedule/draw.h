@@ -7,6 +7,7 @@
 #define BLINDPICK_SCHEDULE_DRAW_H
 
 #include "client/run/schedule/plan.h"
+#include "client/run/schedule/terms.h"
 
 /* A run's record has these by number: add at the end only. */
 typedef enum {
@@ -15,11 +16,12 @@ typedef enum {
     DRAW_REFUSED   /* the experiment is stopped, or its own budget is spent */
 } DrawEnd;
 
-/* Start with the first four members set and the rest 0. */
+/* Start with the first five members set and the rest 0. */
 typedef struct {
     ClientConnection *connection;
     const char *experiment;
     Plan *plan;
+    Terms *terms;
     bool avoids_observed;
 
     DrawEnd end;
@@ -47,8 +49,8 @@ bool draw_tasks(Draw *draw, uint64_t count, Error *error);
 /* Draws until the plan's usable rounds reach either bound. `spend` may be NaN. */
 bool draw_until(Draw *draw, uint64_t rounds, double spend, Error *error);
 
-/* Gives the recommender what it lacks of the schedule. After the first call it contacts no daemon
- * unless rounds have been drawn since. */
+/* Checks the schedule and gives the recommender what it lacks. It contacts no daemon unless rounds
+ * have been drawn since the last call. */
 bool draw_carry(Draw *draw, Error *error);
 
 /* Says that the recommender has all of the plan's rounds already. */

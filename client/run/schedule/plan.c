@@ -28,26 +28,27 @@ double plan_price(const Plan *plan, uint32_t arm) {
     return plan->log->prices == NULL ? NAN : plan->log->prices[arm];
 }
 
-/* A voided round is no try, but the score that it may have had is not for the run to bring back. */
+/* A voided round is no try, unless it was paid for: the platform cannot take a score away. */
 static bool add_round(Plan *plan, Slot slot, uint64_t copy, bool is_voided, Error *error) {
     Pair *const first = plan_pair(plan, slot.arm, slot.task, 0, error);
     if (first == NULL) {
         return false;
     }
     slot.repeat = first->tries;
-    first->tries += is_voided ? 0 : 1;
+    const size_t first_index = (size_t)(first - plan->pairs);
     Pair *const pair = plan_pair(plan, slot.arm, slot.task, slot.repeat, error);
     if (pair == NULL ||
         !ARRAY_RESERVE(plan->slots, plan->slot_capacity, plan->slot_count + 1, error)) {
         return false;
     }
-    pair->has_round = true;
-    if (is_voided) {
+    if (is_voided && (pair->record == NULL || pair->record->round != slot.round)) {
         return true;
     }
+    pair->has_round = true;
+    plan->pairs[first_index].tries++;
     PlanTask *const task = &plan->tasks[slot.task];
     task->rounds++;
-    task->first_copy_rounds += copy == 1;
+    task->first_copy_rounds += copy == 1 && !is_voided;
     task->copies = copy > task->copies ? copy : task->copies;
     plan->arms[slot.arm].rounds++;
     slot.pair = (uint32_t)(pair - plan->pairs);

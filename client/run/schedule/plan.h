@@ -29,8 +29,8 @@ typedef struct {
 typedef struct {
     const TrialRecord *record; /* from an earlier sitting, or NULL */
     uint32_t tries;            /* in the first: the rounds that the arm has for the task */
-    bool has_round;            /* voided or not */
-    bool is_observed;          /* in the file of --observed */
+    bool has_round;
+    bool is_observed; /* in the file of --observed */
     double elsewhere; /* the recommender's observation, or a reward that others sent it; or NaN */
 } Pair;
 

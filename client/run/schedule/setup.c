@@ -4,6 +4,7 @@
 #include "client/http/reply.h"
 #include "client/run/arm_choice.h"
 #include "client/run/schedule/arm_changes.h"
+#include "common/json/number.h"
 
 /* An experiment as a daemon shows it. `*status` is NULL where it has none of that name. */
 static bool look_up(Remote *remote, const char *name, json_t **status, Error *error) {
@@ -47,9 +48,8 @@ static void say_what_is_sent(const RunRequest *request, const State *state, bool
         }
     }
     if (request->tasks_path != NULL) {
-        buffer_add_string(&sent, state->hides_tasks
-                                     ? "; and pseudonyms in place of the task lines"
-                                     : ", the task lines (--hide-tasks sends pseudonyms instead)");
+        buffer_add_string(&sent, state->hides_tasks ? "; and pseudonyms in place of the task lines"
+                                                    : ", the task lines");
     }
     terminal_note("sending to the sampler at %s, as written: %s", request->connection.sampler.url,
                   buffer_text(&sent).data);
@@ -120,6 +120,7 @@ static bool find_or_create(Setup *setup, RunRequest *request, State *state, Erro
         if (state->journal.score_count > 0 && !request->move) {
             return fail_elsewhere(state, sampler, error);
         }
+        state->hides_tasks = !request->reveal_tasks;
         if (exists && !may_join(request, state, &joins, error)) {
             return false;
         }
@@ -136,9 +137,8 @@ static bool find_or_create(Setup *setup, RunRequest *request, State *state, Erro
         return ok;
     }
     state->has_created &= !joins;
-    if (joins) {
-        terminal_note("joining the experiment %s, with the prior and settings that it has",
-                      state->name);
+    if (request->reveal_tasks && state->hides_tasks) {
+        terminal_note("the run began with pseudonyms, and keeps them in spite of --reveal-tasks");
     }
     if (!state->has_own_daemons) {
         say_what_is_sent(request, state, false);
@@ -211,35 +211,63 @@ static bool update_arms(Setup *setup, RunRequest *request, const ExperimentInput
            (!changed || fetch(setup, sampler, state, error));
 }
 
-static bool check_goal(const Setup *setup, const RunRequest *request, Error *error) {
-    const char *const goal = GOAL_NAMES[setup->schedule.log.settings.goal];
-    return request->goal == NULL || strcmp(request->goal, goal) == 0 ||
-           FAIL(error, ERROR_EXPERIMENT_EXISTS, "the experiment's goal is %s, not %s", goal,
-                request->goal);
+static bool check_creation(const Setup *setup, const RunRequest *request,
+                           const ExperimentInput *input, const State *state, Error *error) {
+    const char *const weight = request_weight_for_sampler(request, state->has_own_daemons);
+    Settings settings = input->settings;
+    settings.seed = state->seed;
+    settings.price_weight_unknown =
+        weight != NULL && !number_parse(text_of(weight), &settings.price_weight);
+    return terms_check_creation(&setup->schedule.log, input, &settings, !state->has_own_daemons,
+                                error);
+}
+
+static bool reach_sampler(Setup *setup, RunRequest *request, const ExperimentInput *input,
+                          State *state, Error *error) {
+    state->drawn_for = 0;
+    if (!find_or_create(setup, request, state, error)) {
+        return false;
+    }
+    /* The id goes on record only once the schedule has passed. */
+    const bool is_unchecked =
+        state->has_created && request_has_arms(request) &&
+        (setup->is_new_to_state || (state->id[0] == '\0' && state->journal.count == 0));
+    if (!fetch(setup, &request->connection.sampler, state, error)) {
+        return false;
+    }
+    if (setup->is_new_to_state && !state->has_created) {
+        terminal_note(
+            "joining the experiment %s, with the prior and settings that it has; its goal is to %s",
+            state->name, GOAL_NAMES[setup->schedule.log.settings.goal]);
+    }
+    return !is_unchecked || check_creation(setup, request, input, state, error);
 }
 
 bool setup_experiment(Setup *setup, RunRequest *request, const ExperimentInput *input, State *state,
                       Error *error) {
     if (!check_recommender(request, state, error) ||
-        !resume_from_copy(setup, request, state, error)) {
+        !resume_from_copy(setup, request, state, error) ||
+        (!setup->is_drawn_ahead && !reach_sampler(setup, request, input, state, error))) {
         return false;
     }
-    if (!setup->is_drawn_ahead) {
-        state->drawn_for = 0;
-        if (!find_or_create(setup, request, state, error) ||
-            !fetch(setup, &request->connection.sampler, state, error)) {
-            return false;
-        }
-    }
+    const ScheduleLog *const log = &setup->schedule.log;
+    const size_t known_arms = log->arm_count;
     const bool may_change_arms =
         !setup->is_drawn_ahead && state->has_created && request_has_arms(request);
-    return check_goal(setup, request, error) &&
-           (may_change_arms ? update_arms(setup, request, input, state, error)
-                            : choose_arms(setup, request, input, error)) &&
-           state_save(state, error);
+    if (!(may_change_arms ? update_arms(setup, request, input, state, error)
+                          : choose_arms(setup, request, input, error))) {
+        return false;
+    }
+    const char *const usual_goal = state->has_created ? GOAL_NAMES[settings_default().goal] : NULL;
+    const Asked asked = {input, request->goal != NULL ? request->goal : usual_goal,
+                         state->has_created, setup->wanted, known_arms};
+    return terms_check_request(log, &asked, error) &&
+           terms_accept(&setup->terms, &request->connection, state, &setup->schedule, error) &&
+           (setup->is_drawn_ahead || terms_carry(&setup->terms, error)) && state_save(state, error);
 }
 
 void setup_free(Setup *setup) {
     log_free(&setup->schedule.log);
+    terms_free(&setup->terms);
     free(setup->wanted);
 }

@@ -80,7 +80,8 @@ static bool draw_stage(Stages *stages, size_t team, const bool *listed, uint64_t
     Draw *const draw = stages->ledger->draw;
     const size_t before = draw->plan->slot_count;
     const bool ok = tasks == 0 || team == 0 ||
-                    (draw_aim(draw, team, listed, error) && draw_tasks(draw, tasks, error));
+                    (draw_aim(draw, team, listed, error) && draw_tasks(draw, tasks, error) &&
+                     draw_carry(draw, error));
     stages->is_over = draw->plan->slot_count == before;
     return ok;
 }
