@@ -1,11 +1,10 @@
 /* Pooled least squares. On a spanner schedule it is equation 19 of the paper. */
 #include "common/estimate/classic/regression.h"
 #include "common/estimate/summary/distributions.h"
+#include "common/estimate/verdict/regret_bound.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>
-
-static const double BOUND_RISK = 0.05;
 
 static void add_intervals(const Question *question, const Regression *fit, double *scratch,
                           Recommendation *answer) {
@@ -59,8 +58,8 @@ static bool distances_from(const Question *question, const Regression *fit, uint
     return true;
 }
 
-/* Hoeffding's inequality for each ordered pair of arms and each n, which share out BOUND_RISK. */
-static bool add_regret_bound(const Question *question, const Regression *fit,
+/* Hoeffding's inequality for each ordered pair of arms and each n, which share out the risk. */
+static bool add_kernel_bound(const Question *question, const Regression *fit,
                              Recommendation *answer, Error *error) {
     const Settings *const settings = &question->log->settings;
     if (!settings->has_reward_range || settings->kernel == KERNEL_PER_ROUND ||
@@ -76,7 +75,7 @@ static bool add_regret_bound(const Question *question, const Regression *fit,
     const double range = settings->reward_range[1] - settings->reward_range[0];
     const double arms = (double)question->log->arm_count;
     const double n = (double)question->statistics->count;
-    const double radius = range * sqrt(log(arms * arms * n * (n + 1) / BOUND_RISK) / 2);
+    const double radius = range * sqrt(log(arms * arms * n * (n + 1) / REGRET_BOUND_RISK) / 2);
     double bound = 0;
     for (size_t arm = 0; arm < question->log->arm_count; arm++) {
         if (question->eligible[arm]) {
@@ -100,7 +99,7 @@ static bool answer_from(const Question *question, const Regression *fit, Recomme
     if (regression_warn(question, fit, answer) > 0) {
         answer->selected_count = 0;
     }
-    return add_regret_bound(question, fit, answer, error);
+    return add_kernel_bound(question, fit, answer, error);
 }
 
 bool least_squares_recommend(const Question *question, Recommendation *answer, Error *error) {
