@@ -1,6 +1,7 @@
 #include "client/http/remote.h"
 
 #include "client/http/problem.h"
+#include "client/http/reply.h"
 #include "client/http/url.h"
 #include "client/terminal/files.h"
 #include "client/terminal/signals.h"
@@ -253,6 +254,27 @@ bool remote_list(Remote *remote, const char *path, const char *member, ItemVisit
         after = json_string_value(json_object_get(page, "next"));
     } while (ok && after != NULL);
     json_decref(page);
+    return ok;
+}
+
+bool remote_export(Remote *remote, const char *experiment, const char *path, ItemVisitor visit,
+                   void *context, Error *error) {
+    uint64_t after = 0;
+    bool ok = true;
+    do {
+        Parameters query = {0};
+        parameters_add_count(&query, "after", after);
+        json_t *page = NULL;
+        ok = remote_call_json(remote, &(RemoteCall){"GET", experiment, path, .query = &query},
+                              &page, error);
+        const json_t *const rows = json_object_get(page, "feedback");
+        for (size_t i = 0; ok && i < json_array_size(rows); i++) {
+            ok = visit(context, json_array_get(rows, i), error);
+        }
+        after = reply_count(page, "next");
+        json_decref(page);
+        parameters_free(&query);
+    } while (ok && after > 0);
     return ok;
 }
 

@@ -20,6 +20,10 @@ typedef bool (*ItemVisitor)(void *context, json_t *item, Error *error);
 bool remote_list(Remote *remote, const char *path, const char *member, ItemVisitor visit,
                  void *context, Error *error);
 
+/* The same for the rows of a recommender's export, whose `path` is under the experiment. */
+bool remote_export(Remote *remote, const char *experiment, const char *path, ItemVisitor visit,
+                   void *context, Error *error);
+
 /* Another connection to the same daemon, for a thread that blocks SIGPIPE. It gets the token from
  * `remote`, since a pipe can be read only once. Close it also after a failure. */
 bool remote_copy_for_thread(Remote *remote, Remote *copy, Error *error);

@@ -1,5 +1,6 @@
 /* From a query to a question: which rewards count, which arms may be picked, and at what cost. */
 #include "common/estimate/estimator.h"
+#include "common/estimate/other_tasks.h"
 
 static bool round_counts(const ScheduleLog *log, const Query *query, uint32_t round) {
     return round >= query->since && (!query->has_through || round <= query->through) &&
@@ -41,8 +42,8 @@ static RewardList count_rewards(const Question *question) {
     if (!has_observations && log->voided_count == 0 && query->since == 0 && !query->has_through) {
         return *all;
     }
-    RewardList counted = {ARENA_NEW(question->arena, CountedReward, all->count), 0,
-                          all->task_numbers};
+    RewardList counted = {ARENA_NEW(question->arena, CountedReward, all->count),
+                          .task_numbers = all->task_numbers};
     if (counted.items == NULL) {
         return counted;
     }
@@ -101,6 +102,13 @@ static bool find_eligible(Question *question, Error *error) {
 bool question_start(Question *question, const ScheduleLog *log, const RewardList *all,
                     const Query *query, Arena *arena, Error *error) {
     Statistics *const statistics = ARENA_NEW(arena, Statistics, 1);
+    RewardList *const own = ARENA_NEW(arena, RewardList, 1);
+    if (own != NULL && all->other_count > 0 && query->estimator == ESTIMATOR_BAYES) {
+        log = other_tasks_join_prior(log, all, arena);
+        /* So that a question that is made from this one does not take them in again. */
+        *own = (RewardList){all->items, all->count, .task_numbers = all->task_numbers};
+        all = own;
+    }
     *question = (Question){.log = log,
                            .query = query,
                            .all_rewards = all,

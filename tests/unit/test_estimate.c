@@ -38,7 +38,8 @@ static void equal_rewards_have_that_mean_and_no_scatter(void **state) {
         Arena arena = {0};
         Statistics statistics;
         assert_true(statistics_gather(&statistics, &(ScheduleLog){.arm_count = 1},
-                                      &(RewardList){items, COUNT_OF(items), 0}, &arena, &error));
+                                      &(RewardList){items, .count = COUNT_OF(items)}, &arena,
+                                      &error));
         assert_near(statistics.arms[0].mean, REPEATED[i], 0);
         assert_near(statistics.arms[0].scatter, 0, 0);
         arena_free(&arena);

@@ -1,19 +1,18 @@
 #include "client/run/schedule/observed.h"
 
+#include "client/http/observations.h"
 #include "client/http/reply.h"
 #include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
+#include "common/estimate/summary/observed.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <sys/stat.h>
+#include <xxhash.h>
 
-#define BATCH_BYTES (8 * MEBIBYTE)
-
-typedef struct {
-    Remote *recommender;
-    const char *experiment;
-    Buffer body;
-    JsonWriter json;
-} ObservationBatch;
+/* The observations that the run has given the recommender. */
+static const char SENT_FILE[] = "observed.json";
 
 static int compare_pairs(const void *left, const void *right) {
     const Score *const a = left;
@@ -46,9 +45,23 @@ static bool print_reading(ScoreTable *table, Error *error) {
     return ok;
 }
 
+static bool is_own_journal(const RunRequest *request) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/trials.jsonl", request->folder);
+    struct stat own;
+    struct stat given;
+    return stat(path, &own) == 0 && stat(request->observed_path, &given) == 0 &&
+           own.st_dev == given.st_dev && own.st_ino == given.st_ino;
+}
+
 bool observed_read(const RunRequest *request, ScoreTable *table, Error *error) {
     if (request->observed_path == NULL) {
         return true;
+    }
+    if (request->repeat && is_own_journal(request)) {
+        return FAIL(error, ERROR_INVALID,
+                    "--observed names this run's own trials, which would count twice; give "
+                    "another --state");
     }
     Buffer content = {0};
     const TableOptions *const options = &request->observed_flags.values;
@@ -64,7 +77,9 @@ bool observed_read(const RunRequest *request, ScoreTable *table, Error *error) {
     if (!ok || !print_reading(table, error)) {
         return false;
     }
-    merge_repeats(&table->history);
+    if (!request->repeat) {
+        merge_repeats(&table->history);
+    }
     return true;
 }
 
@@ -86,6 +101,8 @@ bool observed_mark(const RunRequest *request, const ScoreTable *table, Plan *pla
         uint32_t task = 0;
         if (!locate(request, table, plan, &history->scores[i], &arm, &task)) {
             left_out = left_out_count++ == 0 ? &history->scores[i] : left_out;
+        } else if (task != NO_INDEX && request->repeat) {
+            on_tasks++; /* one more try, beside all that the run makes */
         } else if (task != NO_INDEX) {
             Pair *const pair = plan_pair(plan, arm, task, 0, error);
             if (pair == NULL) {
@@ -110,51 +127,25 @@ bool observed_mark(const RunRequest *request, const ScoreTable *table, Plan *pla
         }
         terminal_note("warning: %s; they are left out", error->detail);
     }
-    terminal_note("%s: %zu score%s, %zu of them on this run's tasks", label,
-                  history->score_count - left_out_count,
-                  plural(history->score_count - left_out_count), on_tasks);
+    const size_t count = history->score_count - left_out_count;
+    terminal_note("%s: %zu score%s, %zu of them on this run's tasks%s", label, count, plural(count),
+                  on_tasks,
+                  on_tasks < count ? "; the others guide the answer as a history does" : "");
     return true;
 }
 
-/* PUT, since a score in the file may have been corrected. */
-static bool flush(ObservationBatch *batch, Error *error) {
-    if (batch->body.size == 0) {
-        return buffer_ok(&batch->body, error);
-    }
-    json_end_array(&batch->json);
-    const RemoteCall call = {"PUT", batch->experiment, "/observations",
-                             .body = buffer_text(&batch->body)};
-    const bool ok = buffer_ok(&batch->body, error) && remote_call(batch->recommender, &call, error);
-    buffer_truncate(&batch->body, 0);
-    return ok;
-}
-
-static bool add(ObservationBatch *batch, Text arm, Text task, double score, Error *error) {
-    JsonWriter *const json = &batch->json;
-    if (batch->body.size == 0) {
-        *json = json_writer(&batch->body);
-        json_begin_array(json, NULL);
-    }
-    json_begin_object(json, NULL);
-    json_put_text(json, "arm", arm);
-    json_put_text(json, "task", task);
-    json_put_exact(json, "reward", score);
-    json_end_object(json);
-    return batch->body.size < BATCH_BYTES || flush(batch, error);
-}
-
-static bool add_pair(ObservationBatch *batch, const Plan *plan, uint32_t arm, uint32_t task,
-                     uint64_t repeat, double score, Error *error) {
+static bool add_pair(json_t *wanted, const Plan *plan, uint32_t arm, uint32_t task, uint64_t repeat,
+                     double score, Error *error) {
     Buffer name = {0};
     task_names_write(plan->names, task, repeat + 1, &name);
-    const bool ok = buffer_ok(&name, error) &&
-                    add(batch, ids_get(&plan->log->arm_ids, arm), buffer_text(&name), score, error);
+    const bool ok =
+        buffer_ok(&name, error) &&
+        observations_put(wanted, ids_get(&plan->log->arm_ids, arm).data, name.data, score, error);
     buffer_free(&name);
     return ok;
 }
 
-static bool add_roundless_trials(ObservationBatch *batch, const Journal *journal, Plan *plan,
-                                 Error *error) {
+static bool add_roundless_trials(json_t *wanted, const Journal *journal, Plan *plan, Error *error) {
     for (const TrialRecord *record = journal->records; record < journal->records + journal->count;
          record++) {
         const uint32_t arm = ids_find(&plan->log->arm_ids, ids_get(&journal->arms, record->arm));
@@ -166,9 +157,9 @@ static bool add_roundless_trials(ObservationBatch *batch, const Journal *journal
         if (pair == NULL) {
             return false;
         }
-        if (!pair->has_round && isnan(pair->elsewhere)) {
+        if (!pair->has_round) {
             pair->elsewhere = record->score;
-            if (!add_pair(batch, plan, arm, task, record->repeat, record->score, error)) {
+            if (!add_pair(wanted, plan, arm, task, record->repeat, record->score, error)) {
                 return false;
             }
         }
@@ -176,10 +167,27 @@ static bool add_roundless_trials(ObservationBatch *batch, const Journal *journal
     return true;
 }
 
-bool observed_send(RunRequest *request, const State *state, const ScoreTable *table, Plan *plan,
-                   size_t *count, Error *error) {
-    ObservationBatch batch = {&request->connection.recommender, .experiment = state->name};
-    bool ok = add_roundless_trials(&batch, &state->journal, plan, error);
+/* For a score that stands in for no trial. Each arm's first score on a task gets one name, and its
+ * second another. `tries` counts them. */
+static bool add_apart(json_t *wanted, json_t *tries, const char *mark, const char *arm, Text task,
+                      double score, Error *error) {
+    const double earlier = observations_get(tries, arm, task.data);
+    const double try = isnan(earlier) ? 1 : earlier + 1;
+    char name[LIMIT_ID_BYTES + 1];
+    if ((size_t)snprintf(name, sizeof name, "%s%.0f:%s", mark, try, task.data) >= sizeof name) {
+        snprintf(name, sizeof name, "%s%.0f#%016" PRIx64, mark, try,
+                 (uint64_t)XXH64(task.data, task.size, 0));
+    }
+    return observations_put(tries, arm, task.data, try, error) &&
+           observations_put(wanted, arm, name, score, error);
+}
+
+/* The same score may be there under its task's own name, where it would count in full: from a
+ * sitting that kept no record. `sent`, unless it is NULL, gains such names. */
+static bool add_file(json_t *wanted, json_t *sent, const RunRequest *request, const State *state,
+                     const ScoreTable *table, const Plan *plan, size_t *count, Error *error) {
+    json_t *const tries = json_object();
+    bool ok = true;
     for (size_t i = 0; ok && i < table->history.score_count; i++) {
         const Score *const score = &table->history.scores[i];
         uint32_t arm = 0;
@@ -187,20 +195,70 @@ bool observed_send(RunRequest *request, const State *state, const ScoreTable *ta
         if (!locate(request, table, plan, score, &arm, &task)) {
             continue;
         }
-        const Pair *const pair = task == NO_INDEX ? NULL : plan_find_pair(plan, arm, task);
-        if (pair != NULL && pair->record != NULL && !isnan(pair->record->score)) {
+        const char *const arm_id = ids_get(&table->arms, score->arm).data;
+        const Text task_id = ids_get(&table->tasks, score->task);
+        if (task == NO_INDEX || request->repeat) {
+            ++*count;
+            ok = add_apart(wanted, tries, task == NO_INDEX ? OTHER_TASK_MARK : "earlier:", arm_id,
+                           task_id, score->score, error) &&
+                 (sent == NULL || !state->has_created ||
+                  observations_put(sent, arm_id, task_id.data, score->score, error));
             continue;
         }
-        ++*count;
-        plan->arms[arm].has_other_scores = true;
-        if (pair == NULL) {
-            ok = add(&batch, ids_get(&table->arms, score->arm), ids_get(&table->tasks, score->task),
-                     score->score, error);
-        } else if (pair->elsewhere != score->score) {
-            ok = add_pair(&batch, plan, arm, task, 0, score->score, error);
+        const TrialRecord *const record = plan_find_pair(plan, arm, task)->record;
+        if (record == NULL || isnan(record->score)) {
+            ++*count;
+            ok = add_pair(wanted, plan, arm, task, 0, score->score, error);
         }
     }
-    ok = ok && flush(&batch, error);
-    buffer_free(&batch.body);
+    json_decref(tries);
+    return ok;
+}
+
+/* So that its round is run after all. */
+static bool forget(void *context, const char *arm_id, const char *name, Error *error) {
+    Plan *const plan = context;
+    uint64_t copy = 1;
+    const uint32_t arm = ids_find(&plan->log->arm_ids, text_of(arm_id));
+    const uint32_t task = task_names_find(plan->names, text_of(name), &copy);
+    if (arm == NO_INDEX || task == NO_INDEX) {
+        return true;
+    }
+    Pair *const pair = plan_pair(plan, arm, task, copy - 1, error);
+    if (pair != NULL) {
+        pair->elsewhere = NAN;
+    }
+    return pair != NULL;
+}
+
+/* The record is replaced between the retractions and the additions, so that after a crash it still
+ * has all that the recommender may hold. */
+bool observed_send(RunRequest *request, const State *state, const ScoreTable *table, Plan *plan,
+                   size_t *count, Error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", state->folder, SENT_FILE);
+    json_t *const recorded = json_load_file(path, 0, NULL);
+    json_t *const sent = recorded != NULL ? json_incref(recorded) : json_object();
+    json_t *const wanted = json_object();
+    Observations observations = {&request->connection.recommender, .experiment = state->name};
+    size_t retracted = 0;
+    bool ok =
+        add_roundless_trials(wanted, &state->journal, plan, error) &&
+        add_file(wanted, recorded == NULL ? sent : NULL, request, state, table, plan, count, error);
+    if (ok && json_object_size(sent) + json_object_size(wanted) > 0) {
+        ok = observations_fetch(&observations, error) &&
+             observations_retract(&observations, sent, wanted, forget, plan, &retracted, error) &&
+             (json_equal(recorded, wanted) || state_write_file(state, SENT_FILE, wanted, error)) &&
+             observations_send(&observations, wanted, error);
+    }
+    if (ok && retracted > 0 && recorded != NULL) {
+        terminal_note(
+            "retracted %zu observation%s that an earlier sitting gave, and this one does not",
+            retracted, plural(retracted));
+    }
+    observations_free(&observations);
+    json_decref(wanted);
+    json_decref(sent);
+    json_decref(recorded);
     return ok;
 }

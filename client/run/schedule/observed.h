@@ -6,15 +6,16 @@
 #include "client/run/schedule/plan.h"
 #include "common/table/scores/scores.h"
 
-/* Reads the file, if any, and leaves one score for each pair: the mean. Release the table with
- * scores_free, also after a failure. */
+/* Reads the file, if any. Several scores of a pair become their mean, but for --repeat. Release the
+ * table with scores_free, also after a failure. */
 bool observed_read(const RunRequest *request, ScoreTable *table, Error *error);
 
 /* Marks the file's pairs in the plan, and says which of its scores cannot count. */
 bool observed_mark(const RunRequest *request, const ScoreTable *table, Plan *plan, Error *error);
 
-/* Sends those that the recommender lacks, which the plan must know by now. `count` gains the file's
- * scores that count. */
+/* Brings the recommender's observations into line with the file and the journal: it retracts those
+ * that an earlier sitting sent and that are gone, and leaves alone those that others gave it. The
+ * plan must know the recommender's scores by now. `count` gains the file's scores that count. */
 bool observed_send(RunRequest *request, const State *state, const ScoreTable *table, Plan *plan,
                    size_t *count, Error *error);
 

@@ -83,7 +83,8 @@ bool failures_score(Failures *failures, const ScheduleLog *log, const Query *que
     }
     failures->arms = ARENA_NEW(arena, ArmFailures, log->arm_count);
     uint64_t *const owed = ARENA_NEW(arena, uint64_t, log->arm_count);
-    RewardList scored = {ARENA_NEW(arena, CountedReward, list->count), 0, list->task_numbers};
+    RewardList scored = {ARENA_NEW(arena, CountedReward, list->count),
+                         .task_numbers = list->task_numbers};
     if (!arena_ok(arena, error)) {
         return false;
     }

@@ -63,12 +63,13 @@ static void put_in_order(ObservedScores *scores, Arena *arena) {
     scores->ordered = scores->count;
 }
 
-void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *list, Arena *arena) {
-    if (scores->ordered < scores->count) {
-        put_in_order(scores, arena);
-    }
+/* Appends either those on other tasks, or the rest. */
+static void append_kind(const ObservedScores *scores, const ScheduleLog *log, bool of_other_tasks,
+                        RewardList *list) {
+    size_t *const count = of_other_tasks ? &list->other_count : &list->count;
     uint32_t task = NO_INDEX;
     uint32_t number = NO_INDEX;
+    bool is_other = false;
     for (size_t place = 0; place < scores->ordered; place++) {
         const ObservedScore *const item = &scores->items[scores->order[place]];
         if (item->retracted) {
@@ -76,11 +77,28 @@ void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *l
         }
         if (item->task != task) {
             task = item->task;
-            number = ids_find(&log->task_ids, ids_get(&scores->tasks, task));
-            number = number != NO_INDEX ? number : (uint32_t)list->task_numbers++;
+            const Text id = ids_get(&scores->tasks, task);
+            number = ids_find(&log->task_ids, id);
+            is_other = number == NO_INDEX &&
+                       strncmp(id.data, OTHER_TASK_MARK, strlen(OTHER_TASK_MARK)) == 0;
+            if (number == NO_INDEX) {
+                number = is_other || of_other_tasks ? task : (uint32_t)list->task_numbers++;
+            }
         }
-        list->items[list->count++] = (CountedReward){item->arm, number, 0, item->reward};
+        if (is_other == of_other_tasks && !(is_other && reward_is_failure(item->reward))) {
+            list->items[list->count + list->other_count] =
+                (CountedReward){item->arm, number, 0, item->reward};
+            ++*count;
+        }
     }
+}
+
+void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *list, Arena *arena) {
+    if (scores->ordered < scores->count) {
+        put_in_order(scores, arena);
+    }
+    append_kind(scores, log, false, list);
+    append_kind(scores, log, true, list);
 }
 
 size_t observed_memory(const ObservedScores *scores) {

@@ -5,6 +5,10 @@
 
 #include "common/estimate/summary/statistics.h"
 
+/* Starts the id of a task that is not like those that the answer is about, unless the schedule has
+ * that id. */
+#define OTHER_TASK_MARK "other:"
+
 typedef struct {
     uint32_t arm;
     uint32_t task; /* in ObservedScores.tasks */
@@ -34,7 +38,8 @@ bool observed_set(ObservedScores *scores, uint32_t arm, Text task, double reward
 void observed_retract(ObservedScores *scores, size_t index);
 
 /* Appends those that stand to `list`, which has room for them, by task id and arm. A task that the
- * log lacks gets the next of the list's task numbers. Fails only through the arena. */
+ * log lacks gets the next of the list's task numbers. Those on other tasks come last, as
+ * `other_count`. Fails only through the arena. */
 void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *list, Arena *arena);
 
 size_t observed_memory(const ObservedScores *scores);

@@ -19,6 +19,9 @@ typedef struct {
     CountedReward *items;
     size_t count;
     size_t task_numbers; /* the log's tasks keep their numbers, and all are below this */
+    /* So many more items follow `count`: the observations on other tasks, which are no rewards of
+     * the question's. Each task's are together, and none is a failure. */
+    size_t other_count;
 } RewardList;
 
 /* All zero without rewards. Equal rewards have that very mean, and no scatter. */

@@ -1,0 +1,139 @@
+#include "client/http/observations.h"
+
+#include "client/http/reply.h"
+#include "common/base/limits.h"
+#include "common/json/json_write.h"
+
+#include <math.h>
+
+#define BATCH_BYTES (8 * MEBIBYTE)
+
+static bool put_value(json_t *set, const char *arm, const char *task, json_t *value, Error *error) {
+    if (json_object_get(set, arm) == NULL) {
+        json_object_set_new(set, arm, json_object());
+    }
+    return json_object_set_new(json_object_get(set, arm), task, value) == 0 ||
+           FAIL(error, ERROR_NO_MEMORY, "out of memory");
+}
+
+bool observations_put(json_t *set, const char *arm, const char *task, double score, Error *error) {
+    return put_value(set, arm, task, json_real(score), error);
+}
+
+double observations_get(const json_t *set, const char *arm, const char *task) {
+    return reply_number(json_object_get(set, arm), task);
+}
+
+static bool hold_row(void *held, json_t *row, Error *error) {
+    json_t *const reward = json_object_get(row, "reward");
+    return put_value(held, reply_string(row, "arm"), reply_string(row, "task"),
+                     reward == NULL ? json_null() : json_incref(reward), error);
+}
+
+bool observations_fetch(Observations *observations, Error *error) {
+    observations->held = json_object();
+    return remote_export(observations->recommender, observations->experiment, "/observations",
+                         hold_row, observations->held, error);
+}
+
+/* With `task` NULL, all of the arm's. */
+static bool retract(Observations *observations, const char *arm, const char *task, Error *error) {
+    Parameters query = {0};
+    parameters_add(&query, "arm", text_of(arm));
+    if (task != NULL) {
+        parameters_add(&query, "task", text_of(task));
+    }
+    const RemoteCall call = {"DELETE", observations->experiment, "/observations", .query = &query};
+    const bool ok = remote_call(observations->recommender, &call, error);
+    parameters_free(&query);
+    return ok;
+}
+
+static bool has_all(const json_t *sent, json_t *held) {
+    const char *task = NULL;
+    json_t *score = NULL;
+    bool has = true;
+    json_object_foreach(held, task, score) {
+        has &= json_object_get(sent, task) != NULL;
+    }
+    return has;
+}
+
+/* Each retraction is a write of its own, so an arm that has none of another's is cleared in one. */
+bool observations_retract(Observations *observations, json_t *sent, const json_t *wanted,
+                          GoneVisitor on_gone, void *context, size_t *count, Error *error) {
+    const char *arm = NULL;
+    json_t *tasks = NULL;
+    bool ok = true;
+    json_object_foreach(sent, arm, tasks) {
+        json_t *const held = json_object_get(observations->held, arm);
+        const bool clears = has_all(tasks, held);
+        const size_t before = *count;
+        const char *task = NULL;
+        json_t *score = NULL;
+        json_object_foreach(tasks, task, score) {
+            if (ok && json_object_get(held, task) != NULL &&
+                isnan(observations_get(wanted, arm, task))) {
+                ++*count;
+                ok = on_gone(context, arm, task, error) &&
+                     (clears || retract(observations, arm, task, error));
+            }
+        }
+        if (ok && clears && *count > before) {
+            ok = retract(observations, arm, NULL, error);
+            json_object_clear(held);
+        }
+    }
+    return ok;
+}
+
+/* PUT, since a score may have been corrected, or retracted before. */
+static bool flush(Observations *observations, JsonWriter *json, Error *error) {
+    Buffer *const body = json->out;
+    if (body->size == 0) {
+        return buffer_ok(body, error);
+    }
+    json_end_array(json);
+    const RemoteCall call = {"PUT", observations->experiment, "/observations",
+                             .body = buffer_text(body)};
+    const bool ok = buffer_ok(body, error) && remote_call(observations->recommender, &call, error);
+    buffer_truncate(body, 0);
+    return ok;
+}
+
+static void write_row(JsonWriter *json, const char *arm, const char *task, double score) {
+    if (json->out->size == 0) {
+        *json = json_writer(json->out);
+        json_begin_array(json, NULL);
+    }
+    json_begin_object(json, NULL);
+    json_put_string(json, "arm", arm);
+    json_put_string(json, "task", task);
+    json_put_exact(json, "reward", score);
+    json_end_object(json);
+}
+
+bool observations_send(Observations *observations, json_t *wanted, Error *error) {
+    Buffer body = {0};
+    JsonWriter json = json_writer(&body);
+    const char *arm = NULL;
+    json_t *tasks = NULL;
+    bool ok = true;
+    json_object_foreach(wanted, arm, tasks) {
+        const char *task = NULL;
+        json_t *score = NULL;
+        json_object_foreach(tasks, task, score) {
+            if (ok && observations_get(observations->held, arm, task) != json_real_value(score)) {
+                write_row(&json, arm, task, json_real_value(score));
+                ok = body.size < BATCH_BYTES || flush(observations, &json, error);
+            }
+        }
+    }
+    ok = ok && flush(observations, &json, error);
+    buffer_free(&body);
+    return ok;
+}
+
+void observations_free(Observations *observations) {
+    json_decref(observations->held);
+}

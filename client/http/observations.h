@@ -1,0 +1,32 @@
+/* Brings a recommender's observations into line with a set of them. A set is a JSON object of arms,
+ * each an object of tasks and their scores. */
+#ifndef BLINDPICK_CLIENT_HTTP_OBSERVATIONS_H
+#define BLINDPICK_CLIENT_HTTP_OBSERVATIONS_H
+
+#include "client/http/remote.h"
+
+bool observations_put(json_t *set, const char *arm, const char *task, double score, Error *error);
+double observations_get(const json_t *set, const char *arm, const char *task); /* NaN for none */
+
+/* Start with the first two members set, and fetch first. Release it also after a failure. */
+typedef struct {
+    Remote *recommender;
+    const char *experiment;
+    /* private */
+    json_t *held;
+} Observations;
+
+bool observations_fetch(Observations *observations, Error *error);
+
+/* Retracts those that are in `sent` and not in `wanted`, tells `on_gone` of each, and adds their
+ * number to `count`. Some of `wanted` may go with them, so send those next. */
+typedef bool (*GoneVisitor)(void *context, const char *arm, const char *task, Error *error);
+bool observations_retract(Observations *observations, json_t *sent, const json_t *wanted,
+                          GoneVisitor on_gone, void *context, size_t *count, Error *error);
+
+/* Sends those that the recommender lacks, or has with another score. */
+bool observations_send(Observations *observations, json_t *wanted, Error *error);
+
+void observations_free(Observations *observations);
+
+#endif
