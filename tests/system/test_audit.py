@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.cli import blindpick, blindpick_json, dead_url, urls
+from support.cli import blindpick, blindpick_json, urls
 from support.daemons import carry
 from support.release import in_format_1
 

@@ -78,7 +78,10 @@ def test_scores_that_are_changed_or_taken_out_no_longer_count(desk, sampler, rec
     result = desk.result(120, *words, env=env)
     assert observed() == [("1", "t0", 0.5), ("2", "by hand", 2), ("2", "t1", 50)]
     assert result["arm"] == "9" and len(set(desk.calls)) == len(desk.calls) == 118
-    assert "retracted 2" in desk.run(120, *words[2:], env=env).stderr
+    desk.run(120, *words[2:], env=env)
+    assert len(observed()) == 3
+    desk.write("had.csv", "")
+    assert "retracted 2" in desk.run(120, *words, env=env).stderr
     assert observed() == [("2", "by hand", 2)] and len(desk.calls) == 120
 
 

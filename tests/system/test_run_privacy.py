@@ -232,7 +232,8 @@ def test_a_run_that_moves_leaves_its_task_lines_behind(desk, sampler, recommende
     with Recorder(sampler) as recorder:
         result = desk.result(30, "--move", env=urls(recorder, recommender))
     assert result["feedback"] == len(set(desk.calls)) == len(desk.calls)
-    assert b"hidden-" in recorder.sent and not any(f'"{t}"'.encode() in recorder.sent for t in TASKS)
+    assert b"hidden-" in recorder.sent
+    assert not any(f'"{t}"'.encode() in recorder.sent for t in TASKS)
 
 
 def test_runs_that_share_an_experiment_share_no_pseudonym(tmp_path, sampler, recommender):

@@ -169,10 +169,10 @@ def test_observed_scores_count_and_are_not_paid_for(desk):
     desk.write("had.csv", sheet + "9,elsewhere,9\nstranger,t1,0\n")
     done = desk.run(25, "--observed", "had.csv", "--json")
     assert "1 of its 62 scores are not of this run's arms, such as 'stranger'" in done.stderr
-    assert sum(row["pulls"] for row in json.loads(done.stdout)["ranking"]) == 25 + 60  # but the other task's
+    assert sum(row["pulls"] for row in json.loads(done.stdout)["ranking"]) == 25 + 60
     result = desk.result(200)  # the recommender remembers them
     assert len(set(desk.calls) | set(had)) == len(desk.calls) + len(had) == 120
-    assert {arm: row["pulls"] for arm, row in rows(result).items()} == {"1": 40, "2": 40, "9": 41}
+    assert {arm: row["pulls"] for arm, row in rows(result).items()} == {"1": 40, "2": 40, "9": 40}
 
 
 def test_the_trials_of_one_run_are_observed_scores_for_another(desk):

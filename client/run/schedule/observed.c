@@ -66,6 +66,10 @@ bool observed_read(const RunRequest *request, ScoreTable *table, Error *error) {
     Buffer content = {0};
     const TableOptions *const options = &request->observed_flags.values;
     const bool is_there = file_read(request->observed_path, &content, error);
+    if (is_there && content.size == 0) {
+        buffer_free(&content);
+        return true; /* every score has been taken out */
+    }
     const bool ok =
         is_there && scores_read(buffer_text(&content), options, table, error) &&
         (!table->by_position || FAIL(error, ERROR_INVALID, "it must name its arms and its tasks"));
@@ -239,10 +243,13 @@ bool observed_send(RunRequest *request, const State *state, const ScoreTable *ta
     snprintf(path, sizeof path, "%s/%s", state->folder, SENT_FILE);
     json_t *const recorded = json_load_file(path, 0, NULL);
     json_t *const sent = recorded != NULL ? json_incref(recorded) : json_object();
-    json_t *const wanted = json_object();
+    /* A sitting without the option says nothing against what an earlier one gave. */
+    const bool keeps = request->observed_path == NULL && recorded != NULL;
+    json_t *const wanted = keeps ? json_deep_copy(recorded) : json_object();
     Observations observations = {&request->connection.recommender, .experiment = state->name};
     size_t retracted = 0;
     bool ok =
+        (wanted != NULL || FAIL(error, ERROR_NO_MEMORY, "out of memory")) &&
         add_roundless_trials(wanted, &state->journal, plan, error) &&
         add_file(wanted, recorded == NULL ? sent : NULL, request, state, table, plan, count, error);
     if (ok && json_object_size(sent) + json_object_size(wanted) > 0) {
