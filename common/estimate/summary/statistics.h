@@ -22,6 +22,8 @@ typedef struct {
     /* So many more items follow `count`: the observations on other tasks, which are no rewards of
      * the question's. Each task's are together, and none is a failure. */
     size_t other_count;
+    size_t label_count;   /* every label, of an answer or of the gold, is below this */
+    const uint32_t *gold; /* a label or NO_INDEX for each task number; NULL where none has one */
 } RewardList;
 
 /* All zero without rewards. Equal rewards have that very mean, and no scatter. */
