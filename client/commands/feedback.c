@@ -16,12 +16,18 @@ typedef struct {
     const char *arm;
     double reward;
     bool has_reward;
+    bool has_failed;
 } Single;
 
 static bool write_single(const Single *single, Buffer *body, Error *error) {
     JsonWriter json = json_writer(body);
     json_begin_object(&json, NULL);
-    json_put_exact(&json, "reward", single->reward);
+    if (single->has_reward) {
+        json_put_exact(&json, "reward", single->reward);
+    }
+    if (single->has_failed) {
+        json_put_flag(&json, "failed", true);
+    }
     if (single->round > 0) {
         json_put_count(&json, "round", single->round);
     }
@@ -58,9 +64,8 @@ static bool print_counts(const RemoteCall *call, const json_t *reply, Error *err
     const bool dry_run = json_is_true(json_object_get(reply, "dry_run"));
     const uint64_t accepted = reply_count(reply, "accepted");
     const uint64_t duplicates = reply_count(reply, "duplicates");
-    printf("%s %" PRIu64 " reward%s; %" PRIu64 " duplicate%s",
-           dry_run ? "Would accept" : "Accepted", accepted, plural(accepted), duplicates,
-           plural(duplicates));
+    printf("%s %" PRIu64 " score%s; %" PRIu64 " duplicate%s", dry_run ? "Would accept" : "Accepted",
+           accepted, plural(accepted), duplicates, plural(duplicates));
     for (size_t i = 0; i < COUNT_OF(EXTRAS); i++) {
         if (reply_count(reply, EXTRAS[i]) > 0) {
             printf("; %" PRIu64 " %s", reply_count(reply, EXTRAS[i]), EXTRAS[i]);
@@ -80,8 +85,8 @@ static ExitCode send_feedback(ClientConnection *connection, const Arguments *arg
                               const Single *single, bool observed, const Parameters *query) {
     Buffer body = {0};
     Error error;
-    bool ok = single->has_reward ? write_single(single, &body, &error)
-                                 : file_read(arguments->operands[1], &body, &error);
+    bool ok = arguments->count == 1 ? write_single(single, &body, &error)
+                                    : file_read(arguments->operands[1], &body, &error);
     const RemoteCall call = {
         "POST",         arguments->operands[0],     observed ? "/observations" : "/feedback",
         .query = query, .body = buffer_text(&body), .body_is_csv = !is_json(&body)};
@@ -117,6 +122,8 @@ static ExitCode feedback(int argc, char **argv) {
     };
     const Option one[] = {
         {"reward", "NUMBER", "the reward", .number = &single.reward, .given = &single.has_reward},
+        {"failed", NULL, "in place of --reward: the trial was run, and gave no score",
+         .flag = &single.has_failed},
         {"round", "N", "its round", .count = &single.round, .least = 1},
         {"task", "TASK", "or its task", .string = &single.task},
         {"arm", "ARM", "its arm, where the task has several; or the arm of all of FILE",
@@ -132,10 +139,11 @@ static ExitCode feedback(int argc, char **argv) {
         return arguments.exit_code;
     }
     const bool has_address = single.round > 0 || single.task != NULL;
-    if (arguments.count == 2 ? single.has_reward || has_address
-                             : !single.has_reward || !has_address) {
-        return options_misuse(&COMMAND_FEEDBACK,
-                              "give either FILE, or --reward with --round or --task");
+    if (arguments.count == 2 ? single.has_reward || single.has_failed || has_address
+                             : single.has_reward == single.has_failed || !has_address) {
+        return options_misuse(
+            &COMMAND_FEEDBACK,
+            "give either FILE, or one of --reward and --failed with --round or --task");
     }
     Parameters query = {0};
     parameters_add_options(&query, &groups[0]);

@@ -18,7 +18,7 @@ static ExitCode recommend_command(int argc, char **argv) {
     QuestionFlags question;
     const Option options[] = {
         {"top", "N", "rows of the ranking (default: 10)", .count = &top, .given = &has_top},
-        {"through", "ROUND", "answer as of this round", .count = &through, .given = &has_through},
+        {"through", "TRIAL", "answer as of this trial", .count = &through, .given = &has_through},
     };
     const Option place[] = {run_folder_option(&run)};
     const OptionGroup groups[] = {question_flags_group(&question, "The question"),
@@ -34,7 +34,7 @@ static ExitCode recommend_command(int argc, char **argv) {
         return options_misuse(&COMMAND_RECOMMEND, "recommend needs NAME or --state");
     }
     Parameters query = {0};
-    parameters_add_options(&query, &groups[0]);
+    question_flags_add(&question, &query);
     parameters_add_options(&query, &groups[1]);
     RemoteCall call = {"GET", arguments.count == 0 ? NULL : arguments.operands[0],
                        "/recommendation", .query = &query};
@@ -60,8 +60,8 @@ const Command COMMAND_RECOMMEND = {
     .least_operands = 0,
     .most_operands = 1,
     .summary = "name the best arm, and say how sure that is",
-    .description = "Shows the recommended arm of the experiment, and the ranking. It can be asked "
-                   "at any time. The exit status is 8 while the feedback gives no answer.",
+    .description = "Shows the pick, the verdict and the ranking. It can be asked at any time. The "
+                   "exit status is 8 while the scores give no pick.",
     .examples = "blindpick recommend birds\n"
                 "blindpick recommend birds --tolerance 0.02 --json\n"
                 "blindpick recommend models --good-enough 0.01 --versus gpt-small",

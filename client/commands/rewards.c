@@ -27,7 +27,7 @@ static bool read_round(const Command *command, const char *operand, RewardRoute 
 
 static bool print_correction(const RemoteCall *call, const json_t *reply, Error *error) {
     (void)error;
-    terminal_line("Round %" PRIu64 " of %s now has the reward %.15g (%s).",
+    terminal_line("Trial %" PRIu64 " of %s now has the score %.15g (%s).",
                   reply_count(reply, "round"), call->experiment, reply_number(reply, "reward"),
                   reply_string(reply, "status"));
     return true;
@@ -96,7 +96,7 @@ static ExitCode retract(int argc, char **argv) {
     if (ok && connection.json) {
         ok = reply_print_tree(json_pack("{sI}", "retracted", (json_int_t)route.round), &error);
     } else if (ok) {
-        terminal_line("Retracted the reward of round %" PRIu64 " of %s.", route.round,
+        terminal_line("Retracted the score of trial %" PRIu64 " of %s.", route.round,
                       call.experiment);
     }
     return connection_finish(&connection, ok, &error);

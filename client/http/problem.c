@@ -104,6 +104,9 @@ void problem_of_reply(const Remote *remote, Error *error) {
     } else {
         error_set(error, kind, "%s", detail);
         mark_options(json_object_get(problem, "options"), error);
+        if (*reply_string(problem, "advice") != '\0') {
+            error_append(error, "; %s", reply_string(problem, "advice"));
+        }
         error_locate(error, "the %s says", remote->role);
     }
     json_decref(problem);

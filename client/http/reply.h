@@ -4,6 +4,7 @@
 #define BLINDPICK_CLIENT_HTTP_REPLY_H
 
 #include "client/terminal/terminal.h"
+#include "common/json/figures.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -11,11 +12,6 @@
 const char *reply_string(const json_t *object, const char *member);
 uint64_t reply_count(const json_t *object, const char *member);
 double reply_number(const json_t *object, const char *member); /* NaN when empty */
-
-/* The "s" of a plural. */
-static inline const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
 
 /* For --json: one line on standard output. Numbers stay as the daemon wrote them. */
 bool reply_print_json(Text json, Error *error);

@@ -43,22 +43,19 @@ static const Column COLUMNS[] = {
 
 typedef struct {
     char text[48];
-} FigureText;
+} OldFigure;
 
-Percent percent_of(double probability) {
-    Percent percent = {"-"};
-    if (probability >= 0.995) {
-        percent = (Percent){">99%"};
-    } else if (probability < 0.01) {
-        percent = (Percent){"<1%"};
-    } else if (!isnan(probability)) {
-        snprintf(percent.text, sizeof percent.text, "%.0f%%", floor(100 * probability + 1e-9));
-    }
-    return percent;
+static const char *string_at(const json_t *array, size_t index) {
+    const char *const string = json_string_value(json_array_get(array, index));
+    return string == NULL ? "" : string;
 }
 
-int decimals_for_span(double span) {
-    return span > 0 && isfinite(span) ? (int)fmax(0, 2 - floor(log10(span))) : 3;
+void paragraph_write(Buffer *out, const json_t *paragraph) {
+    for (size_t index = 0; index < json_array_size(paragraph); index++) {
+        const json_t *const part = json_array_get(paragraph, index);
+        buffer_printf(out, "%s%s%s", string_at(paragraph, index), reply_string(part, "arm"),
+                      reply_string(part, "figure"));
+    }
 }
 
 double ranking_span(const json_t *ranking) {
@@ -77,9 +74,9 @@ double ranking_span(const json_t *ranking) {
     return high - low > 1e-12 * fabs(high) ? high - low : fabs(first);
 }
 
-static FigureText figure_of(const json_t *object, const char *member, int decimals) {
+static OldFigure figure_of(const json_t *object, const char *member, int decimals) {
     const double value = reply_number(object, member);
-    FigureText figure = {"-"};
+    OldFigure figure = {"-"};
     if (isfinite(value)) {
         const bool fits = decimals <= MOST_DECIMALS && fabs(value) < 1e15;
         snprintf(figure.text, sizeof figure.text, fits ? "%.*f" : "%.*g", fits ? decimals : 6,

@@ -2,7 +2,7 @@
 #ifndef BLINDPICK_TERMINAL_RANKING_H
 #define BLINDPICK_TERMINAL_RANKING_H
 
-#include "common/base/error.h"
+#include "common/base/buffer.h"
 
 #include <jansson.h>
 
@@ -13,14 +13,7 @@ bool ranking_print(const json_t *recommendation, Error *error);
  * results page computes the same. */
 double ranking_span(const json_t *ranking);
 
-/* Enough decimals to show three digits of a difference between scores. */
-int decimals_for_span(double span);
-
-/* A probability in whole percent, rounded down and never to certainty; a dash for NaN. */
-typedef struct {
-    char text[8];
-} Percent;
-
-Percent percent_of(double probability);
+/* Appends a paragraph of a recommendation's `display` as plain text. */
+void paragraph_write(Buffer *out, const json_t *paragraph);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistr.h>
 
-#define AS_NAME(constant, name) name,
+#define AS_NAME(constant, name, title) name,
 
 const char *const FINDING_NAMES[] = {FINDING_TYPES(AS_NAME) NULL};
 

@@ -68,6 +68,7 @@ typedef struct {
     size_t observations; /* those among them that have no round */
     size_t failed;       /* trials that gave no score, whether or not they count as one */
     size_t tied;         /* arms that are not selected, though they have the merit of one that is */
+    size_t tied_picks;   /* selected arms that have that merit */
     double price_weight; /* that the values are for */
     bool *frontier;      /* one an arm: see RankedArm. NULL without prices. */
     double probability_best;
@@ -80,6 +81,12 @@ typedef struct {
     size_t finding_count;
     Finding findings[MOST_FINDINGS];
 } Recommendation;
+
+/* Whether a row is one of the first `top`, or the pick's, which a cheap pick has further down. */
+static inline bool is_among_top(const Recommendation *answer, size_t place, size_t top) {
+    return place < top || (top > 0 && answer->good_enough.found &&
+                           answer->ranking[place].arm == answer->selected[0]);
+}
 
 void recommendation_free(Recommendation *recommendation);
 

@@ -24,6 +24,7 @@ extern const char *const ESTIMATOR_NAMES[]; /* by enum value; ends with NULL */
 typedef struct {
     Estimator estimator;
     size_t top;             /* rows of the ranking */
+    bool ranks_frontier;    /* after those, add a row for each other arm on the frontier */
     size_t select;          /* at least 1 */
     double tolerance;       /* NaN where not asked for */
     double confidence;      /* that the verdict needs in order to stop; 0 for the usual */

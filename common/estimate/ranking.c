@@ -1,3 +1,4 @@
+#include "common/base/array.h"
 #include "common/base/memory.h"
 #include "common/estimate/estimator.h"
 #include "common/estimate/findings/constants.h"
@@ -148,7 +149,8 @@ static void note_tie(const Question *question, const double *estimates, double u
         }
         better += may_be_picked(question, arm) && lead > margin;
     }
-    answer->tied = better + tie.count - question->select;
+    answer->tied_picks = question->select - better;
+    answer->tied = tie.count - answer->tied_picks;
     if (answer->tied > 0 && !question->query->skips_checks &&
         finding_of(answer, FINDING_NO_FEEDBACK) == NULL && is_notable(question, &tie)) {
         add_finding(answer, FINDING_TIE, tie.arms, tie.count,
@@ -158,6 +160,33 @@ static void note_tie(const Question *question, const double *estimates, double u
                     tie.count > 2 ? "such as " : "", arm_id(question, tie.arms[0]),
                     arm_id(question, tie.arms[1]));
     }
+}
+
+/* Adds the rows that the frontier lacks, and leaves room for one more. */
+static bool rank_frontier(const Question *question, const double *estimates, Recommendation *answer,
+                          Error *error) {
+    const size_t arm_count = question->log->arm_count;
+    if (!question->query->ranks_frontier || answer->frontier == NULL) {
+        return true;
+    }
+    bool *const has_row = ARENA_NEW(question->arena, bool, arm_count);
+    size_t capacity = answer->ranking_count + 1;
+    if (!arena_ok(question->arena, error)) {
+        return false;
+    }
+    for (size_t place = 0; place < answer->ranking_count; place++) {
+        has_row[answer->ranking[place].arm] = true;
+    }
+    for (uint32_t arm = 0; arm < arm_count; arm++) {
+        if (answer->frontier[arm] && !has_row[arm]) {
+            if (!ARRAY_RESERVE(answer->ranking, capacity, answer->ranking_count + 2, error)) {
+                return false;
+            }
+            answer->ranking[answer->ranking_count++] =
+                ranked_arm(question, answer, arm, estimates[arm]);
+        }
+    }
+    return true;
 }
 
 static bool rank(const Question *question, const double *estimates, double unit, double rounding,
@@ -191,7 +220,7 @@ static bool rank(const Question *question, const double *estimates, double unit,
     if (answer->selected_count > 0 && !question->query->has_good_enough) {
         note_tie(question, estimates, unit, rounding, answer);
     }
-    return true;
+    return rank_frontier(question, estimates, answer, error);
 }
 
 bool rank_arms_in_units(const Question *question, const double *estimates, double unit,

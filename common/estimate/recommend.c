@@ -3,6 +3,7 @@
 #include "common/base/work.h"
 #include "common/estimate/findings/checks.h"
 #include "common/estimate/model/bayes.h"
+#include "common/estimate/verdict/regret_bound.h"
 #include "common/estimate/verdict/verdict.h"
 
 #include <math.h>
@@ -65,7 +66,7 @@ bool query_check(const ScheduleLog *log, const Query *query, Error *error) {
         return FAIL(error, ERROR_INVALID, "good_enough picks one arm, so select must be 1");
     }
     if (query->has_failure_score && !reward_is_in_range(&log->settings, query->failure_score)) {
-        return FAIL(error, ERROR_INVALID, "failure_score is outside the reward_range");
+        return FAIL(error, ERROR_INVALID, "the score of a failure is outside the 'reward_range'");
     }
     if (query->has_through && query->since > query->through) {
         return FAIL(error, ERROR_INVALID, "since cannot be after through");
@@ -89,19 +90,20 @@ static void note_limits_of_estimator(const Question *question, Recommendation *a
         count_observations(question->all_rewards->items, question->all_rewards->count);
     if (!isnan(query->tolerance)) {
         add_finding(answer, FINDING_PARAMETER_IGNORED, NULL, 0,
-                    "Only estimator 'bayes' gives probability_within for a tolerance.");
+                    "Estimator '%s' gives no chance of being within a gap.",
+                    ESTIMATOR_NAMES[query->estimator]);
     }
     if (query->estimator == ESTIMATOR_UNBIASED && observations > 0) {
         add_finding(answer, FINDING_OBSERVATIONS_IGNORED, NULL, 0,
-                    "Estimator 'unbiased' weighs a reward by the chance of its round, so it leaves "
-                    "out the observations: %zu.",
+                    "Estimator 'unbiased' weighs a score by the chance of its trial, so it leaves "
+                    "out those from elsewhere: %zu.",
                     observations);
     }
     if (question->log->requests.shortlist_count > 0) {
         add_finding(answer, FINDING_STEERED, NULL, 0,
-                    "Shortlists steered this schedule, so arms with lucky rewards got more rounds "
+                    "Shortlists steered this schedule, so arms with lucky scores got more trials "
                     "and other tasks. Estimator '%s' assumes otherwise: its estimates and "
-                    "intervals may mislead, and it gives no regret_bound. Use estimator 'bayes'.",
+                    "intervals may mislead, and it gives no regret bound.",
                     ESTIMATOR_NAMES[query->estimator]);
     }
 }
@@ -124,7 +126,7 @@ static bool answer_question(const Question *question, Recommendation *answer, Er
         add_finding(answer, FINDING_NO_ARMS, NULL, 0,
                     "There is no arm to recommend: every arm %sis retired%s.",
                     answer->failed > 0 ? "has only failed, or " : "",
-                    query->max_price > 0 ? ", excluded or dearer than max_price" : " or excluded");
+                    query->max_price > 0 ? ", excluded or over the price limit" : " or excluded");
         return true;
     }
     if (question->select < query->select) {
@@ -134,7 +136,7 @@ static bool answer_question(const Question *question, Recommendation *answer, Er
     }
     if (answer->feedback == 0 && !spec->has_posterior) {
         add_finding(answer, FINDING_NO_FEEDBACK, NULL, 0,
-                    "There is no feedback yet, and estimator '%s' cannot answer without.",
+                    "There is no score yet, and estimator '%s' cannot answer without.",
                     ESTIMATOR_NAMES[query->estimator]);
         return true;
     }
@@ -148,7 +150,7 @@ static bool answer_question(const Question *question, Recommendation *answer, Er
     if (query->has_good_enough && answer->selected_count > 0 && !answer->good_enough.found) {
         add_finding(answer, FINDING_NONE_GOOD_ENOUGH, answer->selected, 1,
                     "No arm is within %g of the best with a chance of %.0f%% yet, so the pick is "
-                    "the leader, '%s'. More rewards or a wider gap would find one.",
+                    "the leader, '%s'. More scores or a wider gap would find one.",
                     query->good_enough, 100 * GOOD_ENOUGH_CHANCE,
                     arm_id(question, answer->selected[0]));
     }
@@ -159,7 +161,10 @@ static bool run_checks(Question *question, Recommendation *answer, Error *error)
     question->answer_again = answer_question;
     check_failures(question, answer);
     return check_missing_rewards(question, answer, error) && check_drift(question, answer, error) &&
-           check_voids(question, answer, error) && check_platform_changes(question, answer, error);
+           check_voids(question, answer, error) &&
+           check_platform_changes(question, answer, error) &&
+           (question->query->estimator != ESTIMATOR_BAYES ||
+            add_regret_bound(question, answer, error));
 }
 
 bool recommend_from(const ScheduleLog *log, const RewardList *rewards, const Query *query,

@@ -1,10 +1,13 @@
 // Calls the recommender.
 
+import { parametersOf } from "./question.js";
 import { tokenFor } from "./tokens.js";
 
-/** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
+/** @typedef {Record<string, string | string[] | number | boolean | null | undefined>} Query */
 
 const FIRST_PATIENCE_MS = 15000;
+/** Looking back takes an estimate for each checkpoint. */
+const CHECKPOINTS_PATIENCE = 12;
 const SLOW_BYTES_PER_MS = 50;
 
 /** It doubles after each wait in vain, so that trying again lets a slow answer through. */
@@ -18,7 +21,7 @@ export class Problem extends Error {
   /**
    * @param {number} status
    * @param {string} detail
-   * @param {{name: string}[]} options the query parameters that the detail names
+   * @param {NamedOption[]} options the query parameters that the detail names
    */
   constructor(status, detail, options = []) {
     super(detail);
@@ -38,21 +41,20 @@ async function problemOf(response) {
 /**
  * The whole body of a good reply.
  * @param {string} path under v1/experiments
- * @param {Query} query null and undefined leave a parameter out
+ * @param {Query} query
  * @param {{ signal?: AbortSignal, method?: string, body?: Blob, use?: TokenUse }} options
  */
 async function request(path, query, { signal, method, body, use = "read" }) {
   const url = new URL(`v1/experiments${path}`, document.baseURI);
-  for (const [name, value] of Object.entries(query)) {
-    if (value !== null && value !== undefined) url.searchParams.set(name, String(value));
-  }
+  url.search = String(parametersOf(query));
   const token = tokenFor(use);
   const headers = new Headers(token === null ? {} : { Authorization: `Bearer ${token}` });
 
   signal?.throwIfAborted();
   const ending = new AbortController();
   const end = () => ending.abort();
-  const deadline = setTimeout(end, patience + (body?.size ?? 0) / SLOW_BYTES_PER_MS);
+  const deadline = setTimeout(end, patience * (query.checkpoints ? CHECKPOINTS_PATIENCE : 1) +
+    (body?.size ?? 0) / SLOW_BYTES_PER_MS);
   signal?.addEventListener("abort", end);
   try {
     const response =
@@ -91,7 +93,9 @@ export async function listExperiments(after, limit, signal) {
  * @returns {{ route: string, parts: Query }}
  */
 function placeOf({ round, task, arm, status }) {
-  if (status === "counted") return { route: `/feedback/${round}`, parts: {} };
+  if (status === "counted" || status === "voided") {
+    return { route: `/feedback/${round}`, parts: {} };
+  }
   return {
     route: status === "observed" ? "/observations" : "/feedback",
     parts: { round: round ?? undefined, task: task ?? undefined, arm: arm ?? undefined },
@@ -126,7 +130,7 @@ export class ExperimentApi {
   }
 
   /**
-   * @param {Question & { top: number, through?: number }} query
+   * @param {Question & { top: number, display?: true, checkpoints?: true }} query
    * @returns {Promise<Recommendation>}
    */
   async recommend(query) {
@@ -168,11 +172,11 @@ export class ExperimentApi {
 
   /**
    * @param {RewardAddress} address
-   * @param {number} reward
+   * @param {{reward: number} | {failed: true}} outcome
    */
-  async correct(address, reward) {
+  async correct(address, outcome) {
     const { route, parts } = placeOf(address);
-    const body = new Blob([JSON.stringify({ ...parts, reward })], { type: "application/json" });
+    const body = new Blob([JSON.stringify({ ...parts, ...outcome })], { type: "application/json" });
     await request(this.path + route, {}, { method: "PUT", body, use: "mend" });
   }
 

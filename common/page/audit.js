@@ -1,7 +1,7 @@
 // Whether the platform followed its published method, and what was left to its discretion.
 
 import { html } from "./dom.js";
-import { card, note, notice, paragraph } from "./widgets.js";
+import { card, notice, paragraph } from "./widgets.js";
 
 /** @type {Record<Audit["verdict"], ["good" | "caution" | "bad", string]>} */
 const VERDICTS = {
@@ -18,6 +18,5 @@ export function auditCard({ verdict, summary, discretion }) {
   return card("audit", "Audit of the schedule",
     notice(tone, title, html("p", { class: "note id" }, summary)),
     notes.length > 0 && [paragraph("What was left to the platform:"),
-      html("ul", {}, notes.map((text) => html("li", { class: "id" }, text)))],
-    note("In the audit’s words, an arm is a candidate and a round is a trial."));
+      html("ul", {}, notes.map((text) => html("li", { class: "id" }, text)))]);
 }

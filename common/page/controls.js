@@ -10,14 +10,14 @@ const MOST_SUGGESTED = 1000;
 /**
  * Numbers are typed as text: a number field drops a comma or a % sign without a word.
  * @param {keyof Question} name
- * @param {Question} values
+ * @param {Question[keyof Question]} value
  */
-function input(name, values) {
-  const { kind } = PARTS[name];
+function input(name, value) {
+  const { kind, example = false } = PARTS[name];
   return html("input", {
-    name, value: String(values[name] ?? ""), autocomplete: "off", autocapitalize: "none",
-    inputmode: { number: "decimal", whole: "numeric", id: "text", flag: "text" }[kind],
-    list: kind === "id" && "candidates",
+    name, value: String(value ?? ""), autocomplete: "off", autocapitalize: "none",
+    inputmode: kind === "id" ? "text" : kind === "whole" ? "numeric" : "decimal",
+    list: kind === "id" && "arms", placeholder: example,
   });
 }
 
@@ -34,27 +34,35 @@ export function controlsFor({ question, answer }, ask, others) {
     fill(place, note("Updating…"));
     await ask(asked);
   });
+  /** @type {(name: keyof Question, text: string) => Question[keyof Question]} */
+  const read = (name, text) => readPart(name, text, answer.display.are_scores_shares);
+
+  /** @type {Controls["button"]} */
+  function changeButton(label, changes) {
+    const place = html("div");
+    return [button(label, () => change(place, () => changes)), place];
+  }
 
   return {
     ...others,
+    button: changeButton,
+    adviceButton: ({ text, parameter, value }) =>
+      changeButton(text, { [parameter]: read(parameter, value) }),
 
-    form(names, label, defaults = {}) {
-      const inputs = names.map((name) => input(name, { ...defaults, ...question }));
+    form(names, label, defaults = {}, emptied = {}) {
+      const inputs = names.map((name) => input(name,
+        question[name] === undefined ? defaults[name]
+          : question[name] === emptied[name] ? undefined : question[name]));
       const place = html("div");
-      const submit = () => change(place, () =>
-        Object.fromEntries(names.map((name, i) => [name, readPart(name, inputs[i].value)])));
+      const submit = () => change(place, () => Object.fromEntries(
+        names.map((name, i) => [name, read(name, inputs[i].value) ?? emptied[name]])));
       return [
         form(submit, { class: "inline-form" },
-          names.map((name, i) => field(PARTS[name].label, inputs[i])),
+          names.map((name, i) => field(PARTS[name].label ?? name, inputs[i])),
           html("button", { name: `${names[0]}-button` }, label)),
-        names.includes("versus") && html("datalist", { id: "candidates" },
+        names.includes("versus") && html("datalist", { id: "arms" },
           answer.ranking.slice(0, MOST_SUGGESTED).map(({ arm }) => html("option", { value: arm }))),
         place];
-    },
-
-    button(label, changes) {
-      const place = html("div");
-      return [button(label, () => change(place, () => changes)), place];
     },
   };
 }

@@ -68,16 +68,31 @@ export function announce(message) {
 }
 
 /**
- * Runs `redraw`, and gives the focus to the control of the same name, or else to `place`.
+ * Runs `redraw`, and hands on what the reader was doing to the controls of the same names: the
+ * focus, the caret, and text that was typed but has no effect yet.
  * @param {HTMLElement} place
  * @param {() => void} redraw
  */
-export function keepingFocus(place, redraw) {
+export function keepingInput(place, redraw) {
   const focused = document.activeElement;
-  const name = place.contains(focused) ? focused?.getAttribute("name") ?? "" : null;
+  const hadFocus = place.contains(focused);
+  const old = Array.from(place.querySelectorAll("input"));
+  const caret = focused instanceof HTMLInputElement ? [focused.selectionStart, focused.selectionEnd]
+    : null;
   redraw();
-  if (name === null) return;
+  /** @type {(one: Element | null) => HTMLInputElement | null} */
+  const heirOf = (one) => place.querySelector(`[name="${one?.getAttribute("name")}"]`);
+  for (const input of old.filter(({ value, defaultValue }) => value !== defaultValue)) {
+    const heir = heirOf(input);
+    if (heir !== null && (input === focused || heir.defaultValue === input.defaultValue)) {
+      heir.value = input.value;
+      heir.closest("details")?.setAttribute("open", "");
+      heir.dispatchEvent(new Event("input"));
+    }
+  }
+  if (!hadFocus) return;
   place.tabIndex = -1;
-  const heir = /** @type {HTMLElement | null} */ (place.querySelector(`[name="${name}"]`));
+  const heir = heirOf(focused);
   (heir ?? place).focus({ preventScroll: heir === null });
+  if (caret !== null) heir?.setSelectionRange(caret[0], caret[1]);
 }

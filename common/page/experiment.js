@@ -2,9 +2,8 @@
 
 import { answerCards } from "./answer.js";
 import { ExperimentApi, Problem } from "./api.js";
-import { loadCheckpoints } from "./checkpoints.js";
 import { controlsFor } from "./controls.js";
-import { announce, fill, html, keepingFocus } from "./dom.js";
+import { announce, fill, html, keepingInput } from "./dom.js";
 import { exportCard } from "./export.js";
 import { facts } from "./facts.js";
 import { counted } from "./format.js";
@@ -14,25 +13,54 @@ import { isSameState, watchForNewer } from "./newer.js";
 import { waitingCard } from "./pick.js";
 import { attempt } from "./problem.js";
 import { progressCard, progressCharts } from "./progress.js";
-import { addressOf, readAddress } from "./question.js";
-import { startingTolerance } from "./scale.js";
+import { addressOf, leftOut, readAddress, readQuestion } from "./question.js";
+import { revealedCard } from "./revealed.js";
 import { uncountedCard } from "./uncounted.js";
 import { uploadCard } from "./upload.js";
 import { button, disclosure, note, notice, paragraph } from "./widgets.js";
-import { inOwnWords } from "./words.js";
 
 /** Rows beyond the picks, until the reader asks for all. */
 const RANKING_ROWS = 10000;
 const MOST_TRIES = 3;
 
 /**
+ * The address's question. Whether "2%" can be read depends on the scores.
  * @param {ExperimentApi} api
- * @param {Question} question
  */
-async function toleranceFor(api, question) {
-  if (question.tolerance !== undefined) return question.tolerance;
-  const { ranking } = await api.recommend({ ...question, top: 10 });
-  return ranking.length > 0 ? startingTolerance(ranking) : 0;
+async function questionOfAddress(api) {
+  const { parameters } = readAddress();
+  const plain = readQuestion(parameters, false);
+  return plain.unread.length === 0 ? plain : readQuestion(parameters,
+    (await api.recommend({ top: 0, display: true })).display.are_scores_shares);
+}
+
+/**
+ * An address may ask what this experiment cannot answer. Keeps each part that it can.
+ * @param {ExperimentApi} api
+ * @param {Question} asked
+ */
+async function answerablePart(api, asked) {
+  /** @type {Question} */
+  let question = {};
+  const unread = [];
+  for (const [part, value] of Object.entries(asked)) {
+    try {
+      await api.recommend({ ...question, [part]: value, top: 0 });
+      question = { ...question, [part]: value };
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      unread.push(leftOut(part, error.message));
+    }
+  }
+  return { question, unread };
+}
+
+/**
+ * @param {unknown} error
+ * @returns {error is Problem}
+ */
+function isRefusal(error) {
+  return error instanceof Problem && error.status === 422;
 }
 
 /**
@@ -46,18 +74,17 @@ async function toleranceFor(api, question) {
 async function loadResults(api, question, ranksAll) {
   let experiment = await api.describe();
   if (experiment.id === null) return { experiment, answer: null };
-  const tolerance = await toleranceFor(api, question);
   for (let tries = 1; ; tries++) {
     const top = ranksAll ? experiment.arms : experiment.select + RANKING_ROWS;
-    const answer = await api.recommend({ ...question, tolerance, top });
+    const answer = await api.recommend({ ...question, top, display: true });
     const after = await api.describe();
-    if (isSameState(experiment, after)) return { experiment, question, tolerance, answer };
+    if (isSameState(experiment, after)) return { experiment, question, answer };
     if (tries === MOST_TRIES) {
       // Scores keep coming. The answer's own counts are the ones that go with it.
-      const countsAll = !(question.since || question.include_voided || after.observations);
+      const countsAll = !(question.since || after.voided || after.observations);
       const feedback = countsAll ? answer.feedback : experiment.feedback;
       const counts = { feedback, rounds: answer.rounds };
-      return { experiment: { ...experiment, ...counts }, question, tolerance, answer };
+      return { experiment: { ...experiment, ...counts }, question, answer };
     }
     experiment = after;
   }
@@ -70,9 +97,12 @@ async function loadResults(api, question, ranksAll) {
  */
 function lookBack(api, results, controls) {
   const place = html("div", { class: "stack" }, note("Looking back over the trials…"));
-  attempt(place, async () =>
-    fill(place, progressCharts(results, await loadCheckpoints(api, results))));
-  const recent = disclosure("If candidates have changed", controls.form(["since"], "Recount"));
+  attempt(place, async () => {
+    const { checkpoints = [] } =
+      await api.recommend({ ...results.question, top: 0, checkpoints: true });
+    fill(place, progressCharts(checkpoints));
+  });
+  const recent = disclosure("If arms have changed", controls.form(["since"], "Recount"));
   recent.open = results.question.since !== undefined;
   return progressCard(place, recent);
 }
@@ -86,9 +116,11 @@ export function experimentView(name, signal) {
   const cards = html("div", { id: "results", class: "stack" }, note("Loading…"));
   // The files stand apart from the results, so that a token that may only add scores can do so.
   const files = new ExperimentApi(name, signal);
-  const mend = mendCard(files, refresh);
+  const mend = mendCard(files, refresh, () => areScoresShares);
   const newer = watchForNewer(files, refresh);
-  let { question, unread } = readAddress();
+  /** @type {Question | null} null until the address has been answered */
+  let question = null;
+  let areScoresShares = false;
   let ranksAll = false;
   // What is on show goes on loading until another answer is there to replace it.
   let [pending, shown] = [new AbortController(), new AbortController()];
@@ -108,11 +140,15 @@ export function experimentView(name, signal) {
     });
     const { decision, ranking } = answerCards(results, controls);
     const { arm, feedback } = results.answer;
-    return [decision, ranking, arm !== null && feedback > 0 && lookBack(api, results, controls)];
+    return [decision, ranking, arm !== null && feedback > 0 && lookBack(api, results, controls),
+      revealedCard(results, true)];
   }
 
-  /** @param {Question} asked */
-  async function ask(asked) {
+  /**
+   * @param {Question} asked
+   * @param {string[]} unread
+   */
+  async function ask(asked, unread = []) {
     signal.throwIfAborted();
     if (pending !== shown) pending.abort();
     const loading = pending = new AbortController();
@@ -120,33 +156,37 @@ export function experimentView(name, signal) {
     const results = await loadResults(api, asked, ranksAll);
     shown.abort();
     shown = loading;
-    question = Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined));
+    question = asked;
+    areScoresShares = results.answer?.display.are_scores_shares ?? false;
     history.replaceState(null, "", addressOf(name, question));
-    fill(summary, facts(results.experiment));
-    keepingFocus(cards, () => fill(cards,
+    fill(summary, facts(results.experiment, results.answer));
+    keepingInput(cards, () => fill(cards,
       unread.map((reason) => notice("bad", reason)),
-      results.answer === null ? waitingCard() : cardsOf(api, { ...results, question }),
+      results.answer === null ? waitingCard() : cardsOf(api, results),
       uncountedCard(api, results.experiment, mend.edit)));
-    unread = [];
     newer.showing(results.experiment);
     const { feedback } = results.answer ?? results.experiment;
     announce(`Results loaded, from ${counted(feedback, "score")}. ${
       cards.querySelector(".judgement")?.textContent ?? ""}`);
   }
 
+  async function askAgain() {
+    const asked = question === null ? await questionOfAddress(files) : { question, unread: [] };
+    await ask(asked.question, asked.unread).catch(async (error) => {
+      if (!isRefusal(error)) throw error;
+      const rest = await answerablePart(files, asked.question);
+      await ask(rest.question, [...asked.unread, ...rest.unread]);
+    });
+  }
+
   function refresh() {
-    attempt(cards, () => ask(question).catch((error) => {
-      // An address may ask what this experiment cannot answer.
-      if (error instanceof Problem && error.status === 422 && Object.keys(question).length > 0) {
-        unread = [`What the address asked was left out. ${inOwnWords(error.message)}`];
-        return ask({});
-      }
+    attempt(cards, () => askAgain().catch((error) => {
       if (error instanceof Problem) {
         fill(summary);
         newer.showing(null);
       }
       throw error;
-    }), { wayToAdd: paragraph("Use “Add scores” below.") });
+    }), { wayToAdd: paragraph("If it may add scores, use “Add scores” below.") });
   }
   refresh();
 

@@ -25,7 +25,7 @@ export function exportCard(api) {
     announce("The download has started.");
   });
   return card("export", "Export",
-    paragraph("Every score with its trial, task and candidate."),
+    paragraph("Every score with its trial, task and arm."),
     html("div", { class: "inline-form" },
       button("Download CSV", () => download({})),
       button("For a spreadsheet", () => download(spreadsheetForm()))),

@@ -8,11 +8,11 @@
 #define EACH_SHARED_FILE(X)                                                                        \
     X(icon, svg) X(base, css) X(cards, css) X(plots, css) X(print, css)                            \
     X(answer, js) X(dom, js) X(facts, js) X(findings, js) X(format, js) X(glossary, js)            \
-    X(pick, js) X(prices, js) X(progress, js) X(ranking, js) X(reading, js) X(revealed, js)        \
-    X(scale, js) X(versus, js) X(widgets, js) X(words, js) X(worth, js)
+    X(passage, js) X(pick, js) X(prices, js) X(progress, js) X(ranking, js) X(revealed, js)        \
+    X(scale, js) X(verdict, js) X(widgets, js)
 
 #define EACH_PAGE_FILE(X)                                                                          \
-    X(api, js) X(checkpoints, js) X(controls, js) X(experiment, js) X(export, js) X(list, js)      \
+    X(api, js) X(controls, js) X(experiment, js) X(export, js) X(list, js)                         \
     X(main, js) X(mend, js) X(newer, js) X(problem, js) X(question, js) X(tokens, js)              \
     X(uncounted, js) X(upload, js) X(upload_options, js) X(upload_preview, js)
 

@@ -1,4 +1,4 @@
-// Numbers and lists as a reader would write them.
+// Counts, the labels of plots, and lists. The recommender rounds an answer's own figures.
 
 export const ABSENT = "–";
 
@@ -17,16 +17,6 @@ export function counted(count, noun) {
 }
 
 /**
- * Rounds down, and never claims certainty: the chances are estimates themselves.
- * @param {number | null | undefined} probability
- */
-export function chance(probability) {
-  if (typeof probability !== "number") return ABSENT;
-  if (probability >= 0.995) return ">99%";
-  return probability < 0.01 ? "<1%" : `${Math.floor(probability * 100 + 1e-9)}%`;
-}
-
-/**
  * @param {number | null} value
  * @param {number} digits
  */
@@ -38,24 +28,11 @@ export function significant(value, digits = 2) {
 }
 
 /**
- * Rounds as C's printf does, and so as the terminal does: an exact half goes to the even digit.
- * @param {number} value
- * @param {number} decimals
- */
-function rounded(value, decimals) {
-  const away = Number(value.toFixed(decimals));
-  const isHalf = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1;
-  const isOdd = Math.round(away * 10 ** decimals) % 2 !== 0;
-  return isHalf && isOdd ? Number((2 * value - away).toFixed(decimals)) : away;
-}
-
-/**
  * Shows the digits down to the size of `step`, however far from zero the value lies.
- * @param {number | null} value
+ * @param {number} value
  * @param {number} step
  */
 export function toStep(value, step) {
-  if (value === null) return ABSENT;
   const place = Math.floor(Math.log10(step) + 1e-9);
   if (place < -9 || Math.abs(value) >= 1e12) {
     const digits = Math.floor(Math.log10(Math.abs(value))) - place + 1;
@@ -63,25 +40,16 @@ export function toStep(value, step) {
   }
   const decimals = Math.max(-place, 0);
   // Adding zero turns a rounded -0 into 0.
-  return (rounded(value, decimals) + 0).toLocaleString("en", { minimumFractionDigits: decimals });
+  return (Number(value.toFixed(decimals)) + 0)
+    .toLocaleString("en", { minimumFractionDigits: decimals });
 }
 
 /**
- * For a difference, which is never said to be zero merely because it is small.
- * @param {number} value at least 0
- * @param {number} step
+ * A score as it was sent.
+ * @param {Pick<Reward, "reward" | "failed">} stored
  */
-export function amount(value, step) {
-  const least = 10 ** Math.min(Math.floor(Math.log10(step) + 1e-9), 0);
-  return value < least / 2 ? `less than ${toStep(least, step)}` : toStep(value, step);
-}
-
-/**
- * Prices differ by orders of magnitude, so each has its own digits.
- * @param {number} value
- */
-export function money(value) {
-  return value >= 1e4 && value < 1e12 ? whole(Math.round(value)) : significant(value, 4);
+export function scoreText({ reward, failed }) {
+  return failed ? "failed" : String(reward);
 }
 
 /**

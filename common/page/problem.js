@@ -4,8 +4,8 @@ import { NO_REPLY, Problem, TOO_SLOW } from "./api.js";
 import { announce, fill, html } from "./dom.js";
 import { Unclear } from "./question.js";
 import { keepToken, tokenFor } from "./tokens.js";
+import { OPTION_LABELS } from "./upload_options.js";
 import { button, field, form, note, notice, paragraph } from "./widgets.js";
-import { inOwnWords } from "./words.js";
 
 const ROLES_NEEDED = {
   read: "To see results, use a token with the role “read” or “admin”.",
@@ -17,11 +17,28 @@ const ROLES_NEEDED = {
 const latest = new WeakMap();
 
 /**
+ * The detail, with each option that it marks called by the label of its control.
+ * @param {Problem} problem
+ */
+function withLabels({ message, options }) {
+  const bytes = new TextEncoder().encode(message);
+  /** @type {(start: number, end?: number) => string} */
+  const between = (start, end) => new TextDecoder().decode(bytes.subarray(start, end));
+  let [text, done] = ["", 0];
+  for (const { name, start, length } of options.filter((one) => one.name in OPTION_LABELS)) {
+    text += `${between(done, start)}“${OPTION_LABELS[name]}”`;
+    done = start + length;
+  }
+  return text + between(done);
+}
+
+/**
  * @param {Problem} problem
  * @param {TokenUse} use
  * @returns {[title: string, advice: string]}
  */
-function explain({ status, message }, use) {
+function explain(problem, use) {
+  const { status, message } = problem;
   switch (status) {
     case NO_REPLY:
       return ["The recommender did not answer", "Check that it is running and within reach."];
@@ -44,7 +61,7 @@ function explain({ status, message }, use) {
         "It is busy, or cannot use its database. What it has stored is safe. Try again shortly."];
     default:
       return [status < 500 ? "The recommender refused this" : "Something went wrong",
-        inOwnWords(message) || `The reply had status ${status}.`];
+        withLabels(problem) || `The reply had status ${status}.`];
   }
 }
 
@@ -77,8 +94,8 @@ function tokenForm(use, retry) {
 function problemNotice(problem, use, retry, wayToAdd) {
   const { status } = problem;
   const hasToken = tokenFor(use) !== null;
-  if (status === 403 && wayToAdd && /\brole feedback\b/.test(problem.message)) {
-    return notice("plain", "Your token adds scores, and does not show results", wayToAdd,
+  if (status === 403 && hasToken && wayToAdd) {
+    return notice("plain", "Your token does not show results", wayToAdd,
       paragraph(ROLES_NEEDED.read), tokenForm(use, retry));
   }
   const [title, advice] = explain(problem, use);

@@ -1,8 +1,7 @@
-// How the leader and the expected regret moved as scores came in.
+// How the pick and the expected regret moved as scores came in.
 
-import { html, svg } from "./dom.js";
-import { ABSENT, counted, series, significant, toStep, whole } from "./format.js";
-import { hasLeader } from "./reading.js";
+import { fill, html, svg } from "./dom.js";
+import { ABSENT, counted, series, significant, whole } from "./format.js";
 import { Axis } from "./scale.js";
 import { card, disclosure, idText, note, table } from "./widgets.js";
 
@@ -12,15 +11,14 @@ const MOST_NAMED = 5;
 /**
  * @param {string} title
  * @param {Content} summary
- * @param {Content} drawing which repeats the table of checkpoints, so screen readers skip it
+ * @param {(frame: HTMLElement) => Content} drawing which screen readers skip, for the table
  * @param {Axis} scores
  */
 function chart(title, summary, drawing, scores) {
-  const ruler = svg("svg", { class: "ruler" }, scores.ticks.filter(Number.isInteger).map((tick) =>
-    svg("text", { x: scores.at(tick), y: 16, "text-anchor": "middle" }, whole(tick))));
-  return html("div", { class: "chart" }, html("h3", {}, title), note(summary),
-    html("div", { class: "drawing", "aria-hidden": "true" },
-      drawing, ruler, html("p", { class: "axis-title" }, "Scores")));
+  const frame = html("div", { class: "drawing", "aria-hidden": "true" });
+  fill(frame, drawing(frame), svg("svg", { class: "ruler" }, scores.labels(16)),
+    html("p", { class: "axis-title" }, "Scores"));
+  return html("div", { class: "chart" }, html("h3", {}, title), note(summary), frame);
 }
 
 /**
@@ -39,10 +37,8 @@ function regretChart(checkpoints, scores) {
     .join(" ");
   const floor = `${scores.position(last.feedback)},100 ${scores.position(first.feedback)},100`;
 
-  const drawing = svg("svg", { class: "regret" },
-    regrets.ticks.map((tick) => svg("svg", { y: `${depth(tick)}%` },
-      svg("line", { class: "grid", x1: 0, x2: "100%" }),
-      svg("text", { x: -8, y: 4, "text-anchor": "end" }, toStep(tick, regrets.step)))),
+  /** @param {HTMLElement} frame */
+  const drawing = (frame) => svg("svg", { class: "regret" }, regrets.gridFor(frame),
     svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
       svg("polygon", { points: `${line} ${floor}` }), svg("polyline", { points: line })),
     points.map(({ feedback, regret }) =>
@@ -51,29 +47,29 @@ function regretChart(checkpoints, scores) {
   const summary = `It was ${significant(first.regret)} a task after ` +
     `${counted(first.feedback, "score")}, and ${significant(last.regret)} ` +
     `after ${whole(last.feedback)}.`;
-  return chart("Expected shortfall from the true best", summary, drawing, scores);
+  return chart("Expected regret", summary, drawing, scores);
 }
 
 /** @param {Checkpoint[]} checkpoints */
 function leadSummary(checkpoints) {
   const { arms } = checkpoints[checkpoints.length - 1];
   if (arms.length === 0) {
-    return checkpoints.some((then) => then.arms.length > 0) ? "Nobody leads now: it is a tie."
-      : "Nobody has led: it has been a tie throughout.";
+    return checkpoints.some((then) => then.arms.length > 0) ? "There is no pick now."
+      : "There has been no pick at any checkpoint.";
   }
   const picks = new Set(arms);
   const since = checkpoints.map((then) => then.arms.length === picks.size &&
     then.arms.every((arm) => picks.has(arm))).lastIndexOf(false) + 1;
   if (since === checkpoints.length - 1) {
-    return checkpoints[since - 1].arms.length > 0 ? "The lead changed at the latest checkpoint."
-      : "Nobody led at the checkpoint before the latest.";
+    return checkpoints[since - 1].arms.length > 0 ? "The pick changed at the latest checkpoint."
+      : "There was no pick at the checkpoint before the latest.";
   }
   return [arms.length === 1 ? [idText(arms[0]), " has"] : `The same ${whole(arms.length)} have`,
-    ` led at every checkpoint from ${counted(checkpoints[since].feedback, "score")} on.`];
+    ` been picked at every checkpoint from ${counted(checkpoints[since].feedback, "score")} on.`];
 }
 
 /**
- * A dot at each checkpoint where `arm` led, joined to the one before if it led there too.
+ * A dot at each checkpoint where `arm` was picked, joined to the one before if it was there too.
  * @param {string} arm
  * @param {Checkpoint[]} checkpoints
  * @param {Axis} scores
@@ -92,29 +88,16 @@ function lane(arm, checkpoints, scores) {
 }
 
 /**
- * A lane for each arm that has led, the latest leaders first.
+ * A lane for each arm that has been picked, the latest first.
  * @param {Checkpoint[]} checkpoints
  * @param {Axis} scores
  */
 function leaderChart(checkpoints, scores) {
   const leaders = [...new Set([...checkpoints].reverse().flatMap(({ arms }) => arms))];
   const unshown = leaders.length - MOST_LANES;
-  const omission = unshown > 0 && ` The plot leaves out ${counted(unshown, "other leader")}.`;
-  return chart("Who was leading", [leadSummary(checkpoints), omission],
-    leaders.slice(0, MOST_LANES).map((arm) => lane(arm, checkpoints, scores)), scores);
-}
-
-/**
- * Only checkpoints that add scores are kept, and the last is the answer on show. Where nobody stood
- * above the rest, nobody led.
- * @param {Recommendation} answer
- * @param {Checkpoint[]} asked
- */
-function milestones(answer, asked) {
-  const earlier = asked.filter(({ feedback }, i) =>
-    feedback < answer.feedback && feedback > (asked[i - 1]?.feedback ?? 0));
-  return [...earlier, { ...answer, round: asked.at(-1)?.round ?? answer.rounds }]
-    .map((then) => (hasLeader(then) ? then : { ...then, arms: [] }));
+  const omission = unshown > 0 && ` The plot leaves out ${counted(unshown, "earlier pick")}.`;
+  return chart("Who was the pick", [leadSummary(checkpoints), omission],
+    () => leaders.slice(0, MOST_LANES).map((arm) => lane(arm, checkpoints, scores)), scores);
 }
 
 /** @param {string[]} arms */
@@ -124,21 +107,18 @@ function names(arms) {
     [...arms.slice(0, MOST_NAMED).map(idText), ...(others > 0 ? [counted(others, "other")] : [])]);
 }
 
-/**
- * @param {Results} results
- * @param {Checkpoint[]} asked
- */
-export function progressCharts({ answer }, asked) {
-  const checkpoints = milestones(answer, asked);
+/** @param {Checkpoint[]} checkpoints */
+export function progressCharts(checkpoints) {
   if (checkpoints.length < 2) return note("This appears once more trials have been scored.");
-  const scores = new Axis(0, answer.feedback, 5);
+  const scores = new Axis(0, checkpoints[checkpoints.length - 1].feedback || 1, 5);
+  scores.ticks = scores.ticks.filter(Number.isInteger);
   const rows = checkpoints.map(({ round, feedback, arms, expected_regret }) =>
     [whole(round), whole(feedback), names(arms), significant(expected_regret)]);
   return [
     html("div", { class: "pair" },
       leaderChart(checkpoints, scores), regretChart(checkpoints, scores)),
     disclosure("The checkpoints as a table", table("Checkpoints",
-      ["Up to trial number", "Scores", "Leading", "Expected shortfall"], rows)),
+      ["Up to trial number", "Scores", "Pick", "Expected regret"], rows)),
   ];
 }
 

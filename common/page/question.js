@@ -1,28 +1,45 @@
 // What the reader asks of the scores, and how the address keeps it: #/ is the list, and
 // #/NAME?tolerance=T is one experiment. Each part is named after its query parameter.
 
-/** @type {Record<keyof Question, {label: string, kind: "number" | "whole" | "id" | "flag"}>} */
+/**
+ * A `gap` and a `score` are in the scores' units. A part without a label has no control.
+ * @type {Record<keyof Question, {
+ *   kind: "gap" | "score" | "amount" | "chance" | "whole" | "id" | "ids" | "flag",
+ *   label?: string, example?: string}>}
+ */
 export const PARTS = {
-  tolerance: { label: "A gap too small to matter to you", kind: "number" },
-  max_price: { label: "Highest price", kind: "number" },
-  good_enough: { label: "Or the cheapest within this gap of the best", kind: "number" },
-  price_weight: { label: "Score that one unit of price is worth", kind: "number" },
-  versus: { label: "Compare the pick with", kind: "id" },
-  since: { label: "Count only scores from this trial on", kind: "whole" },
-  include_voided: { label: "Count the scores of cancelled trials too", kind: "flag" },
+  tolerance: { kind: "gap", label: "A gap too small to matter to you" },
+  confidence: { kind: "chance", label: "Chance needed to stop", example: "95%" },
+  max_price: { kind: "amount", label: "Highest price" },
+  good_enough: { kind: "gap", label: "Or the cheapest within this gap of the best" },
+  price_weight: { kind: "amount", label: "Score that one unit of price is worth" },
+  failure_score: { kind: "score", label: "Count every failure as this score" },
+  versus: { kind: "id", label: "Compare the pick with" },
+  since: { kind: "whole", label: "Count only scores from this trial on" },
+  include_voided: { kind: "flag" },
+  accept_changes: { kind: "flag" },
+  select: { kind: "whole" },
+  task_count: { kind: "whole" },
+  exclude: { kind: "ids" },
+  prior: { kind: "id" },
+  estimator: { kind: "id" },
 };
 
 /** Why what was typed has no one meaning. */
 export class Unclear extends Error {}
 
 /**
- * Takes either decimal mark, and a percentage.
+ * Takes either decimal mark.
  * @param {string} text
+ * @param {boolean} isShare whether it lies from 0 to 1, so that a percentage has one meaning
  */
-export function readNumber(text) {
+export function readNumber(text, isShare) {
   const found = /^([-+]?(?:\d+[.,]?\d*|[.,]\d+))(?:e([-+]?\d+))?\s*(%?)$/i.exec(text.trim());
-  if (found === null) throw new Unclear(`“${text}” is not a number such as 0.02, 0,02 or 2%.`);
+  if (found === null) throw new Unclear(`“${text}” is not a number such as 0.02 or 0,02.`);
   const [, digits, exponent = "0", percent] = found;
+  if (percent && !isShare) {
+    throw new Unclear(`“${text}” does not say of what. Write it as a plain amount.`);
+  }
   if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(digits)) {
     throw new Unclear(`“${text}” could be ${digits.replace(",", ".")} or ${
       digits.replace(",", "")}. Write one of those.`);
@@ -47,43 +64,72 @@ export function readTrial(text) {
  * Undefined where the text is empty, which takes that part out of the question.
  * @param {keyof Question} name
  * @param {string} text
+ * @param {boolean} areScoresShares
  */
-export function readPart(name, text) {
+export function readPart(name, text, areScoresShares) {
   const { kind } = PARTS[name];
-  if (kind === "id") return text === "" ? undefined : text;
+  if (kind === "id" || kind === "ids") return text === "" ? undefined : text;
   if (text.trim() === "") return undefined;
-  if (kind === "flag") return text === "true" || undefined;
+  if (kind === "flag") return text === "true";
   if (kind === "whole") return readTrial(text);
-  const value = readNumber(text);
-  if (value < 0) throw new Unclear(`“${text}” is below zero, which this cannot be.`);
+  const value = readNumber(text, kind === "chance" || (kind !== "amount" && areScoresShares));
+  if (value < 0 && kind !== "score") {
+    throw new Unclear(`“${text}” is below zero, which this cannot be.`);
+  }
   return value;
 }
 
 /**
+ * Null and undefined leave a parameter out, and an array repeats it.
+ * @param {import("./api.js").Query | Question} query
+ */
+export function parametersOf(query) {
+  return new URLSearchParams(Object.entries(query).flatMap(
+    ([name, values]) => [values ?? []].flat().map((value) => [name, String(value)])));
+}
+
+/**
  * @param {string} name
- * @param {Question} question
+ * @param {import("./api.js").Query | Question} question
  */
 export function addressOf(name, question = {}) {
-  const query = String(new URLSearchParams(Object.entries(question)
-    .flatMap(([part, value]) => (value === undefined ? [] : [[part, String(value)]]))));
+  const query = String(parametersOf(question));
   return `#/${name}${query && "?"}${query}`;
 }
 
-/** `unread` says why each part that could not be read was left out. */
 export function readAddress() {
   const [name, query] = location.hash.replace(/^#\/?/, "").split(/\?(.*)/);
+  return { name, parameters: new URLSearchParams(query) };
+}
+
+/**
+ * `unread` says why each part that could not be read was left out.
+ * @param {URLSearchParams} parameters
+ * @param {boolean} areScoresShares
+ */
+export function readQuestion(parameters, areScoresShares) {
   /** @type {Question} */
   const question = {};
   /** @type {string[]} */
   const unread = [];
-  new URLSearchParams(query).forEach((text, part) => {
-    if (!Object.hasOwn(PARTS, part)) return;
+  parameters.forEach((text, key) => {
+    if (!Object.hasOwn(PARTS, key)) return;
+    const part = /** @type {keyof Question} */ (key);
     try {
-      Object.assign(question, { [part]: readPart(/** @type {keyof Question} */ (part), text) });
+      Object.assign(question, { [part]: PARTS[part].kind === "ids" ? parameters.getAll(part)
+        : readPart(part, text, areScoresShares) });
     } catch (error) {
       if (!(error instanceof Unclear)) throw error;
-      unread.push(`The address’s “${part}” was left out: ${error.message}`);
+      unread.push(leftOut(part, error.message));
     }
   });
-  return { name, question, unread };
+  return { question, unread };
+}
+
+/**
+ * @param {string} part
+ * @param {string} reason
+ */
+export function leftOut(part, reason) {
+  return `The address’s “${part}” was left out: ${reason}`;
 }

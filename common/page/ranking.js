@@ -1,9 +1,9 @@
 // The ranking: a table that is also an interval plot, so a screen reader gets every number.
 
 import { announce, fill, html, svg } from "./dom.js";
-import { ABSENT, chance, counted, money, toStep, whole } from "./format.js";
-import { hasLeader, isByValue, isPriced } from "./reading.js";
-import { scoreAxis, scoreStep } from "./scale.js";
+import { counted, whole } from "./format.js";
+import { notes } from "./passage.js";
+import { scoreAxis } from "./scale.js";
 import { button, card, field, idText, legend, note } from "./widgets.js";
 
 /** @typedef {import("./scale.js").Axis} Axis */
@@ -41,7 +41,7 @@ function estimateMark(cx) {
 }
 
 /**
- * One lucky score, or one hopeless candidate, would squeeze every interval. So the axis ignores
+ * One lucky score, or one hopeless arm, would squeeze every interval. So the axis ignores
  * them, and what lies off it becomes an arrow.
  * @param {RankedArm} row
  * @param {Axis} axis
@@ -60,66 +60,40 @@ function plot({ estimate, lower, upper, observed_mean: observed }, axis) {
       shapeMark(axis.at(observed), axis.holds(observed) ? DIAMOND : arrow(observed), "observed"));
 }
 
-/** @param {Axis} axis */
-function ruler(axis) {
-  const labels = axis.ticks.map((tick) => toStep(tick, axis.step));
-  const stride = labels.some((label) => label.length > 7) ? 2 : 1;
-  return svg("svg", { "aria-hidden": "true" }, axis.ticks.map((tick, i) => i % stride === 0 &&
-    svg("text", { x: axis.at(tick), y: 14, "text-anchor": "middle" }, labels[i])));
-}
-
-/**
- * @param {Recommendation} answer
- * @returns {[heading: string, text: (row: RankedArm) => string][]}
- */
-function columnsOf(answer) {
-  const { ranking, arms } = answer;
-  const step = scoreStep(ranking);
-  /** @type {[isShown: boolean, heading: string, text: (row: RankedArm) => string][]} */
-  const columns = [
-    [true, "Estimate", (row) => toStep(row.estimate, step)],
-    [isPriced(answer), "Price", (row) => money(Number(row.price))],
-    [isByValue(answer), "Value", (row) => toStep(row.value ?? null, step)],
-    [arms.length > 1, `Chance in best ${whole(arms.length)}`,
-      (row) => chance(row.probability_selected)],
-    [arms.length === 1, "Chance best", (row) => chance(row.probability_best)],
-    [true, "Trials", (row) => whole(row.pulls)],
-    [true, "Average seen", (row) => toStep(row.observed_mean, step)],
-  ];
-  return columns.flatMap(([isShown, heading, text]) => (isShown ? [[heading, text]] : []));
-}
-
 /**
  * @param {Recommendation} answer
  * @param {Placed[]} shown
  */
-function rankingTable(answer, shown) {
-  const { ranking, arms } = answer;
-  const axis = scoreAxis(ranking, shown.slice(0, MOST_PLOTTED).map(({ row }) => row));
+function rankingTable({ ranking, display }, shown) {
+  const axis = scoreAxis(display, shown.slice(0, MOST_PLOTTED).map(({ row }) => row));
   // Before the first score there are no units, and a ruler would invent some.
   if (ranking[0].estimate === null) axis.ticks = [];
-  const step = scoreStep(ranking);
-  const picks = new Set(arms.length > 1 || ranking.length === 1 || hasLeader(answer) ? arms : []);
-  const columns = columnsOf(answer);
+  const picks = new Set(display.picks);
+  const range = display.columns.findIndex(({ name }) => name === "range");
+  const rangeOf = (/** @type {Placed} */ { place }) => display.rows[place - 1][range];
 
   /** @type {(placed: Placed, index: number) => HTMLElement} */
   const tableRow = ({ row, place }, index) => html("tr", { class: picks.has(row.arm) && "picked" },
-    html("th", { scope: "row" }, html("div", { class: "candidate" },
+    html("th", { scope: "row" }, html("div", { class: "arm" },
       html("span", { class: "place" }, whole(place)), idText(row.arm),
       picks.has(row.arm) && html("span", { class: "badge good" }, "Pick"))),
     html("td", { class: "plot" }, index < MOST_PLOTTED && plot(row, axis),
-      html("span", { class: "range" }, row.lower === null ? ABSENT
-        : `${toStep(row.lower, step)} to ${toStep(row.upper, step)}`)),
-    columns.map(([heading, text]) =>
-      html("td", { class: "number", "data-heading": heading }, text(row))));
+      html("span", { class: "range" }, rangeOf({ row, place }))),
+    display.rows[place - 1].map((text, column) => column !== range &&
+      html("td", { class: "number", "data-heading": display.columns[column].heading }, text)));
 
-  return html("table", { class: "ranking", "aria-labelledby": "ranking-title" },
+  const table = html("table", { class: "ranking", "aria-labelledby": "ranking-title" },
     html("thead", {}, html("tr", {},
-      html("th", { scope: "col" }, "Candidate"),
+      html("th", { scope: "col" }, "Arm"),
       html("th", { scope: "col", class: "plot" },
-        ruler(axis), html("span", { class: "range" }, "90% range")),
-      columns.map(([heading]) => html("th", { scope: "col", class: "number" }, heading)))),
+        svg("svg", { "aria-hidden": "true" }, axis.labels(14)),
+        html("span", { class: "range" }, display.columns[range].heading)),
+      display.columns.map(({ heading }, column) => column !== range &&
+        html("th", { scope: "col", class: "number" }, heading)))),
     html("tbody", {}, shown.map(tableRow)));
+  const longest = shown.reduce((most, placed) => Math.max(most, rangeOf(placed).length), 12);
+  table.style.setProperty("--range-characters", String(longest));
+  return table;
 }
 
 /**
@@ -148,7 +122,7 @@ function browser({ experiment, question, answer }, all, controls) {
     const shown = found.filter(({ row }, index) => index < size || row.arm === answer.arm);
     fill(place, shown.length > 0 && rankingTable(answer, shown));
     const among = isCut ? ` in the first ${whole(all.length)}` : "";
-    fill(coverage, sought !== "" ? `${counted(found.length, "candidate")} found${among}. `
+    fill(coverage, sought !== "" ? `${counted(found.length, "arm")} found${among}. `
       : shown.length < total && `The first ${whole(Math.min(size, total))} of ${whole(total)}. `,
     shown.length > 1 && "Where ranges overlap a lot, the order could still change.");
     fill(more, `Show ${whole(Math.min(found.length - size, MORE_ROWS))} more`);
@@ -164,15 +138,15 @@ function browser({ experiment, question, answer }, all, controls) {
     announce(coverage.textContent ?? "");
   }
 
-  search.addEventListener("input", () => {
+  search.addEventListener("input", ({ isTrusted }) => {
     size = few;
     draw();
-    announce(coverage.textContent ?? "");
+    if (isTrusted) announce(coverage.textContent ?? "");
   });
   draw();
   return {
     search: all.length > few && html("div", { class: "inline-form" },
-      field("Find a candidate", search),
+      field("Find an arm", search),
       isCut && button(`Load all ${whole(total)}`, controls.rankAll)),
     table: [place, html("div", { class: "title-row" }, coverage,
       html("div", { class: "inline-form" }, more, fewer))],
@@ -203,11 +177,7 @@ export function rankingCard(results, controls) {
   const { search, table } = controls === null ? { search: null, table: wholeTable(answer, all) }
     : browser(results, all, controls);
   return card("ranking", "Ranking",
-    note("By the method ", html("code", {}, answer.estimator),
-      `, from ${counted(answer.feedback, "score")}.`,
-      isByValue(answer) && ` In order of value: the estimate ${
-        goal === "minimize" ? "plus" : "less"} ${
-        money(Number(answer.price_weight))} for each unit of price.`),
+    notes(answer.display.basis),
     search,
     answer.ranking[0].estimate !== null && legend([
       [estimateMark("50%"), "Estimate"], [intervalMark("15%", "85%"), "90% range"],

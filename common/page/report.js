@@ -7,21 +7,21 @@ import { facts } from "./facts.js";
 import { methodCard } from "./method.js";
 import { waitingCard } from "./pick.js";
 import { progressCard, progressCharts } from "./progress.js";
+import { revealedCard } from "./revealed.js";
 import { card, note, notice } from "./widgets.js";
 
 /**
  * @param {Report} report
  * @returns {Results}
  */
-function resultsOf({ experiment, answer, asked, starting_tolerance: starting }) {
+function resultsOf({ experiment, answer, asked }) {
   const given = new Map(asked);
-  /** @param {string} name */
-  const number = (name) => (given.has(name) ? Number(given.get(name)) : undefined);
   const question = {
-    tolerance: number("tolerance"), max_price: number("max_price"), since: number("since"),
-    include_voided: given.get("include_voided") === "true",
+    since: answer.since,
+    include_voided: given.get("include_voided") !== "false",
+    accept_changes: given.get("accept_changes") === "true",
   };
-  return { experiment, question, answer, tolerance: question.tolerance ?? Number(starting) };
+  return { experiment, question, answer };
 }
 
 /** @param {Report} report */
@@ -29,7 +29,7 @@ function cards(report) {
   if (report.experiment.id === null) return waitingCard();
   const results = resultsOf(report);
   const { decision, ranking } = answerCards(results, null);
-  const checkpoints = report.checkpoints.map((then) => ({ ...then, round: then.rounds }));
+  const checkpoints = report.answer.checkpoints ?? [];
   return [
     !report.is_steady && notice("caution", "Scores were arriving while this was written",
       note("The counts above may differ a little from those that the answer rests on.")),
@@ -38,7 +38,8 @@ function cards(report) {
     ["passed", "unchecked"].includes(report.audit.verdict) && auditCard(report.audit),
     report.notes.length > 0 && card("notes", "About this run",
       html("ul", {}, report.notes.map((text) => html("li", { class: "id" }, text)))),
-    checkpoints.length > 1 && progressCard(progressCharts(results, checkpoints)),
+    checkpoints.length > 1 && progressCard(progressCharts(checkpoints)),
+    revealedCard(results, false),
     methodCard(report),
     ranking,
   ];
@@ -49,6 +50,6 @@ const data = JSON.parse(byId("data").textContent ?? "");
 const written = new Date(1000 * data.written).toISOString().slice(0, 16).replace("T", " at ");
 fill(byId("view"),
   html("h1", { class: "id" }, data.experiment.name),
-  html("p", { class: "facts" }, facts(data.experiment),
+  html("p", { class: "facts" }, facts(data.experiment, data.answer),
     html("span", {}, `Written on ${written} UTC`)),
   html("div", { id: "results", class: "stack" }, cards(data)));

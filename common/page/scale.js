@@ -1,66 +1,37 @@
-// Axes, and the size of the numbers in a ranking.
+// Axes, and their labels.
+
+import { svg } from "./dom.js";
+import { significant, toStep } from "./format.js";
 
 /**
  * The largest of 1, 2 or 5 times a power of ten that is at most `size`.
  * @param {number} size
  */
-export function roundSize(size) {
+function roundSize(size) {
   const [mantissa, exponent] = size.toExponential(6).split("e").map(Number);
   return Number(`${[5, 2].find((digit) => digit <= mantissa) ?? 1}e${exponent}`);
 }
 
-/** The rule below is the terminal's too, in client/terminal/ranking.c. */
-const CONTENDER_ROWS = 10;
-const CONTENDER_REACH = 20;
-
-/**
- * The range of the leader's interval, and of the next rows' estimates unless they are in another
- * league. `span` is above 0 even where all of those are equal.
- * @param {RankedArm[]} ranking
- */
-function contenders([leader, ...others]) {
-  const first = leader.estimate ?? 0;
-  let [low, high] = [leader.lower ?? first, leader.upper ?? first];
-  others.slice(0, CONTENDER_ROWS - 1).forEach((row, index) => {
-    const reach = Math.max(high - low, index === 0 ? Math.abs(first) : 0);
-    if (row.estimate === null || Math.abs(row.estimate - first) > CONTENDER_REACH * reach) return;
-    [low, high] = [Math.min(low, row.estimate), Math.max(high, row.estimate)];
-  });
-  const span = high - low > Math.abs(high) * 1e-12 ? high - low : Math.abs(first) || 0.5;
-  return { low, high, span };
-}
-
-/**
- * The smallest difference between scores that is worth printing.
- * @param {RankedArm[]} ranking
- */
-export function scoreStep(ranking) {
-  return 10 ** (Math.floor(Math.log10(contenders(ranking).span)) - 2);
-}
-
-/**
- * Only the reader knows what gap matters. Until they say, take a part of the contenders' span.
- * @param {RankedArm[]} ranking
- */
-export function startingTolerance(ranking) {
-  return roundSize(contenders(ranking).span / 10);
-}
+/** An axis takes in what lies within this many times the contenders' span of them. */
+const AXIS_REACH = 10;
+/** How many characters fit along the narrowest axis, on a phone or on paper. */
+const AXIS_CHARACTERS = 30;
 
 /**
  * An axis for the intervals of `shown`, less what would squeeze the contenders into a dot.
- * @param {RankedArm[]} ranking
- * @param {RankedArm[]} shown
+ * @param {Display} display
+ * @param {Pick<RankedArm, "lower" | "estimate" | "upper">[]} shown
  */
-export function scoreAxis(ranking, shown) {
-  const leading = contenders(ranking);
+export function scoreAxis(display, shown) {
+  const reach = AXIS_REACH * (display.high - display.low);
   /** @param {number | null} value */
-  const isNear = (value) => value !== null &&
-    Math.max(leading.low - value, value - leading.high) <= CONTENDER_REACH * leading.span;
+  const isNear = (value) =>
+    value !== null && Math.max(display.low - value, value - display.high) <= reach;
   const values = shown.filter((row) => isNear(row.estimate))
     .flatMap((row) => [row.lower, row.estimate, row.upper].filter(isNear).map(Number));
-  const low = values.reduce((a, b) => Math.min(a, b), leading.low);
-  const high = values.reduce((a, b) => Math.max(a, b), leading.high);
-  const margin = Math.max(high - low, leading.span) / 20;
+  const low = values.reduce((a, b) => Math.min(a, b), display.low);
+  const high = values.reduce((a, b) => Math.max(a, b), display.high);
+  const margin = (high - low) / 20;
   return new Axis(low - margin, high + margin, 6);
 }
 
@@ -101,6 +72,38 @@ export class Axis {
   at(value) {
     return `${this.position(value).toFixed(2)}%`;
   }
+
+  /** @param {number} tick */
+  label(tick) {
+    return toStep(tick, this.step);
+  }
+
+  /**
+   * The labels along a level axis, less those that would run into another or off an end.
+   * @param {number} y
+   */
+  labels(y) {
+    let taken = -Infinity;
+    return this.ticks.map((tick) => {
+      const [label, place] = [this.label(tick), this.position(tick)];
+      const half = 50 * (label.length + 1) / AXIS_CHARACTERS;
+      if (place - half < Math.max(taken, -8) || place + half > 108) return null;
+      taken = place + half;
+      return svg("text", { x: this.at(tick), y, "text-anchor": "middle" }, label);
+    });
+  }
+
+  /**
+   * The lines and labels of an upright axis.
+   * @param {HTMLElement} drawing which gets a margin for the labels
+   */
+  gridFor(drawing) {
+    const widest = Math.max(0, ...this.ticks.map((tick) => this.label(tick).length));
+    drawing.style.paddingLeft = `${0.5 * widest + 0.75}rem`;
+    return this.ticks.map((tick) => svg("svg", { y: `${100 - this.position(tick)}%` },
+      svg("line", { class: "grid", x1: 0, x2: "100%" }),
+      svg("text", { x: -8, y: 4, "text-anchor": "end" }, this.label(tick))));
+  }
 }
 
 /** Places prices by their ratios, with ticks at round amounts. */
@@ -127,5 +130,10 @@ export class PriceAxis extends Axis {
   /** @param {number} price */
   position(price) {
     return super.position(Math.log10(price));
+  }
+
+  /** @param {number} tick which is round already */
+  label(tick) {
+    return significant(tick, 14);
   }
 }

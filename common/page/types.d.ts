@@ -32,10 +32,14 @@ interface Experiment extends Standing {
   max_rounds: number | null;
   max_spend?: number | null;
   spent?: number | null;
+  /** What a run says that it has paid for. */
+  account?: { trials: number; spent: number | null; max_spend: number | null };
+  priced: boolean;
+  price_weight: number | "unknown" | null;
   goal: "maximize" | "minimize";
   reward_range: [number, number] | null;
   kernel: "none" | "fixed" | "per_round";
-  prior: object | null;
+  prior: { from_history: boolean; from_prior_mean: boolean } | null;
 }
 
 interface RankedArm {
@@ -43,20 +47,31 @@ interface RankedArm {
   estimate: number | null;
   lower: number | null;
   upper: number | null;
-  probability_best: number | null;
-  probability_selected?: number | null;
-  pulls: number;
   observed_mean: number | null;
   price?: number | null;
-  value?: number | null;
   on_frontier?: boolean;
 }
 
 interface Finding {
   type: string;
   arms: string[];
-  round?: number | null;
+  round?: number;
+  title: string;
   detail: string;
+  advice?: Advice;
+}
+
+interface Advice {
+  text: string;
+  parameter: keyof Question;
+  value: string;
+}
+
+/** Where a refusal's detail names an option, in bytes. */
+interface NamedOption {
+  name: string;
+  start: number;
+  length: number;
 }
 
 interface Shortlist {
@@ -66,31 +81,66 @@ interface Shortlist {
   arms: string[] | null;
 }
 
-interface Versus {
+type Sentences = (string | { arm: string } | { figure: string })[];
+type Passage = Sentences[];
+
+interface FrontierArm {
   arm: string;
-  lead: number | null;
+  price: number;
+  estimate: number;
   lower: number | null;
   upper: number | null;
-  probability: number | null;
+  cells: string[];
+}
+
+/** Written by server/recommender/display. */
+interface Display {
+  /** None for a tie. */
+  picks: string[];
+  figures: [label: string, value: string][];
+  pick: Passage;
+  verdict: Passage;
+  stakes: Passage;
+  versus: Passage;
+  basis: Passage;
+  failures: Passage;
+  told: Passage;
+  /** Null where the reader has chosen a gap. */
+  starting_gap: number | null;
+  spent: string | null;
+  /** With `high`, where the contenders lie. */
+  low: number;
+  high: number;
+  are_scores_shares: boolean;
+  columns: { name: string; heading: string }[];
+  /** The cells of each row of the ranking. */
+  rows: string[][];
+  frontier: FrontierArm[];
+}
+
+/** The answer as it stood after `round`. */
+interface Checkpoint {
+  round: number;
+  feedback: number;
+  arms: string[];
+  expected_regret: number | null;
 }
 
 interface Recommendation {
   arm: string | null;
   arms: string[];
   feedback: number;
-  expected_regret: number | null;
-  probability_within?: number | null;
+  failed?: number;
   rounds: number;
+  since?: number;
   estimator: string;
-  /** How many other arms have the pick's estimate. */
-  tied?: number;
-  price_weight?: number | string | null;
-  good_enough?: { gap: number; found: boolean; probability: number | null };
-  versus?: Versus;
+  verdict: { stop: boolean; reason: string; probability: number | null } | null;
+  confidence?: number;
   revealed?: { shortlists: number; lists: Shortlist[] };
-  warnings: string[];
-  findings?: Finding[];
+  findings: Finding[];
   ranking: RankedArm[];
+  display: Display;
+  checkpoints?: Checkpoint[];
 }
 
 interface RewardAddress {
@@ -101,7 +151,8 @@ interface RewardAddress {
 }
 
 interface Reward extends RewardAddress {
-  reward: number;
+  reward: number | null;
+  failed?: boolean;
   reason: string | null;
 }
 
@@ -155,49 +206,49 @@ interface Question {
   price_weight?: number;
   versus?: string;
   since?: number;
+  confidence?: number;
+  failure_score?: number;
   include_voided?: boolean;
+  accept_changes?: boolean;
+  select?: number;
+  task_count?: number;
+  exclude?: string[];
+  prior?: string;
+  estimator?: string;
 }
 
 /** One state of the data, from which every card is drawn. */
 interface Results {
   experiment: Experiment;
   question: Question;
-  /** The question's, or else the starting one. */
-  tolerance: number;
   answer: Recommendation;
 }
 
 /** What a card may offer the reader on the page. A report has none. */
 interface Controls {
-  /** `defaults` fill the fields that the question leaves empty. */
-  form(parts: (keyof Question)[], label: string, defaults?: Question): Content;
+  /** `defaults` fill the fields that the question leaves empty. Cleared, they mean `emptied`. */
+  form(parts: (keyof Question)[], label: string, defaults?: Question, emptied?: Question): Content;
   button(label: string, changes: Question): Content;
+  adviceButton(advice: Advice): Content;
   mendButton(round: number): Content;
   rankAll(): void;
 }
 
-/** The recommendation as it stood after `round`. */
-interface Checkpoint extends Recommendation {
-  round: number;
-}
-
-/** What client/commands/report/report.c puts in a report. */
-/** As `blindpick audit --json` prints it. Only the first two where the log could not be had. */
+/** As `blindpick audit --json` prints it. */
 interface Audit {
   verdict: "passed" | "unchecked" | "steered" | "failed";
   summary: string;
   discretion?: { notes: string[] };
 }
 
+/** What client/commands/report/report.c puts in a report. */
 interface Report {
   audit: Audit;
   experiment: Experiment;
-  /** With the whole ranking. */
+  /** With the whole ranking, and the checkpoints. */
   answer: Recommendation;
-  checkpoints: Recommendation[];
   /** The recommendation's query parameters. */
   asked: [name: string, value: string][];
-  starting_tolerance?: string;
   /** False where the data changed between `experiment` and `answer`. */
   is_steady: boolean;
   notes: string[];

@@ -1,10 +1,9 @@
-// Rewards that are stored but play no part in the answer: held ones and rejected ones.
+// Scores that are stored but play no part in the answer: held ones and rejected ones.
 
 import { fill, html } from "./dom.js";
-import { ABSENT, counted, whole } from "./format.js";
+import { ABSENT, counted, scoreText, whole } from "./format.js";
 import { attempt } from "./problem.js";
 import { button, card, idText, note, table } from "./widgets.js";
-import { inOwnWords } from "./words.js";
 
 const MOST_LISTED = 50;
 
@@ -18,12 +17,12 @@ const MEANINGS = {
  * @param {(stored: Reward) => void} edit
  */
 function cells(stored, edit) {
-  const { round, task, arm, reward, reason } = stored;
+  const { round, task, arm, reason } = stored;
   return [
     round === null ? ABSENT : whole(round),
     ...[task, arm].map((id) => (id === null ? ABSENT : idText(id))),
-    String(reward),
-    reason === null ? "Waiting for its trial." : inOwnWords(reason, [task ?? "", arm ?? ""]),
+    scoreText(stored),
+    reason ?? "Waiting for its trial.",
     button("Change", () => edit(stored)),
   ];
 }
@@ -40,7 +39,7 @@ function group(api, status, count, edit) {
   const place = html("div");
   attempt(place, async () => {
     const rewards = await api.rewards({ status, limit: MOST_LISTED });
-    fill(place, table(title, ["Trial", "Task", "Candidate", "Score", "Why", "Correct or retract"],
+    fill(place, table(title, ["Trial", "Task", "Arm", "Score", "Why", "Correct or retract"],
       rewards.map((stored) => cells(stored, edit))));
   });
   return html("div", { class: "group" }, html("h3", {}, title),

@@ -3,7 +3,7 @@
 import { Problem } from "./api.js";
 import { fill, html } from "./dom.js";
 import { attempt } from "./problem.js";
-import { chosenOptions, markOptions, uploadOptions } from "./upload_options.js";
+import { chosenOptions, markOptions, tick, uploadOptions } from "./upload_options.js";
 import { columns, preview, receipt } from "./upload_preview.js";
 import { card, field, form, note, notice, paragraph } from "./widgets.js";
 
@@ -29,7 +29,10 @@ export function uploadCard(api, onStored) {
   const [receipts, previews] = [html("div", { class: "group" }), html("div")];
   const outcome =
     html("div", { class: "outcome", "aria-live": "polite", tabindex: -1 }, receipts, previews);
-  const controls = form(check, { class: "stack" }, field("CSV or JSON file", picker), options);
+  const elsewhere =
+    tick("observed", "These scores are from elsewhere, and not from the platform’s trials");
+  const controls =
+    form(check, { class: "stack" }, field("CSV or JSON file", picker), elsewhere, options);
   options.append(html("button", {}, "Check the file"));
 
   /** Each step gets a place of its own, so a late reply about an earlier file is never seen. */
@@ -49,6 +52,8 @@ export function uploadCard(api, onStored) {
     outcome.focus();
     attempt(place, async () => {
       fill(place, receipt(api.name, { ...dryRun, ...await api.store(bytes, chosen) }));
+      // It says where one file's scores are from, and nothing of the next.
+      /** @type {HTMLInputElement} */ (elsewhere.firstElementChild).checked = false;
       onStored();
     }, { use: "upload" });
   }
@@ -75,6 +80,7 @@ export function uploadCard(api, onStored) {
 
   // A dry run holds only for the file and the options that it was made with.
   controls.addEventListener("input", () => freshPlace());
+  elsewhere.addEventListener("change", check);
   picker.addEventListener("change", check);
   // Otherwise choosing the same file again, now corrected, would count as no change.
   picker.addEventListener("click", () => {
@@ -84,7 +90,7 @@ export function uploadCard(api, onStored) {
 
   return card("upload", "Add scores",
     paragraph("Choose a file with the columns ", columns(["trial", "score"]), ", or ",
-      columns(["task", "candidate", "score"]),
+      columns(["task", "arm", "score"]),
       ". You will see what it adds before anything is stored."),
     controls, outcome);
 }

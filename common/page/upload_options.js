@@ -2,12 +2,18 @@
 
 import { html } from "./dom.js";
 import { disclosure, field, note } from "./widgets.js";
-import { OPTION_LABELS } from "./words.js";
 
-/** @type {(keyof OPTION_LABELS)[]} */
+/** @type {Record<string, string>} */
+export const OPTION_LABELS = {
+  round_column: "Trial number column", task_column: "Task column", arm_column: "Arm column",
+  reward_column: "Score column", separator: "Separator", decimal: "Decimal mark",
+  arm: "The one arm of every row", where: "Only rows where", reward_map: "Words as scores",
+  answer_column: "Answer column", gold_column: "Right answer column",
+};
+
 const COLUMNS = ["round_column", "task_column", "arm_column", "reward_column"];
 
-/** @type {[name: keyof OPTION_LABELS, example: string][]} */
+/** @type {[name: string, example: string][]} */
 const OTHERS = [
   ["arm", ""], ["where", "metric=accuracy"], ["reward_map", "good=1,bad=0"],
   ["answer_column", ""], ["gold_column", ""],
@@ -17,7 +23,7 @@ const OTHERS = [
  * @param {string} name
  * @param {string} label
  */
-function tick(name, label) {
+export function tick(name, label) {
   return html("label", { class: "check" },
     html("input", { type: "checkbox", name, value: "true" }), label);
 }
@@ -45,8 +51,7 @@ export function uploadOptions() {
     note("Where the file needs them. With a column of right answers, an answer scores 1 or 0."),
     html("div", { class: "fields" }, OTHERS.map(([name, placeholder]) =>
       field(OPTION_LABELS[name], html("input", { name, placeholder, autocapitalize: "none" })))),
-    tick("hold", "Hold scores whose trials have not arrived yet"),
-    tick("observed", "These scores are from elsewhere, and not from the platform’s trials"));
+    tick("hold", "Hold scores whose trials have not arrived yet"));
 }
 
 /**

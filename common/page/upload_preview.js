@@ -1,9 +1,8 @@
 // What a file of scores would add, how it was read, and what storing it did.
 
 import { html } from "./dom.js";
-import { ABSENT, counted, series, whole } from "./format.js";
+import { ABSENT, counted, scoreText, series, whole } from "./format.js";
 import { button, idText, note, notice, paragraph, table } from "./widgets.js";
-import { inOwnWords } from "./words.js";
 
 /** @param {string[]} names */
 export function columns(names) {
@@ -18,7 +17,7 @@ function tally({ accepted, duplicates, held = 0, skipped = 0, uncounted = 0 }) {
     held > 0 && `${counted(held, "score")} held for trials that have not arrived`,
     stored > 0 && `${counted(stored, "score")} already stored`,
     uncounted > 0 && `${counted(uncounted, "score")} sent before, which ${
-      uncounted === 1 ? "does" : "do"} not count: cancelled, retracted, rejected or still held`,
+      uncounted === 1 ? "does" : "do"} not count: retracted, rejected or still held`,
     skipped > 0 && `${counted(skipped, "row")} skipped`,
   ].map((item) => item && html("li", {}, item)));
 }
@@ -28,9 +27,9 @@ function asRead({ read: { first_rows: rows, lowest, highest, columns: used = {} 
   const { values, left_out: others } = used;
   const unnamed = others ? others.count - others.names.length : 0;
   return html("div", { class: "group as-read" },
-    table("The first rows, as read", ["Trial", "Task", "Candidate", "Score"],
-      rows.map(({ round, task, arm, reward }) => [round === null ? ABSENT : whole(round),
-        ...[task, arm].map((id) => (id === null ? ABSENT : idText(id))), String(reward)])),
+    table("The first rows, as read", ["Trial", "Task", "Arm", "Score"],
+      rows.map(({ round, task, arm, ...score }) => [round === null ? ABSENT : whole(round),
+        ...[task, arm].map((id) => (id === null ? ABSENT : idText(id))), scoreText(score)])),
     note("These are the first rows, as read. The scores",
       values ? [" are from ", columns(values.names), ", and"] : null,
       lowest === highest ? ` are all ${lowest}.` : ` run from ${lowest} to ${highest}.`,
@@ -46,7 +45,7 @@ function asRead({ read: { first_rows: rows, lowest, highest, columns: used = {} 
 function rowTable(label, problems, count) {
   return [
     table(label, ["Line", "What is wrong"], problems.map(({ row, line, detail }) =>
-      [line === null ? `Row ${whole(row)}` : whole(line), inOwnWords(detail)])),
+      [line === null ? `Row ${whole(row)}` : whole(line), detail])),
     count > problems.length && note(`These are the first ${whole(problems.length)}.`)];
 }
 
@@ -91,7 +90,7 @@ export function preview(name, dryRun, store) {
   return notice(reason === null ? "good" : "caution",
     `${reason ?? "The file is fine."} Nothing is stored yet.`,
     isNew && newName(name), doubtful > 0 && rowTable("Rows that cannot fit", doubts, doubtful),
-    dryRun.warnings.map((warning) => paragraph(inOwnWords(warning))),
+    dryRun.warnings.map((warning) => paragraph(warning)),
     tally(dryRun), asRead(dryRun),
     reason === null ? button(label, store, { class: "primary" })
       : button(`${label} anyway`, store));

@@ -43,6 +43,12 @@ static const Problem PROBLEMS[ERROR_KIND_COUNT] = {
     [ERROR_BUSY] = {503, TYPE("busy"), "The daemon is busy"},
 };
 
+/* What only a program can do about it. A detail is for people too, and so has none of this. */
+static const char *const ADVICE[ERROR_KIND_COUNT] = {
+    [ERROR_ROUND_NOT_IMPORTED] = "carry the schedule over and retry, or use hold=true",
+    [ERROR_REWARD_CONFLICT] = "PUT in place of POST sets a new one",
+};
+
 static const Problem *problem_of(ErrorKind kind) {
     return &PROBLEMS[PROBLEMS[kind].type == NULL ? ERROR_INTERNAL : kind];
 }
@@ -67,6 +73,9 @@ void problem_write(Buffer *out, const Error *error) {
     json_put_string(&json, "title", problem->title);
     json_put_count(&json, "status", problem->status);
     json_put_string(&json, "detail", error->detail);
+    if (ADVICE[error->kind] != NULL) {
+        json_put_string(&json, "advice", ADVICE[error->kind]);
+    }
     if (error->option_count > 0) {
         json_begin_array(&json, "options");
         for (size_t i = 0; i < error->option_count; i++) {

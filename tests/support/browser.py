@@ -1,4 +1,4 @@
-"""Headless Chromium, and the few things that a reader does with the results page."""
+"""Headless browsers, and the few things that a reader does with the results page."""
 import os
 import shutil
 
@@ -8,6 +8,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--disable-background-networking", "--disable-component-update",
          "--disable-dev-shm-usage"]
 DESKTOP, PHONE = 1200, 320
+BACKSPACE, ENTER = "\ue003", "\ue007"
 
 
 def start_chromium(folder):
@@ -22,6 +23,7 @@ def start_chromium(folder):
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     for flag in [*FLAGS, *as_root, f"--user-data-dir={folder}"]:
         options.add_argument(flag)
+    options.accept_insecure_certs = True
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     return webdriver.Chrome(service=webdriver.chrome.service.Service(chromedriver), options=options)
 
@@ -39,6 +41,9 @@ class Page:
     def wait(self, condition):
         from selenium.webdriver.support.wait import WebDriverWait
         return WebDriverWait(self.driver, 60, poll_frequency=0.03).until(lambda _: condition())
+
+    def value(self, selector):
+        return self.find(selector).get_property("value")
 
     def settle(self):
         self.wait(lambda: self.run("""
@@ -104,9 +109,16 @@ class Page:
     def key(self, keys):
         """Types at whatever has the focus, and returns what has it afterwards."""
         from selenium.webdriver import ActionChains
-        ActionChains(self.driver).send_keys(keys).perform()
+        ActionChains(self.driver).send_keys(keys.replace("\n", ENTER)).perform()
         self.settle()
         return self.driver.switch_to.active_element
+
+    def boxes(self, selector):
+        """Each element's text, and its left, top, right and bottom."""
+        return self.run("""return [...document.querySelectorAll(arguments[0])].map((element) => {
+            const { left, top, right, bottom } = element.getBoundingClientRect();
+            return [element.textContent, left, top, right, bottom];
+        })""", selector)
 
     def complaints(self):
         """What the console has said since the last call: script errors, violations of the content

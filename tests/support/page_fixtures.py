@@ -5,11 +5,15 @@ import numpy as np
 import pytest
 
 from support.browser import Page, start_chromium
+from support.cli import blindpick
 from support.daemons import carry
+from support.firefox import FirefoxPage, start_firefox
 
 SKILLS = {"ann": 0.5, "bo": 0.8, "cy": 0.3, "di": 0.7, "ed": 0.1}
 TOKENS = {role: f"{role}-token-0123456789abcdef0123456789abcdef"
           for role in ("admin", "read", "feedback", "requester", "tenant")}
+# The main tests have this mark.
+in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -19,15 +23,34 @@ def chromium(tmp_path_factory):
     driver.quit()
 
 
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    with start_firefox(tmp_path_factory.mktemp("firefox")) as driver:
+        yield driver
+
+
 @pytest.fixture
-def page(chromium, launch):
+def page(request, launch):
     """It asks for `launch` so that the page is left before the daemons stop."""
-    page = Page(chromium)
+    browser = getattr(request, "param", "chromium")
+    page = {"chromium": Page, "firefox": FirefoxPage}[browser](request.getfixturevalue(browser))
     page.emulate()
     yield page
-    page.run("if (location.protocol === 'http:') sessionStorage.clear()")
-    chromium.get("about:blank")
+    page.run("if (location.protocol.startsWith('http')) sessionStorage.clear()")
+    page.driver.get("about:blank")
     assert page.complaints() == []
+
+
+@pytest.fixture
+def report(page, recommender, tmp_path):
+    """Writes the report of "crowd", opens it, and gives its source."""
+    def write(*flags, daemon=recommender, env=None):
+        path = tmp_path / "report.html"
+        blindpick("report", "crowd", "--out", path, "--recommender", daemon.url, *flags, env=env)
+        page.open_file(path)
+        return path.read_text()
+
+    return write
 
 
 @pytest.fixture
@@ -63,7 +86,7 @@ def upload(page, tmp_path):
 
 
 def number(text):
-    return None if text == "–" else float(text.replace(",", ""))
+    return None if text in ("–", "-") else float(text.replace(",", ""))
 
 
 def percent(probability):

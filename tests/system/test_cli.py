@@ -96,7 +96,7 @@ def test_a_whole_run_recommends_an_arm_that_was_never_tried(cli, tmp_path):
     cli("relay", "--once")
     assert "No recommendation yet" in cli("recommend", "birds", "--estimator", "least_squares",
                                           status=8).stdout
-    assert "Accepted 2 rewards" in cli("feedback", "birds", "-",
+    assert "Accepted 2 scores" in cli("feedback", "birds", "-",
                                        stdin="round,reward\n1,0.5\n2,0.5\n").stdout
     shown = cli("recommend", "birds", "--estimator", "least_squares").stdout
     assert shown.startswith("Recommended: cy\n") and re.search(r"^cy +0\.70*\b", shown, re.M)

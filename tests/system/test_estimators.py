@@ -139,7 +139,7 @@ def test_too_few_rewards_give_no_pick_and_the_reason(daemons, rng, estimator):
     experiment = Experiment(daemons, kernel=rng.normal(size=(200, 4)), schedule="random")
     assert len(set(experiment.assign(4))) == 4
     experiment.reward([1, 2, 3, 4])
-    for rewards, reason in [(0, "no feedback"), (1, "rank 1"), (3, "rank 3")]:
+    for rewards, reason in [(0, "no score"), (1, "rank 1"), (3, "rank 3")]:
         answer = experiment.ask(estimator, f"&through={rewards}")
         assert (answer["arm"], answer["arms"], answer["feedback"]) == (None, [], rewards)
         assert warns(answer, reason)

@@ -40,9 +40,9 @@ def test_every_way_to_address_a_reward_survives_a_crash(recommender, arms):
 
 
 @pytest.mark.parametrize("row, status, problem, naming", [
-    ({"round": 1, "reward": 0.9}, 409, "reward-conflict", "round 1"),
+    ({"round": 1, "reward": 0.9}, 409, "reward-conflict", "trial 1"),
     ({"task": "t2", "reward": 0.9}, 409, "reward-conflict", "row 1"),
-    ({"round": 5, "reward": 1}, 409, "round-not-imported", "round 5"),
+    ({"round": 5, "reward": 1}, 409, "round-not-imported", "trial 5"),
     ({"round": 2**32 + 3, "reward": 1}, 409, "round-not-imported", "4294967299"),
     ({"task": "t9", "reward": 1}, 409, "round-not-imported", "t9"),
     ({"round": 3, "reward": 1.5}, 422, "invalid", "reward_range"),
@@ -286,7 +286,7 @@ def test_a_dry_run_lists_held_rows_that_cannot_fit(sampler, recommender):
     hold(recommender, rows).ok()
     export = recommender.get("x/feedback").ok()
     assert [row["reason"] for row in export["feedback"]] == [
-        None, "round 11 is past the budget of 10 rounds", "there is no arm 'who'"]
+        None, "trial 11 is past the budget of 10 trials", "there is no arm 'who'"]
     assert recommender.post("x/feedback", export).ok() == {"accepted": 0, "duplicates": 3}
     assert recommender.post("x/feedback?dry_run=true", export).ok()["uncounted"] == 3
 

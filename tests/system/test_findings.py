@@ -22,7 +22,7 @@ def test_an_arm_that_lacks_rewards_is_named_with_its_counts(daemons, rng, estima
     rewards[-4:][arms[-4:] == 0] = np.nan
     experiment.reward(rewards)
     [finding] = findings(experiment.ask(estimator), "missing_rewards")
-    assert finding["arms"] == ["0"] and f"for {kept} of its 50 rounds" in finding["detail"]
+    assert finding["arms"] == ["0"] and f"for {kept} of its 50 trials" in finding["detail"]
     assert not findings(experiment.ask(estimator, "&exclude=0"), "missing_rewards")
 
 

@@ -38,7 +38,7 @@ def test_they_are_stored_once_and_survive_a_crash(recommender):
     ({"task": "t1", "reward": 1}, 422, "arm"),
     ({"arm": "c", "reward": 1}, 422, "task"),
     ({"arm": "c", "task": "t1", "reward": 2}, 422, "reward_range"),
-    ({"arm": "a", "task": "t1", "reward": 1}, 409, "another observation"),
+    ({"arm": "a", "task": "t1", "reward": 1}, 409, "another score"),
     ({"arm": "b", "task": "t1", "reward": 1}, 409, "row 1")])
 def test_one_bad_row_refuses_the_batch(recommender, row, status, naming):
     recommender.post("x/observations", ROWS[0]).ok()
@@ -52,7 +52,7 @@ def test_they_need_the_arms_and_no_kernel_of_their_own(sampler, recommender):
     recommender.post("y/observations", ROWS).refused(409, "round-not-imported")
     sampler.put("y", {"arms": list("ab"), "dimension": 2}).ok()
     carry(sampler, recommender, "y")
-    recommender.post("y/observations", ROWS).refused(422, naming="kernel every round")
+    recommender.post("y/observations", ROWS).refused(422, naming="kernel for every trial")
 
 
 def test_retraction_and_correction(recommender):

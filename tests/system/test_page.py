@@ -1,11 +1,13 @@
-"""The results page, in headless Chromium against real daemons."""
+"""The results page, in a headless browser against real daemons."""
 import re
 
 import numpy as np
 import pytest
 
 from support.browser import DESKTOP, PHONE
-from support.page_fixtures import SKILLS, TOKENS, number, percent, sentence, stored
+from support.certificates import make_certificate
+from support.page_fixtures import (SKILLS, TOKENS, in_both_browsers, number,
+                                   percent, sentence, stored)
 from support.paths import ROOT
 
 pytest_plugins = ["support.page_fixtures"]
@@ -82,11 +84,11 @@ def test_a_long_ranking_unfolds(page, recommender, play):
 
 
 @pytest.mark.parametrize("settings, headline, also", [
-    ({"select": 2}, "The best 2 picks so far are bo and di.", "Chance in best 2"),
+    ({"select": 2}, "The best 2 picks so far are bo and di.", "Chance among best"),
     ({"goal": "minimize"}, "ed is the best pick so far.", "where lower is better"),
     ({"scored": 0}, "There is no pick yet.", "No scores have come in"),
     ({"scored": 0, "prior_mean": [1, 2, 9, 3, 4]}, "cy is the first guess.", "too early to say"),
-    ({"noise": 0, "skills": {"only": 1}}, "only is the best pick so far.", "1 candidate"),
+    ({"noise": 0, "skills": {"only": 1}}, "only is the best pick so far.", "1 arm"),
 ])
 def test_the_pick_is_a_plain_sentence(page, recommender, play, settings, headline, also):
     play(**settings)
@@ -97,23 +99,25 @@ def test_the_pick_is_a_plain_sentence(page, recommender, play, settings, headlin
     assert not re.search(r"NaN|null|undefined|false|Infinity", page.text("main"))
     warnings = recommender.get("crowd/recommendation").ok()["warnings"]
     assert len(page.texts("#warnings li")) == len(warnings)
-    assert not re.search(r"\b(arm|round|reward|feedback)s?\b", page.text("#results"))
+    assert not re.search(r"\b(candidate|round|reward|feedback)s?\b", page.text("#results"))
 
 
+@in_both_browsers
 def test_the_verdict_follows_the_readers_tolerance(page, recommender, play):
     play({"ann": 0.5, "bo": 0.5, "cy": 0.5, "di": 0.5}, rounds=43, scored=40)
     page.open(recommender, "crowd")
-    assert "only a starting point" in page.text("#worth")
-    assert "No score has come yet for 3 trials" in page.text("#worth")
-    for tolerance, verdict in [("0", "Yes, if they are cheap enough."), ("0.5", "Probably not.")]:
-        page.enter("#worth input", tolerance)
+    assert page.text("#verdict .headline") == "There is no verdict until you choose a gap."
+    assert "only a starting point" in page.text("#verdict")
+    assert "No score has come for 3 trials" in page.text("#verdict")
+    for tolerance, verdict in [("0", "Not sure enough to stop."), ("0.5", "Sure enough to stop.")]:
+        page.enter("#verdict input", tolerance)
         answer = recommender.get(f"crowd/recommendation?tolerance={tolerance}").ok()
-        assert page.text("#worth .headline") == verdict
-        chance, cost = page.texts("#worth strong")
+        assert page.text("#verdict .headline") == verdict
+        chance, cost = page.texts("#verdict strong")
         assert chance == percent(answer["probability_within"])
         assert number(cost) == pytest.approx(answer["expected_regret"], abs=0.0005)
     page.reload()
-    assert "within 0.5 of the true best" in page.text("#worth")
+    assert "within 0.5 of the true best" in page.text("#verdict")
 
 
 @pytest.mark.parametrize("rounds", [60, 720])
@@ -138,10 +142,11 @@ def test_held_and_rejected_scores_are_listed(page, recommender, play):
     assert page.texts("#uncounted h3") == ["1 rejected score", "1 held score"]
     rejected, held = page.rows("#uncounted")
     assert (rejected[0], rejected[3:5]) == (
-        "1", ["0.25", "Trial 1 went to candidate 'di', not '<b>nobody</b>'"])
+        "1", ["0.25", "trial 1 went to arm 'di', not '<b>nobody</b>'"])
     assert (held[0], held[3]) == ("99", "0.75")
 
 
+@in_both_browsers
 def test_a_file_is_stored_only_after_a_clean_dry_run(page, recommender, play, upload):
     play(scored=0)
     upload_text = "round,reward\n1,0.5\n2,{}\n3,\n{},0.1\n"
@@ -247,6 +252,26 @@ def test_a_lost_database_is_explained(page, launch, postgres):
     assert "No experiments yet" in page.text("main")
 
 
+def test_the_page_works_over_tls_on_postgres(page, launch, postgres, play, upload, tmp_path):
+    certificate = make_certificate(tmp_path)
+    recommender = launch("recommender", db=postgres.new_database(), flags=certificate.flags,
+                         tls_context=certificate.client_context())
+    play(scored=59, to=recommender)
+    page.open(recommender, "crowd?tolerance=0.2")
+    assert page.run("return location.protocol") == "https:"
+    assert page.text("#verdict .headline") == "Sure enough to stop."
+    upload("trial,score\n60,0.5\n")
+    page.press("Store 1 score")
+    assert stored(recommender) == 60 and page.text("#pick strong") == "bo"
+
+
+def test_a_token_in_the_address_is_used_and_hidden(page, guarded, play):
+    play(to=guarded)
+    page.open(guarded, f"crowd?token={TOKENS['read']}&tolerance=0.2")
+    assert page.text("#pick strong") == "bo"
+    assert page.driver.current_url.endswith("#/crowd?tolerance=0.2")
+
+
 def test_awkward_ids_stay_text_and_fit_every_width(page, recommender, play):
     arms = ["W" * 256, "<script>alert(1)</script>", '"><img src=x>', "&amp;  é\u202e", "__proto__"]
     play(dict(zip(arms, [0.9, 0.7, 0.5, 0.3, 0.1])), select=2)
@@ -267,9 +292,11 @@ def test_the_keyboard_reaches_every_control_and_each_has_a_name(page, recommende
     page.key("\t")
     assert page.key("\t").text.startswith("crowd")
     assert page.key("\n").tag_name == "h1"
-    names = ["Refresh", "A gap too small to matter to you", "Update", "Compare the pick with",
-             "Compare", "The checkpoints as a table", "If candidates have changed",
-             "CSV or JSON file", "Column names and other options", "Trial number", "Find",
+    names = ["Refresh", "A gap too small to matter to you", "Chance needed to stop", "Judge",
+             "Compare the pick with", "Compare", "The checkpoints as a table",
+             "If arms have changed", "CSV or JSON file",
+             "These scores are from elsewhere, and not from the platform’s trials",
+             "Column names and other options", "Trial number", "Or its task", "And arm", "Find",
              "Download CSV", "For a spreadsheet", "What these numbers mean"]
     assert [page.key("\t").accessible_name for _ in names] == names
     page.emulate(PHONE)

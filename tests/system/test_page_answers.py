@@ -10,6 +10,7 @@ from support.page_fixtures import crowd, more_rounds, noisy, number, percent, se
 
 pytest_plugins = ["support.page_fixtures"]
 
+SHARES = {"ann": 0.5, "bo": 0.8, "cy": 0.3}
 LATENCIES = {"ann": 0.6, "bo": 0.8, "cy": 1.1, "di": 1.4, "ed": 240}
 
 
@@ -41,25 +42,25 @@ def test_the_page_says_when_there_is_newer(page, recommender, play):
 
 
 def test_a_gap_is_read_as_people_write_it(page, recommender, play):
-    play(noise=0.4)
+    play(SHARES, noise=0.03)
     page.open(recommender, "crowd")
     for typed, meant in [("0,02", "0.02"), ("5%", "0.05"), (" 1,5 % ", "0.015"), ("1e-3", "0.001")]:
         page.enter("[name=tolerance]", typed)
-        assert f"within {meant} of" in page.text("#worth")
+        assert f"within {meant} of" in page.text("#verdict")
         assert page.driver.current_url.endswith(f"?tolerance={meant}")
     for typed, said in [("1,250", "could be 1.250 or 1250"), ("2 points", "not a number"),
                         ("-1", "below zero")]:
         page.enter("[name=tolerance]", typed)
-        assert said in page.text("#worth .notice") and "within 0.001 of" in page.text("#worth")
+        assert said in page.text("#verdict .notice") and "within 0.001 of" in page.text("#verdict")
 
 
 @pytest.mark.parametrize("query, place, said", [
-    ("tolerance=0,02", "#worth", "within 0.02 of"), ("tolerance=5%", "#worth", "within 0.05 of"),
-    ("tolerance=5%25", "#worth", "within 0.05 of"),
+    ("tolerance=0,02", "#verdict", "within 0.02 of"), ("tolerance=5%", "#verdict", "within 0.05 of"),
+    ("tolerance=5%25", "#verdict", "within 0.05 of"),
     ("tolerance=2x", "#results > .notice", "“2x” is not a number"),
     ("versus=nobody", "#results > .notice", "'nobody'")])
 def test_the_address_is_read_the_same_way(page, recommender, play, query, place, said):
-    play()
+    play(SHARES, noise=0.03)
     page.expected_failures = ["status of 422"]
     page.open(recommender, f"crowd?{query}")
     assert said in page.text(place) and page.text("#pick strong") == "bo"
@@ -87,8 +88,8 @@ def test_the_page_rounds_as_the_terminal_does(page, sampler, recommender, skills
     lines = {line.split()[0]: line.split()[1:] for line in printed.splitlines() if line}
     for arm, (_, interval, estimate, *rest) in zip(page.texts("#ranking .id"),
                                                    page.rows("#ranking"), strict=True):
-        assert " ".join([estimate, interval, *rest]).replace(",", "").split() == lines[arm]
-    assert "By the method bayes" in page.text("#ranking")
+        assert " ".join([estimate, interval, *rest]).split() == lines[arm]
+    assert "By the estimator bayes" in page.text("#ranking")
 
 
 @pytest.mark.parametrize("known", [{}, {"prior_mean": [1, 3, 2]}])
@@ -96,18 +97,18 @@ def test_equal_scores_are_a_tie(page, sampler, recommender, known):
     crowd(sampler, recommender, lambda *_: 1, 60, arms=["ann", "bo", "cy"], **known)
     page.open(recommender, "crowd")
     assert sentence(page) == "It is a tie."
-    assert page.text("#worth .headline") == "It is too early to say."
-    assert "Nobody has led" in page.text("#progress")
+    assert page.text("#verdict .headline") == "It is too early to say."
+    assert "no pick at any checkpoint" in page.text("#progress")
     assert page.texts("#ranking .badge, .lane") == []
 
 
 def test_one_score_is_too_early(page, recommender, play):
     play(scored=1, prior_mean=[1, 9, 3, 4, 2])
     page.open(recommender, "crowd?tolerance=5")
-    assert page.text("#worth .headline") == "It is too early to say."
+    assert page.text("#verdict .headline") == "It is too early to say."
 
 
-def test_many_picks_are_all_counted_and_any_candidate_is_found(page, sampler, recommender):
+def test_many_picks_are_all_counted_and_any_arm_is_found(page, sampler, recommender):
     arms = [f"w{i:04}" for i in range(5000)]
     crowd(sampler, recommender, noisy({arm: i / 5000 for i, arm in enumerate(arms)}), 120,
           arms=arms, prior_mean=list(range(5000)), select=200)
@@ -116,8 +117,8 @@ def test_many_picks_are_all_counted_and_any_candidate_is_found(page, sampler, re
     page.open(recommender, "crowd")
     assert untried > 100 and f"For {untried} of them there is no score" in page.text("#pick")
     page.find("[name=search]").send_keys(ranking[4321]["arm"].upper())
-    assert page.texts("#ranking .candidate > *") == ["4,322", ranking[4321]["arm"]]
-    assert "1 candidate found" in page.text("#ranking")
+    assert page.texts("#ranking .arm > *") == ["4,322", ranking[4321]["arm"]]
+    assert "1 arm found" in page.text("#ranking")
 
 
 def test_the_list_and_the_page_agree(page, sampler, recommender, play):
@@ -130,7 +131,7 @@ def test_the_list_and_the_page_agree(page, sampler, recommender, play):
     page.open(recommender)
     listed = page.text(".experiments li")
     page.press("crowd")
-    for fact in ("4 candidates", "14 of 20 trials scored", "Budget spent"):
+    for fact in ("4 arms", "14 of 20 trials scored", "Budget spent"):
         assert fact in listed and fact in page.text(".facts")
 
 
@@ -138,7 +139,7 @@ def test_a_first_leader_is_no_change_of_lead(page, sampler, recommender):
     crowd(sampler, recommender, lambda n, arm: 1 if n > 58 and arm == "bo" else 0, 60,
           arms=["ann", "bo"])
     page.open(recommender, "crowd")
-    assert "Nobody led at the checkpoint before" in page.text("#progress")
+    assert "no pick at the checkpoint before" in page.text("#progress")
 
 
 def test_progress_counts_scores_and_not_trial_numbers(page, sampler, recommender):
@@ -155,25 +156,26 @@ def test_drift_is_named_and_recent_scores_can_be_asked_for(page, sampler, recomm
     early, late = noisy({"arm": 0.97, "bo": 0.8}), noisy({"arm": 0.5, "bo": 0.8})
     crowd(sampler, recommender, lambda n, arm: (early if n <= 900 else late)(n, arm), 1000,
           arms=["arm", "bo"])
-    page.open(recommender, "crowd")
+    page.open(recommender, "crowd?tolerance=0.05")
     finding = page.text("#warnings li")
-    assert "A candidate has changed" in finding and "'arm'" in finding
+    assert "An arm has changed" in finding and "'arm'" in finding
     assert not re.search(r"\b(round|reward)s?\b|since=", finding)
-    assert page.text("#pick strong") == "arm" and page.text("#worth .headline") != "Probably not."
+    assert page.text("#pick strong") == "arm"
+    assert page.text("#verdict .headline") == "A finding stands in the way of stopping."
     page.press("Count only scores from trial")
     assert page.text("#pick strong") == "bo"
     since = int(re.search(r"since=(\d+)", page.driver.current_url)[1])
-    assert f"from trial {since} on count here. That makes {1001 - since}." in page.text("#results")
-    page.press("Count the usual scores")
+    assert f"from {1001 - since} scores from trial {since} on" in page.text("#results > .notice")
+    page.press("Show the usual answer")
     assert page.text("#pick strong") == "arm"
 
 
-def test_the_pick_is_compared_with_a_named_candidate(page, recommender, play):
+def test_the_pick_is_compared_with_a_named_arm(page, recommender, play):
     play(noise=0.3)
     page.expected_failures = ["status of 422"]
     page.open(recommender, "crowd")
     page.enter("[name=versus]", "annie")
-    assert "no candidate 'annie'" in page.text("#versus .notice")
+    assert "no arm 'annie'" in page.text("#versus .notice")
     page.enter("[name=versus]", "ann")
     versus = recommender.get("crowd/recommendation?versus=ann").ok()["versus"]
     lead, chance = page.texts("#versus strong")
@@ -190,11 +192,11 @@ def test_an_update_that_hangs_is_an_error(page, recommender, play):
             new Promise((_, fail) =>
                 signal.addEventListener("abort", () => fail(signal.reason)))""")
     page.enter("[name=tolerance]", "0.3")
-    assert "did not answer in time" in page.text("#worth .notice")
-    assert "within 0.3 of" not in page.text("#worth")
+    assert "did not answer in time" in page.text("#verdict .notice")
+    assert "within 0.3 of" not in page.text("#verdict")
     page.run("window.fetch = realFetch; window.setTimeout = realSetTimeout")
     page.press("Try again")
-    assert "within 0.3 of" in page.text("#worth")
+    assert "within 0.3 of" in page.text("#verdict")
 
 
 def test_a_phone_shows_ids_reasons_and_ranges_whole(page, sampler, recommender):

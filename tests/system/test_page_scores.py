@@ -2,7 +2,7 @@
 import pytest
 
 from support.daemons import carry
-from support.page_fixtures import TOKENS, stored
+from support.page_fixtures import TOKENS, in_both_browsers, stored
 
 pytest_plugins = ["support.page_fixtures"]
 
@@ -22,7 +22,7 @@ def test_the_pages_words_are_column_names(page, recommender, play, upload):
     page.open(recommender, "crowd")
     upload(f"Trial,Candidate,Score\n1,{first['arm']},0.5\n2,arm,0.5\n")
     assert page.rows("#upload .notice") == [
-        ["3", f"Trial 2 went to candidate '{second['arm']}', not 'arm'"]]
+        ["3", f"trial 2 went to arm '{second['arm']}', not 'arm'"]]
 
 
 def test_held_rows_that_cannot_fit_are_listed(page, recommender, play, upload):
@@ -64,10 +64,11 @@ def test_the_export_has_nothing_new_and_old_scores_do_not_count_again(
     recommender.delete("crowd/feedback/2").ok(204)
     upload("round,reward\n1,0.5\n2,0.5\n3,0.5\n")
     _, standing, gone = page.texts("#upload .notice li")
-    assert standing == "1 score already stored"
-    assert gone.startswith("2 scores sent before, which do not count")
+    assert standing == "2 scores already stored"
+    assert gone.startswith("1 score sent before, which does not count")
 
 
+@in_both_browsers
 def test_a_score_is_corrected_and_retracted(page, recommender, play):
     play(rounds=12)
     page.open(recommender, "crowd")
@@ -96,6 +97,7 @@ def test_a_held_score_is_corrected_and_retracted(page, recommender, play, addres
     assert export(recommender) == [] and page.texts("#uncounted") == []
 
 
+@in_both_browsers
 def test_a_correction_asks_for_a_token_that_may(page, guarded, play):
     play(to=guarded)
     page.expected_failures = ["status of 401", "status of 403"]

@@ -8,7 +8,8 @@ import pytest
 from support.browser import PHONE
 from support.cli import blindpick
 from support.daemons import carry
-from support.page_fixtures import TOKENS, crowd, noisy, number, percent, sentence
+from support.page_fixtures import (TOKENS, crowd, in_both_browsers, noisy, number,
+                                   percent, sentence)
 
 pytest_plugins = ["support.page_fixtures"]
 
@@ -21,17 +22,7 @@ def priced(play):
     play(SKILLS, rounds=200, noise=0.02, price=PRICES, max_spend=3000)
 
 
-@pytest.fixture
-def report(page, recommender, tmp_path):
-    def write(*flags, daemon=recommender, env=None):
-        path = tmp_path / "report.html"
-        blindpick("report", "crowd", "--out", path, "--recommender", daemon.url, *flags, env=env)
-        page.open_file(path)
-        return path.read_text()
-
-    return write
-
-
+@in_both_browsers
 def test_the_page_plots_score_against_price(page, recommender, priced):
     page.open(recommender, "crowd")
     assert "Spent 2,064 of 3,000" in page.text(".facts")
@@ -59,7 +50,7 @@ def test_the_page_plots_score_against_price(page, recommender, priced):
 @pytest.mark.parametrize("part, typed, said", [
     ("max_price", "0,7", "tiny is the best pick for up to 0.7 so far."),
     ("max_price", "0.01", "There is no pick yet."),
-    ("good_enough", "5%", "small is the cheapest that is good enough."),
+    ("good_enough", "5%", "small is the cheapest that is likely to be good enough."),
     ("price_weight", "0.01", "small is the best value so far.")])
 def test_the_pick_follows_what_the_buyer_asks(page, recommender, priced, part, typed, said):
     page.open(recommender, "crowd")
@@ -71,15 +62,16 @@ def test_the_pick_follows_what_the_buyer_asks(page, recommender, priced, part, t
     assert sentence(page) == "huge is the best pick so far."
 
 
+@in_both_browsers
 def test_the_report_shows_what_the_page_does(page, recommender, priced, report):
     cards = "#pick, .judgement, #prices tbody, #versus > p, #ranking tbody, #progress .chart"
     page.open(recommender, "crowd?good_enough=0.05&versus=huge")
     on_page = sorted(page.texts(cards))
     report("--good-enough", 0.05, "--versus", "huge")
     assert sorted(page.texts(cards)) == on_page
-    assert "97% less" in page.text("#versus")
+    assert "30 times as cheap" in page.text("#versus")
     assert page.texts("input, button, a") == []
-    assert "--good-enough 0.05" in page.text("#method")
+    assert "good_enough = 0.05" in page.text("#method")
     assert "What the chances assume" in page.text("#method")
 
 
@@ -92,7 +84,7 @@ def test_the_report_stands_alone_and_has_the_whole_ranking(page, guarded, play, 
     assert not re.search(rf"https?:|href=|-token-|127\.0\.0\.1|:{guarded.port}\b", text)
     assert page.run("return performance.getEntriesByType('resource').length") == 0
     assert page.texts("#ranking .id") == [row["arm"] for row in answer["ranking"]]
-    assert page.texts("#worth strong")[0] == percent(answer["probability_within"])
+    assert page.texts("#verdict strong")[0] == percent(answer["probability_within"])
     assert len(page.texts("#warnings li")) == len(answer["findings"]) > 0
 
     pdf = base64.b64decode(page.driver.execute_cdp_cmd("Page.printToPDF", {})["data"])
@@ -101,6 +93,7 @@ def test_the_report_stands_alone_and_has_the_whole_ranking(page, guarded, play, 
     assert page.run("return document.documentElement.scrollWidth") <= PHONE
 
 
+@in_both_browsers
 def test_ids_stay_text_in_the_report(page, play, report):
     arms = ["</script><script>document.title='x'</script>", "<!--<script>",
             "</noscript><img src=x>",
@@ -146,7 +139,7 @@ def test_a_runs_folder_gives_a_report(page, tmp_path):
 def test_page_and_report_say_what_steering_revealed(page, sampler, recommender, report):
     crowd(sampler, recommender, noisy(SKILLS), 10, arms=list(SKILLS))
     page.open(recommender, "crowd")
-    assert page.texts("#revealed") == []
+    assert "shortlist" not in page.text("#revealed")
     for arms in (["huge", "small", "dud"], ["small", "huge"]):
         sampler.post("crowd/rounds", {"count": 6, "available": arms, "shortlist": True}).ok()
     carry(sampler, recommender, "crowd")
@@ -154,8 +147,8 @@ def test_page_and_report_say_what_steering_revealed(page, sampler, recommender, 
         show()
         assert "given 2 shortlists" in page.text("#revealed")
         assert [" ".join(text.split()) for text in page.texts("#revealed li")] == [
-            "From trial 11: 3 candidates small, dud, huge",
-            "From trial 17: 2 candidates small, huge"]
+            "From trial 11: 3 arms small, dud, huge",
+            "From trial 17: 2 arms small, huge"]
 
 
 @pytest.mark.parametrize("is_honest, said", [(True, "followed its method"),

@@ -28,7 +28,7 @@ static ExitCode report_command(int argc, char **argv) {
         return options_misuse(&COMMAND_REPORT, "report needs --out FILE");
     }
     Parameters query = {0};
-    parameters_add_options(&query, &groups[1]);
+    question_flags_add(&question, &query);
     const char *name = arguments.count == 0 ? NULL : arguments.operands[0];
     Error error;
     bool ok = run_folder_open(&run, &connection, &name, &query, &error) &&

@@ -1,5 +1,6 @@
 #include "client/commands/report/document.h"
 
+#include "client/terminal/ranking.h"
 #include "common/base/embed.h"
 #include "common/base/memory.h"
 #include "common/page/files.h"
@@ -88,21 +89,29 @@ static void add_data(Buffer *out, Text data) {
 }
 
 /* Previews of mail and files run no script. */
-static void add_fallback(Buffer *out, const char *name, const json_t *picks) {
+static void add_fallback(Buffer *out, const char *name, const json_t *display) {
+    static const char *const PASSAGES[] = {"pick", "verdict"};
     buffer_add_string(out, "<noscript><h1>");
     add_as_text(out, name);
     buffer_add_string(out, "</h1>\n");
-    for (size_t index = 0; index < json_array_size(picks); index++) {
-        buffer_add_string(out, "<p>Recommended: <bdi class=\"id\">");
-        add_as_text(out, json_string_value(json_array_get(picks, index)));
-        buffer_add_string(out, "</bdi></p>\n");
+    for (size_t kind = 0; kind < COUNT_OF(PASSAGES); kind++) {
+        const json_t *const passage = json_object_get(display, PASSAGES[kind]);
+        for (size_t index = 0; index < json_array_size(passage); index++) {
+            Buffer text = {0};
+            paragraph_write(&text, json_array_get(passage, index));
+            buffer_add_string(out, "<p class=\"id\">");
+            add_as_text(out, text.data);
+            buffer_add_string(out, "</p>\n");
+            out->failed |= text.failed;
+            buffer_free(&text);
+        }
     }
     buffer_add_string(out, "<p>Before you act on this, open the file in a browser that runs "
-                           "JavaScript: it says how sure the pick is, and what to beware of. It "
+                           "JavaScript: it has the ranking, and the findings to beware of. It "
                            "loads nothing from elsewhere.</p></noscript>\n");
 }
 
-void report_document(Buffer *out, const char *name, const json_t *picks, Text data) {
+void report_document(Buffer *out, const char *name, const json_t *display, Text data) {
     buffer_add_string(
         out, "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
@@ -117,7 +126,7 @@ void report_document(Buffer *out, const char *name, const json_t *picks, Text da
                            "<img alt=\"\" width=\"26\" height=\"26\" src=");
     add_data_address(out, "image/svg+xml", report_icon_svg());
     buffer_add_string(out, ">blindpick report</span></header>\n<main id=\"view\">\n");
-    add_fallback(out, name, picks);
+    add_fallback(out, name, display);
     buffer_add_string(out, "</main>\n");
     add_data(out, data);
     buffer_add_string(out, "</body>\n</html>\n");

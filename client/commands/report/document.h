@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* Appends to `out`, which the caller checks. `data` is JSON, a Report of page/types.d.ts. `picks`
- * is the array of arms that a reader without scripts is told. */
-void report_document(Buffer *out, const char *name, const json_t *picks, Text data);
+/* Appends to `out`, which the caller checks. `data` is JSON, a Report of page/types.d.ts. A
+ * reader without scripts gets the pick and the verdict of `display`. */
+void report_document(Buffer *out, const char *name, const json_t *display, Text data);
 
 #endif

@@ -47,7 +47,7 @@ bool empirical_recommend(const Question *question, Recommendation *answer, Error
     add_intervals(question, answer);
     if (unknown.count > 0) {
         add_finding(answer, FINDING_UNTRIED_ARMS, unknown.arms, unknown.count,
-                    "No reward has come for %zu of the %zu arms, such as '%s', so %s.",
+                    "No score has come for %zu of the %zu arms, such as '%s', so %s.",
                     unknown.count, question->eligible_count, arm_id(question, unknown.arms[0]),
                     answer->selected_count > 0 ? "they are left out of the ranking"
                                                : "there are too few to choose from");

@@ -239,20 +239,20 @@ size_t regression_warn(const Question *question, const Regression *fit, Recommen
     }
     if (unspanned.count > 0 && fit->features.width == 0) {
         add_finding(answer, FINDING_UNTRIED_ARMS, unspanned.arms, unspanned.count,
-                    "The arms are unrelated, and no reward has come for %zu of the %zu, such as "
-                    "'%s'. Send their rewards, exclude them, or use estimator 'bayes'.",
+                    "The arms are unrelated, and no score has come for %zu of the %zu, such as "
+                    "'%s'.",
                     unspanned.count, question->eligible_count, arm_id(question, unspanned.arms[0]));
     } else if (unspanned.count > 0) {
-        add_finding(answer, FINDING_UNTRIED_ARMS, unspanned.arms, unspanned.count,
-                    "The rows with feedback have rank %zu, and %zu of the %zu arms, such as '%s', "
-                    "lie outside their span. Send more rewards, exclude those arms, or use "
-                    "estimator 'bayes'.",
-                    fit->rank, unspanned.count, question->eligible_count,
-                    arm_id(question, unspanned.arms[0]));
+        add_finding(
+            answer, FINDING_UNTRIED_ARMS, unspanned.arms, unspanned.count,
+            "The features of the scored arms have rank %zu, and %zu of the %zu arms, such as '%s', "
+            "lie outside their span.",
+            fit->rank, unspanned.count, question->eligible_count,
+            arm_id(question, unspanned.arms[0]));
     }
     if (rowless.count > 0) {
         add_finding(answer, FINDING_UNTRIED_ARMS, rowless.arms, rowless.count,
-                    "No round's kernel has had a row for %zu of the arms, such as '%s', so they "
+                    "No trial's kernel has had a row for %zu of the arms, such as '%s', so they "
                     "are left out of the ranking.",
                     rowless.count, arm_id(question, rowless.arms[0]));
     }
@@ -260,7 +260,7 @@ size_t regression_warn(const Question *question, const Regression *fit, Recommen
         add_finding(answer, FINDING_LACK_OF_FIT, NULL, 0,
                     "Lack of fit: the arms' observed means are further from what the kernel "
                     "predicts than noise explains (p < 0.001). This estimator, its intervals and "
-                    "regret_bound assume an exact kernel; estimator 'bayes' does not.");
+                    "regret bound assume an exact kernel; estimator 'bayes' does not.");
     }
     return unspanned.count;
 }

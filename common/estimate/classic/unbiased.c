@@ -92,7 +92,7 @@ static bool changed_arms_bias(const Question *question, const Rows *features, bo
 }
 
 /* The log holds neither A nor `available`. But uᵀA⁺u has the rank of A as its expectation, so a
- * mean that falls clearly short of the ranked rows' rank shows that some rounds missed a direction.
+ * mean that falls clearly short of the ranked rows' rank shows that some trials missed a direction.
  * The extra `rank` in the variance allows for a rare large term that has not come up yet. */
 static bool narrow_rounds_bias(const Question *question, const Rows *features, Moments leverage,
                                bool *biased, Error *error) {
@@ -125,8 +125,8 @@ static bool answer_from(const Question *question, const Regression *fit, Recomme
     }
     if (biased) {
         add_finding(answer, FINDING_BIASED_ESTIMATES, NULL, 0,
-                    "The estimates are biased: some rounds were drawn from arms whose rows do not "
-                    "span every ranked row, as happens with `available` or when arms come and go. "
+                    "The estimates are biased: some trials were drawn from arms whose rows do not "
+                    "span every ranked row, as happens when only some arms are available. "
                     "Estimators 'least_squares' and 'bayes' are not affected.");
     }
     return true;

@@ -142,11 +142,10 @@ static void describe(const void *context, const ArmList *arms, const char *other
     }
     const uint32_t round = rewards[timeline->changes[arm]].round;
     add_finding(answer, FINDING_DRIFT, arms->arms, arms->count,
-                "Arm '%s' changed around round %u, in a way that the other arms did not: its %zu "
-                "rewards before average %.4g, and its %zu since %.4g. This answer mixes the two.%s "
-                "Use since=%u for the recent rounds alone.",
+                "Arm '%s' changed around trial %u, in a way that the other arms did not: its %zu "
+                "scores before average %.4g, and its %zu since %.4g. This answer mixes the two.%s",
                 arm_id(timeline->question, arm), round, counts[0], sums[0] / (double)counts[0],
-                counts[1], sums[1] / (double)counts[1], others, round);
+                counts[1], sums[1] / (double)counts[1], others);
     finding_set_round(answer, round);
 }
 

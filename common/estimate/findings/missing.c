@@ -125,7 +125,7 @@ static void describe(const void *context, const ArmList *arms, const char *other
     const Turnout own = is_under_way ? arm->due : arm->all;
     add_finding(
         answer, FINDING_MISSING_REWARDS, arms->arms, arms->count,
-        "Arm '%s' has rewards for %u of its %u rounds%s, where the other arms have %u of %u. "
+        "Arm '%s' has scores for %u of its %u trials%s, where the other arms have %u of %u. "
         "If the missing ones are failures, it is worse than it looks.%s",
         arm_id(census->question, arms->arms[0]), own.rounds - own.missing, own.rounds,
         is_under_way ? " so far" : "", due_others.rounds - due_others.missing, due_others.rounds,

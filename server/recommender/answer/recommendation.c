@@ -6,6 +6,7 @@
 #include "server/recommender/answer/question_fields.h"
 #include "server/recommender/answer/recommendation_json.h"
 #include "server/recommender/answer/snapshot.h"
+#include "server/recommender/display/display.h"
 #include "server/recommender/handlers.h"
 
 #include <math.h>
@@ -17,6 +18,7 @@ enum {
 typedef struct {
     QuestionFields asked;
     const char *versus;
+    ReplyParts parts;
 } RecommendationCall;
 
 static bool read_parameters(const json_t *parameters, RecommendationCall *call, Error *error) {
@@ -34,6 +36,8 @@ static bool read_parameters(const json_t *parameters, RecommendationCall *call, 
         {"confidence", .number = &query->confidence, .given = &has_confidence},
         {"accept_changes", .flag = &query->accepts_changes},
         {"versus", .string = &call->versus, .given = &query->has_versus},
+        {"display", .flag = &call->parts.display},
+        {"checkpoints", .flag = &call->parts.checkpoints},
         QUESTION_FIELDS(call->asked),
     };
     if (!fields_read_text(parameters, fields, COUNT_OF(fields), error)) {
@@ -61,11 +65,15 @@ static bool estimate(RecommendationCall *call, const Snapshot *snapshot, Recomme
     if (query->has_versus) {
         query->versus = ids_find(&snapshot->log->arm_ids, text_of(call->versus));
         if (query->versus == NO_INDEX) {
-            return FAIL(error, ERROR_INVALID, "versus: there is no arm '%s'", call->versus);
+            return FAIL(error, ERROR_INVALID, "there is no arm '%s' to compare with", call->versus);
         }
     }
-    return question_fields_resolve(&call->asked, snapshot->log, snapshot->arena, error) &&
-           recommend_from(snapshot->log, &snapshot->rewards, query, result, error);
+    if (!question_fields_resolve(&call->asked, snapshot->log, snapshot->arena, error)) {
+        return false;
+    }
+    const Query wider =
+        call->parts.display || call->parts.checkpoints ? display_query(query) : *query;
+    return recommend_from(snapshot->log, &snapshot->rewards, &wider, result, error);
 }
 
 static void add_findings_of_state(const Snapshot *snapshot, Recommendation *result) {
@@ -79,13 +87,13 @@ static void add_findings_of_state(const Snapshot *snapshot, Recommendation *resu
     }
     if (snapshot->held_waiting > 0) {
         add_finding(result, FINDING_HELD_WAITING, NULL, 0,
-                    "Held rewards that still wait for their round, and are not counted: %zu.",
+                    "Held scores that still wait for their trial, and are not counted: %zu.",
                     snapshot->held_waiting);
     }
     if (snapshot->held_rejected > 0) {
         add_finding(result, FINDING_HELD_REJECTED, NULL, 0,
-                    "Held rewards that were rejected because they do not fit the schedule: %zu. "
-                    "The feedback export gives the reasons.",
+                    "Held scores that were rejected because they do not fit the schedule: %zu. "
+                    "The export gives the reasons.",
                     snapshot->held_rejected);
     }
 }
@@ -98,8 +106,8 @@ static bool answer(void *context, const Snapshot *snapshot, Buffer *out, Error *
         add_findings_of_state(snapshot, &result);
         const Query *const query = &call->asked.query;
         result.verdict = verdict_of(query, &result);
-        const bool shows_selection = call->asked.select > 0 || query->select > 1;
-        ok = recommendation_write(out, snapshot->log, query, shows_selection, &result, error);
+        call->parts.selection = call->asked.select > 0 || query->select > 1;
+        ok = recommendation_write(out, snapshot, query, &call->parts, &result, error);
     }
     recommendation_free(&result);
     return ok;

@@ -2,6 +2,9 @@
 
 #include "common/estimate/verdict/verdict.h"
 #include "server/recommender/answer/revealed.h"
+#include "server/recommender/display/checkpoints.h"
+#include "server/recommender/display/display.h"
+#include "server/recommender/display/finding_words.h"
 
 #include <math.h>
 
@@ -14,10 +17,13 @@ static void write_arms(JsonWriter *json, const ScheduleLog *log, const uint32_t 
     json_end_array(json);
 }
 
-static void write_ranking(JsonWriter *json, const ScheduleLog *log, bool shows_selection,
-                          const Recommendation *result) {
+static void write_ranking(JsonWriter *json, const ScheduleLog *log, size_t top,
+                          bool shows_selection, const Recommendation *result) {
     json_begin_array(json, "ranking");
     for (size_t place = 0; place < result->ranking_count; place++) {
+        if (!is_among_top(result, place, top)) {
+            continue;
+        }
         const RankedArm *const row = &result->ranking[place];
         json_break_line(json);
         json_begin_object(json, NULL);
@@ -57,6 +63,7 @@ static void write_findings(JsonWriter *json, const ScheduleLog *log, const Recom
         json_put_string(json, "type", FINDING_NAMES[finding->type]);
         write_arms(json, log, finding->arms, finding->arm_count);
         json_put_string(json, "detail", finding->detail);
+        finding_write_words(json, finding);
         if (finding->round > 0) {
             json_put_count(json, "round", finding->round);
         }
@@ -115,8 +122,9 @@ static void write_verdict(JsonWriter *json, const Query *query, const Verdict *v
     json_put_shortest(json, "confidence", verdict_confidence(query));
 }
 
-bool recommendation_write(Buffer *out, const ScheduleLog *log, const Query *query,
-                          bool shows_selection, const Recommendation *result, Error *error) {
+bool recommendation_write(Buffer *out, const Snapshot *snapshot, const Query *query,
+                          const ReplyParts *parts, const Recommendation *result, Error *error) {
+    const ScheduleLog *const log = snapshot->log;
     const bool is_cut = query->has_through && query->through < log->round_count;
     const uint64_t rounds = is_cut ? query->through : log->round_count;
     JsonWriter json = json_writer(out);
@@ -145,8 +153,9 @@ bool recommendation_write(Buffer *out, const ScheduleLog *log, const Query *quer
     if (query->task_count > 0) {
         json_put_count(&json, "task_count", query->task_count);
     }
+    const double spent = log->settings.priced ? spent_through(log, rounds) : NAN;
     if (log->settings.priced) {
-        json_put_rounded(&json, "spent", spent_through(log, rounds));
+        json_put_rounded(&json, "spent", spent);
         json_put_shortest(&json, "price_weight", result->price_weight);
     }
     json_put_rounded(&json, "probability_best", result->probability_best);
@@ -160,7 +169,12 @@ bool recommendation_write(Buffer *out, const ScheduleLog *log, const Query *quer
         return false;
     }
     write_findings(&json, log, result);
-    write_ranking(&json, log, shows_selection, result);
+    write_ranking(&json, log, query->top, parts->selection, result);
+    const RewardList *const rewards = &snapshot->rewards;
+    if ((parts->display && !display_write(&json, log, rewards, query, result, spent, error)) ||
+        (parts->checkpoints && !checkpoints_write(&json, log, rewards, query, result, error))) {
+        return false;
+    }
     json_end_object(&json);
     return true;
 }

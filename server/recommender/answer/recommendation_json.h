@@ -4,10 +4,16 @@
 
 #include "common/estimate/answer.h"
 #include "common/estimate/query.h"
-#include "common/schedule/log.h"
+#include "server/recommender/answer/snapshot.h"
 
-/* `shows_selection` adds each row's probability_selected. */
-bool recommendation_write(Buffer *out, const ScheduleLog *log, const Query *query,
-                          bool shows_selection, const Recommendation *result, Error *error);
+/* What a reply has only on request. For the last two, the result is to display_query(query). */
+typedef struct {
+    bool selection; /* each row's probability_selected */
+    bool display;
+    bool checkpoints;
+} ReplyParts;
+
+bool recommendation_write(Buffer *out, const Snapshot *snapshot, const Query *query,
+                          const ReplyParts *parts, const Recommendation *result, Error *error);
 
 #endif

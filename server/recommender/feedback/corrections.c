@@ -90,7 +90,7 @@ static bool retract_all_held(uint64_t round, Change *change, Error *error) {
             }
         }
     }
-    return found || FAIL(error, ERROR_NOT_FOUND, "round %" PRIu64 " has no reward", round);
+    return found || FAIL(error, ERROR_NOT_FOUND, "trial %" PRIu64 " has no score", round);
 }
 
 static bool retract_round(uint64_t round, Change *change, Error *error) {
@@ -163,7 +163,7 @@ bool handle_retraction_by_address(void *store, const Request *request, Reply *re
     reply->status = 204;
     return read_address(request, true, &correction, error) &&
            (correction.address.round != 0 || correction.address.task.data != NULL ||
-            FAIL(error, ERROR_INVALID, "say which reward to retract: give 'round' or 'task'")) &&
+            FAIL(error, ERROR_INVALID, "say which score to retract: give 'round' or 'task'")) &&
            store_write(store, request->name, MUST_EXIST, retract_by_address, &correction, error);
 }
 

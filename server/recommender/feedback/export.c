@@ -119,11 +119,15 @@ static bool read_query(const Request *request, Export *export, Error *error) {
     ExportFilter *const filter = &export->filter;
     Dialect dialect = {0};
     bool has_mark = false;
+    const char *task = NULL;
+    const char *arm = NULL;
     const Field fields[] = {
         {"format", .choice = &format, .choices = FORMATS},
         {"status", .choice = &filter->status, .choices = FEEDBACK_STATUSES,
          .given = &filter->has_status},
         {"round", .count = &filter->round, .least = 1},
+        {"task", .string = &task},
+        {"arm", .string = &arm},
         {"after", .count = &filter->after},
         {"limit", .count = &filter->limit, .least = 1, .most = LIMIT_FEEDBACK_PER_REQUEST},
         {"separator", .string = &dialect.separator},
@@ -134,6 +138,8 @@ static bool read_query(const Request *request, Export *export, Error *error) {
         !feedback_csv_style(&dialect, has_mark, &export->style, error)) {
         return false;
     }
+    filter->task = text_of(task);
+    filter->arm = text_of(arm);
     export->as_csv = format == 1;
     if (filter->limit == 0) {
         /* A file has nowhere to say that it is cut short. */

@@ -81,7 +81,9 @@ static bool pin_row(ExportRows *rows, const RecommenderState *experiment, uint64
     Error doubt;
     const ExportedReward row = export_row_now(experiment, cursor, &doubt);
     if ((filter->has_status && row.status != FEEDBACK_STATUSES[filter->status]) ||
-        (filter->round != 0 && row.round != filter->round)) {
+        (filter->round != 0 && row.round != filter->round) ||
+        (filter->task.data != NULL && !text_equal(row.task, filter->task)) ||
+        (filter->arm.data != NULL && !text_equal(row.arm, filter->arm))) {
         return true;
     }
     if (rows->count == filter->limit) {

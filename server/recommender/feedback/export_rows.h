@@ -15,6 +15,8 @@ typedef struct {
     uint64_t after; /* a cursor */
     uint64_t limit;
     uint64_t round; /* the one to keep, or 0 */
+    Text task;      /* the one to keep, or the absent text */
+    Text arm;       /* likewise */
     bool has_status;
     unsigned status; /* the one to keep, a FeedbackStatus */
 } ExportFilter;

@@ -90,7 +90,7 @@ static bool take_row(const FeedbackReader *reader, FeedbackRow *row, Error *prob
                   row->task.data == NULL ? "task" : "arm");
     }
     if (problem->kind == ERROR_NONE && row->round == 0 && row->task.data == NULL) {
-        error_set(problem, ERROR_INVALID, "a reward needs its 'round' or its 'task'");
+        error_set(problem, ERROR_INVALID, "a score needs its 'round' or its 'task'");
     }
     if (problem->kind != ERROR_NONE) {
         return append_bad(reader, row, problem, error);

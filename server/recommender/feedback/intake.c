@@ -38,9 +38,9 @@ static bool claim(Intake *batch, size_t index, Text target, RowOutcome outcome, 
     }
     const FeedbackRow *const first = &batch->rows[batch->first_rows[number]];
     if (first->reward != batch->rows[index].reward) {
-        return FAIL(error, ERROR_REWARD_CONFLICT, "%s %u gives the same %s another reward",
+        return FAIL(error, ERROR_REWARD_CONFLICT, "%s %u gives the same %s another score",
                     first->line == 0 ? "row" : "line", first->line == 0 ? first->row : first->line,
-                    first->observed ? "arm and task" : "round");
+                    first->observed ? "arm and task" : "trial");
     }
     fate->outcome = ROW_DUPLICATE;
     return true;
@@ -54,8 +54,9 @@ static bool find_observed_arm(const RecommenderState *experiment, const Feedback
                     "an observation needs the arms; carry the schedule over and retry");
     }
     if (log_row_width(log) > 0) {
-        return FAIL(error, ERROR_UNSUPPORTED,
-                    "this experiment has a kernel every round, and an observation has none");
+        return FAIL(
+            error, ERROR_UNSUPPORTED,
+            "this experiment has a kernel for every trial, and a score from elsewhere has none");
     }
     *arm = ids_find(&log->arm_ids, row->arm);
     return *arm != NO_INDEX ||
@@ -76,11 +77,10 @@ static bool judge_observation(Intake *batch, size_t index, Error *error) {
     const bool repeats = stored != NULL && stored->reward == row->reward &&
                          !(stored->retracted && batch->joiner.replaces);
     if (stored != NULL && !repeats && !batch->joiner.replaces) {
-        return FAIL(error, ERROR_REWARD_CONFLICT,
-                    "arm '%.*s' on task '%.*s' %s; PUT /observations sets a new one",
+        return FAIL(error, ERROR_REWARD_CONFLICT, "arm '%.*s' on task '%.*s' %s",
                     TEXT_ARGS(row->arm), TEXT_ARGS(row->task),
-                    stored->retracted ? "had its observation retracted"
-                                      : "already has another observation");
+                    stored->retracted ? "had its score from elsewhere retracted"
+                                      : "already has another score from elsewhere");
     }
     if (!write_address(batch, row, error) ||
         !claim(batch, index, buffer_text(&batch->address), repeats ? ROW_DUPLICATE : ROW_ACCEPTED,
@@ -110,14 +110,10 @@ static bool judge_early_row(Intake *batch, size_t index, const Error *why, Error
         return true;
     }
     if (!batch->hold) {
-        return FAIL(error, why->kind, "%s%s", why->detail,
-                    why->kind == ERROR_ROUND_NOT_IMPORTED
-                        ? "; carry the schedule over and retry, or use hold=true"
-                        : "");
+        return FAIL(error, why->kind, "%s", why->detail);
     }
     if (found != NO_INDEX) {
-        return FAIL(error, ERROR_REWARD_CONFLICT,
-                    "another reward is already held for this round; PUT /feedback sets a new one");
+        return FAIL(error, ERROR_REWARD_CONFLICT, "another score is already held for this trial");
     }
     const bool ok = claim(batch, index, address, ROW_HELD, error);
     batch->newly_held += fate->outcome == ROW_HELD;
@@ -173,7 +169,7 @@ bool intake_check_whole(const Intake *batch, Error *error) {
     const HeldRewards *const held = &experiment->held;
     if (held->addresses.count - held->in_state[HELD_JOINED] + batch->newly_held >
         LIMIT_HELD_REWARDS) {
-        return FAIL(error, ERROR_OVER_LIMIT, "an experiment holds at most %zu rewards",
+        return FAIL(error, ERROR_OVER_LIMIT, "an experiment holds at most %zu scores",
                     LIMIT_HELD_REWARDS);
     }
     return experiment_observed(experiment)->count + batch->new_observations <= LIMIT_OBSERVATIONS ||

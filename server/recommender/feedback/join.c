@@ -11,7 +11,7 @@ static Text arm_of(const ScheduleLog *log, uint32_t round) {
 bool join_check_range(const Settings *settings, double reward, Error *error) {
     const double *const range = settings->reward_range;
     return reward_is_in_range(settings, reward) ||
-           FAIL(error, ERROR_INVALID, "the reward is outside the reward_range, [%.15g, %.15g]",
+           FAIL(error, ERROR_INVALID, "the score is outside the 'reward_range', [%.15g, %.15g]",
                 range[0], range[1]);
 }
 
@@ -21,10 +21,10 @@ static bool check_imported(const ScheduleLog *log, uint64_t round, Error *error)
     }
     return log->stopped
                ? FAIL(error, ERROR_INVALID,
-                      "there is no round %" PRIu64 ": the experiment stopped after round %zu",
+                      "there is no trial %" PRIu64 ": the experiment stopped after trial %zu",
                       round, log->round_count)
                : FAIL(error, ERROR_ROUND_NOT_IMPORTED,
-                      "round %" PRIu64 " is not imported yet: the schedule here has %zu rounds",
+                      "trial %" PRIu64 " has not arrived yet: the schedule here has %zu trials",
                       round, log->round_count);
 }
 
@@ -48,14 +48,14 @@ static bool find_by_round(const ScheduleLog *log, const RewardAddress *address, 
     const Text arm = arm_of(log, *round);
     const Text task = log_task_of(log, *round);
     if (address->arm.data != NULL && !text_equal(address->arm, arm)) {
-        return FAIL(error, ERROR_INVALID, "round %" PRIu32 " went to arm '%s', not '%.*s'", *round,
+        return FAIL(error, ERROR_INVALID, "trial %" PRIu32 " went to arm '%s', not '%.*s'", *round,
                     arm.data, TEXT_ARGS(address->arm));
     }
     if (address->task.data != NULL && !text_equal(address->task, task)) {
         return task.data == NULL
-                   ? FAIL(error, ERROR_INVALID, "round %" PRIu32 " has no task, so not '%.*s'",
+                   ? FAIL(error, ERROR_INVALID, "trial %" PRIu32 " has no task, so not '%.*s'",
                           *round, TEXT_ARGS(address->task))
-                   : FAIL(error, ERROR_INVALID, "round %" PRIu32 " is for task '%s', not '%.*s'",
+                   : FAIL(error, ERROR_INVALID, "trial %" PRIu32 " is for task '%s', not '%.*s'",
                           *round, task.data, TEXT_ARGS(address->task));
     }
     return true;
@@ -71,7 +71,7 @@ static bool find_by_task(Joiner *joiner, const RewardAddress *address, uint32_t 
                                    "there is no task '%.*s', and the experiment has stopped",
                                    TEXT_ARGS(address->task))
                             : FAIL(error, ERROR_ROUND_NOT_IMPORTED,
-                                   "task '%.*s' is not in the schedule imported so far",
+                                   "task '%.*s' is not in the schedule that has arrived so far",
                                    TEXT_ARGS(address->task));
     }
     const bool names_arm = address->arm.data != NULL;
@@ -83,13 +83,13 @@ static bool find_by_task(Joiner *joiner, const RewardAddress *address, uint32_t 
     }
     if (match.standing > 1) {
         return FAIL(error, ERROR_INVALID,
-                    "task '%.*s' has %" PRIu32 " rounds; give the arm or the round",
+                    "task '%.*s' has %" PRIu32 " trials; give the arm or the trial's number",
                     TEXT_ARGS(address->task), match.standing);
     }
     *round = match.round;
     return *round != 0 ||
            FAIL(error, ERROR_INVALID,
-                "task '%.*s' did not go to arm '%.*s'; its last round went to '%s'",
+                "task '%.*s' did not go to arm '%.*s'; its last trial went to '%s'",
                 TEXT_ARGS(address->task), TEXT_ARGS(address->arm), arm_of(log, last).data);
 }
 
@@ -111,9 +111,9 @@ static bool check_no_echo(const RecommenderState *experiment, const RewardAddres
         const Reward old = experiment_reward(experiment, at);
         if (log->rounds[at - 1].voided && old.state != REWARD_NONE && old.value == reward) {
             return FAIL(error, ERROR_INVALID,
-                        "the row is ambiguous: task '%.*s' went to arm '%s' in round %" PRIu32
-                        ", and before to arm '%s' in round %" PRIu32
-                        ", which was voided; give the arm or the round",
+                        "the row is ambiguous: task '%.*s' went to arm '%s' in trial %" PRIu32
+                        ", and before to arm '%s' in trial %" PRIu32
+                        ", which was voided; give the arm or the trial's number",
                         TEXT_ARGS(address->task), arm_of(log, round).data, round,
                         arm_of(log, at).data, at);
         }
@@ -123,11 +123,9 @@ static bool check_no_echo(const RecommenderState *experiment, const RewardAddres
 
 static bool check_vacant(Reward stored, uint32_t round, Error *error) {
     return stored.state == REWARD_NONE ||
-           FAIL(error, ERROR_REWARD_CONFLICT,
-                "round %" PRIu32 " %s; PUT /feedback/%" PRIu32 " sets a new one", round,
-                stored.state == REWARD_RETRACTED ? "had its reward retracted"
-                                                 : "already has another reward",
-                round);
+           FAIL(error, ERROR_REWARD_CONFLICT, "trial %" PRIu32 " %s", round,
+                stored.state == REWARD_RETRACTED ? "had its score retracted"
+                                                 : "already has another score");
 }
 
 RewardFit join_reward(Joiner *joiner, const RewardAddress *address, double reward, uint32_t *round,
@@ -172,9 +170,9 @@ bool join_check_prospects(const RecommenderState *experiment, const RewardAddres
     const uint64_t most = log->settings.max_rounds;
     if (most > 0 && address->round > most + log->voided_count) {
         return FAIL(error, ERROR_BUDGET_SPENT,
-                    "round %" PRIu64 " is past the budget of %" PRIu64 " rounds", address->round,
+                    "trial %" PRIu64 " is past the budget of %" PRIu64 " trials", address->round,
                     most);
     }
     return !budget_is_spent(log) ||
-           FAIL(error, ERROR_BUDGET_SPENT, "it has no round, and the budget allows no more");
+           FAIL(error, ERROR_BUDGET_SPENT, "it has no trial, and the budget allows no more");
 }

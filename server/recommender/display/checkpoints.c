@@ -1,0 +1,58 @@
+#include "server/recommender/display/checkpoints.h"
+
+#include "server/recommender/display/shown.h"
+
+enum {
+    MOST_CHECKPOINTS = 12
+};
+
+static void write_checkpoint(JsonWriter *json, const ScheduleLog *log, uint32_t round,
+                             const Recommendation *then) {
+    json_begin_object(json, NULL);
+    json_put_count(json, "round", round);
+    json_put_count(json, "feedback", then->feedback);
+    json_begin_array(json, "arms");
+    for (size_t place = 0; !is_tie(then) && place < then->selected_count; place++) {
+        json_put_text(json, NULL, ids_get(&log->arm_ids, then->selected[place]));
+    }
+    json_end_array(json);
+    json_put_rounded(json, "expected_regret", then->expected_regret);
+    json_end_object(json);
+}
+
+/* The rewards of the rounds that the query spans. */
+static RewardList scored_trials(const RewardList *all, const Query *query) {
+    RewardList span = {0};
+    for (size_t index = 0; index < all->count; index++) {
+        const uint32_t round = all->items[index].round;
+        if (round > 0 && round >= query->since &&
+            (!query->has_through || round <= query->through)) {
+            span.items = span.count++ == 0 ? &all->items[index] : span.items;
+        }
+    }
+    return span;
+}
+
+bool checkpoints_write(JsonWriter *json, const ScheduleLog *log, const RewardList *rewards,
+                       const Query *asked, const Recommendation *answer, Error *error) {
+    const RewardList trials = scored_trials(rewards, asked);
+    const size_t count = trials.count < MOST_CHECKPOINTS ? trials.count : MOST_CHECKPOINTS;
+    Query query = *asked;
+    query.top = query.select + 1; /* is_tie looks for an arm that is not picked */
+    query.has_through = query.skips_checks = true;
+    query.has_versus = false;
+    bool ok = true;
+    json_begin_array(json, "checkpoints");
+    for (size_t index = 1; ok && index <= count; index++) {
+        const uint32_t round = trials.items[trials.count * index / count - 1].round;
+        Recommendation then = recommendation_empty();
+        query.through = round;
+        ok = index == count || recommend_from(log, rewards, &query, &then, error);
+        if (ok) {
+            write_checkpoint(json, log, round, index == count ? answer : &then);
+        }
+        recommendation_free(&then);
+    }
+    json_end_array(json);
+    return ok;
+}

@@ -1,0 +1,93 @@
+#include "server/recommender/display/verdict_words.h"
+
+#include "common/estimate/verdict/verdict.h"
+
+#include <math.h>
+
+static const char *const HEADLINES[] = {
+    [VERDICT_TOO_EARLY] = "It is too early to say.",
+    [VERDICT_FINDINGS] = "A finding stands in the way of stopping.",
+    [VERDICT_UNSURE] = "Not sure enough to stop.",
+    [VERDICT_SURE] = "Sure enough to stop.",
+};
+
+static bool is_too_early(const Shown *shown) {
+    const Verdict *const verdict =
+        shown->answer->verdict.is_asked ? &shown->answer->verdict : &shown->at_starting_gap;
+    return verdict->is_asked && verdict->reason == VERDICT_TOO_EARLY;
+}
+
+static void add_chance(const Shown *shown, double chance, double gap, Passage *passage) {
+    passage_add(passage, "The chance is " FIGURE_PART " that the %s within %s of ",
+                percent_of(chance).text,
+                shown->answer->selected_count > 1 ? "picks are, on average," : "pick is",
+                figure_as_given(gap).text);
+    shown_add_best(shown, passage);
+    passage_add(passage, ".");
+}
+
+static void say_starting_gap(const Shown *shown, Passage *passage) {
+    passage_say(passage, "There is no verdict until you choose a gap.");
+    add_chance(shown, shown->at_starting_gap.probability, shown->scale.starting_gap, passage);
+    passage_say(passage, " That gap is only a starting point, on the scale of the leading arms.");
+}
+
+static void say_chosen_gap(const Shown *shown, Passage *passage) {
+    const Query *const query = shown->query;
+    const Recommendation *const answer = shown->answer;
+    const Verdict *const verdict = &answer->verdict;
+    passage_say(passage, "%s", HEADLINES[verdict->reason]);
+    add_chance(shown, verdict->probability,
+               query->has_good_enough ? query->good_enough : query->tolerance, passage);
+    passage_say(passage, " Stopping needs %s%%.",
+                figure_as_given(100 * verdict_confidence(query)).text);
+    if (answer->good_enough.has_cheaper) {
+        passage_say(passage, "The cheaper " ARM_PART " may be good enough too: its chance is %s.",
+                    shown_id(shown, answer->good_enough.cheaper),
+                    percent_of(answer->good_enough.cheaper_chance).text);
+    }
+    if (verdict->reason == VERDICT_FINDINGS) {
+        passage_say(passage,
+                    "That chance assumes fair trials, and the findings put that in doubt.");
+    }
+}
+
+void say_verdict(const Shown *shown, Passage *passage) {
+    const Recommendation *const answer = shown->answer;
+    if (answer->selected_count == 0) {
+        return;
+    }
+    if (is_too_early(shown)) {
+        const bool are_equal =
+            answer->feedback > 1 && finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
+        passage_say(passage, "%s", HEADLINES[VERDICT_TOO_EARLY]);
+        passage_say(passage, "That takes %s.", are_equal ? "scores that differ" : "more scores");
+    } else if (answer->verdict.is_asked) {
+        say_chosen_gap(shown, passage);
+    } else if (shown->at_starting_gap.is_asked) {
+        say_starting_gap(shown, passage);
+    } else {
+        passage_say(passage, "There is no verdict.");
+        passage_say(passage, "The estimator %s gives no chances.",
+                    ESTIMATOR_NAMES[shown->query->estimator]);
+    }
+}
+
+void say_stakes(const Shown *shown, Passage *passage) {
+    const Recommendation *const answer = shown->answer;
+    const double regret = answer->expected_regret;
+    const double least = pow(10, -shown->scale.decimals);
+    if (!isnan(regret) && !is_too_early(shown)) {
+        /* A regret is never said to be zero merely because it is small. */
+        passage_say(passage, "Choosing now has an expected regret of %s" FIGURE_PART " a task. %s",
+                    regret < least ? "less than " : "",
+                    shown_score(shown, fmax(regret, least)).text,
+                    answer->good_enough.found
+                        ? "That includes what you give up for the lower price."
+                        : "That is the most that more trials can be expected to win back.");
+    }
+    if (!isnan(answer->regret_bound)) {
+        passage_say(passage, "The regret bound, which is far more cautious, is %s.",
+                    shown_score(shown, answer->regret_bound).text);
+    }
+}
