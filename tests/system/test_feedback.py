@@ -100,7 +100,7 @@ def test_correction_and_retraction(recommender, arms):
     assert answer["ranking"][0]["observed_mean"] == 0.9
     for _ in range(2):
         recommender.delete("x/feedback/1").ok(204)
-    recommender.delete("x/feedback/2").refused(404, naming="round 2")
+    recommender.delete("x/feedback/2").refused(404, naming="trial 2")
     recommender.crash_and_restart()
     assert recommender.post("x/feedback", {"round": 1, "reward": 0.9}).ok()["duplicates"] == 1
     recommender.post("x/feedback", original).refused(409, "reward-conflict", "retracted")
@@ -154,7 +154,7 @@ def test_held_rewards_join_or_stay_visible(sampler, recommender, arms):
         (1, 0.6, "counted"), (5, 0.1, "counted"), (6, 0.2, "counted"),
         (7, 0.3, "rejected"), ("t5", 0.4, "rejected"), (99, 0.5, "held")]
     rejected = recommender.get("x/feedback?status=rejected").ok()["feedback"]
-    assert "not 'who'" in rejected[0]["reason"] and "another reward" in rejected[1]["reason"]
+    assert "not 'who'" in rejected[0]["reason"] and "another score" in rejected[1]["reason"]
     shown = recommender.get("x").ok()
     assert (shown["feedback"], shown["held"], shown["rejected"]) == (3, 1, 2)
     assert sum("Held" in line for line in recommender.get("x/recommendation").ok()["warnings"]) == 2
