@@ -3,6 +3,7 @@
 #include "client/http/reply.h"
 #include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
+#include "client/terminal/score_files.h"
 #include "client/terminal/table_flags.h"
 #include "common/json/json_write.h"
 #include "common/table/cells/encoding.h"
@@ -81,26 +82,54 @@ static bool print_counts(const RemoteCall *call, const json_t *reply, Error *err
            print_listed(reply, "problems", "problem_count", "It would be refused, for", error);
 }
 
-static ExitCode send_feedback(ClientConnection *connection, const Arguments *arguments,
-                              const Single *single, bool observed, const Parameters *query) {
-    Buffer body = {0};
-    Error error;
-    bool ok = arguments->count == 1 ? write_single(single, &body, &error)
-                                    : file_read(arguments->operands[1], &body, &error);
-    const RemoteCall call = {
-        "POST",         arguments->operands[0],     observed ? "/observations" : "/feedback",
-        .query = query, .body = buffer_text(&body), .body_is_csv = !is_json(&body)};
-    json_t *reply = NULL;
-    ok = ok &&
-         connection_show(connection, &connection->recommender, &call, print_counts, &reply, &error);
-    const bool has_bad_rows = reply_count(reply, "problem_count") > 0;
-    json_decref(reply);
-    buffer_free(&body);
-    if (!ok) {
-        connection_suggest_relay(&error);
+typedef struct {
+    ClientConnection *connection;
+    const char *experiment;
+    bool observed;
+    const OptionGroup *query[2];
+    bool has_bad_rows;
+} Sending;
+
+/* `arm` is NULL, or that of every row. */
+static bool send_body(Sending *sending, const Buffer *body, const char *arm, Error *error) {
+    Parameters query = {0};
+    parameters_add_options(&query, sending->query[0]);
+    parameters_add_options(&query, sending->query[1]);
+    if (arm != NULL) {
+        parameters_add(&query, "arm", text_of(arm));
     }
-    const ExitCode code = connection_finish(connection, ok, &error);
-    return ok && has_bad_rows ? EXIT_BAD_INPUT : code;
+    const RemoteCall call = {"POST",
+                             sending->experiment,
+                             sending->observed ? "/observations" : "/feedback",
+                             .query = &query,
+                             .body = buffer_text(body),
+                             .body_is_csv = !is_json(body)};
+    json_t *reply = NULL;
+    ClientConnection *const connection = sending->connection;
+    const bool ok =
+        connection_show(connection, &connection->recommender, &call, print_counts, &reply, error);
+    sending->has_bad_rows = sending->has_bad_rows || reply_count(reply, "problem_count") > 0;
+    json_decref(reply);
+    parameters_free(&query);
+    return ok;
+}
+
+static bool send_files(Sending *sending, const char *path, const char *tool, const char *arm,
+                       Error *error) {
+    ScorePaths found = {0};
+    Buffer body = {0};
+    bool ok = score_paths_add(&found, path, tool, error);
+    for (uint32_t index = 0; ok && index < found.paths.count; index++) {
+        const char *const file = ids_get(&found.paths, index).data;
+        buffer_truncate(&body, 0);
+        ok = file_read(file, &body, error) &&
+             (send_body(sending, &body, arm != NULL ? arm : score_paths_arm(&found, index, tool),
+                        error) ||
+              (found.has_folder && FAIL_AT(error, "%s", file)));
+    }
+    buffer_free(&body);
+    score_paths_free(&found);
+    return ok;
 }
 
 static ExitCode feedback(int argc, char **argv) {
@@ -145,15 +174,20 @@ static ExitCode feedback(int argc, char **argv) {
             &COMMAND_FEEDBACK,
             "give either FILE, or one of --reward and --failed with --round or --task");
     }
-    Parameters query = {0};
-    parameters_add_options(&query, &groups[0]);
-    parameters_add_options(&query, &groups[2]);
-    if (arguments.count == 2 && single.arm != NULL) {
-        parameters_add(&query, "arm", text_of(single.arm));
+    Sending sending = {
+        &connection, arguments.operands[0], observed, {&groups[0], &groups[2]}, false};
+    Buffer body = {0};
+    Error error;
+    const bool ok =
+        arguments.count == 1
+            ? write_single(&single, &body, &error) && send_body(&sending, &body, NULL, &error)
+            : send_files(&sending, arguments.operands[1], layout.tool, single.arm, &error);
+    buffer_free(&body);
+    if (!ok) {
+        connection_suggest_relay(&error);
     }
-    const ExitCode code = send_feedback(&connection, &arguments, &single, observed, &query);
-    parameters_free(&query);
-    return code;
+    const ExitCode code = connection_finish(&connection, ok, &error);
+    return ok && sending.has_bad_rows ? EXIT_BAD_INPUT : code;
 }
 
 const Command COMMAND_FEEDBACK = {
@@ -165,11 +199,11 @@ const Command COMMAND_FEEDBACK = {
     .description =
         "Sends the rewards in FILE, a table, JSON or JSON Lines, to the recommender: all of them "
         "or "
-        "none. The FILE - is standard input. A row names its round, or its task and arm. "
+        "none. The FILE - is standard input, and with --tool a folder is sent file by file. A row "
+        "names its round, or its task and arm. "
         "Sending a reward twice does no harm.",
     .examples = "blindpick feedback birds graded.csv --reward-column correct --dry-run\n"
-                "blindpick feedback llms samples.jsonl --arm birch --task-column doc_id "
-                "--reward-column acc\n"
+                "blindpick feedback llms results/ --tool lm-eval --observed\n"
                 "blindpick feedback birds --round 17 --reward 1",
     .run = feedback,
 };

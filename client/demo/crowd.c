@@ -1,8 +1,8 @@
 #include "client/demo/crowd.h"
 
 #include "client/replay/score_order.h"
-#include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
+#include "client/terminal/score_files.h"
 #include "common/base/limits.h"
 #include "common/json/json_write.h"
 #include "common/json/number.h"
@@ -67,12 +67,8 @@ static bool split(DemoCrowd *crowd, const uint32_t *places, Error *error) {
 
 bool crowd_read(DemoCrowd *crowd, const char *path, const TableOptions *options, uint64_t seed,
                 Error *error) {
-    Buffer file = {0};
-    bool ok = file_read(path, &file, error) &&
-              (scores_read(buffer_text(&file), options, &crowd->table, error) ||
-               FAIL_AT(error, "%s", file_label(path)));
+    bool ok = score_file_read(path, options, &crowd->table, error);
     reading_print_warnings(&crowd->table.reading);
-    buffer_free(&file);
     const size_t tasks = crowd->table.tasks.count;
     ok = ok &&
          (tasks >= 2 || FAIL(error, ERROR_INVALID, "the demo needs scores on two tasks or more"));

@@ -2,6 +2,7 @@
 
 #include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
+#include "client/terminal/score_files.h"
 #include "common/base/memory.h"
 #include "common/table/scores/id_list.h"
 #include "common/table/scores/matrix.h"
@@ -9,13 +10,10 @@
 #include <stdio.h>
 
 static bool read_scores(const InputFiles *files, Inputs *inputs, Error *error) {
-    Buffer content = {0};
-    const bool ok =
-        file_read(files->scores, &content, error) &&
-        (scores_read(buffer_text(&content), &files->score_options, &inputs->table, error) ||
-         FAIL_AT(error, "%s", file_label(files->scores)));
+    TableOptions options = files->score_options;
+    options.minimizes = files->goal == GOAL_MINIMIZE;
+    const bool ok = score_file_read(files->scores, &options, &inputs->table, error);
     reading_print_warnings(&inputs->table.reading);
-    buffer_free(&content);
     return ok;
 }
 
@@ -115,7 +113,9 @@ static bool read_prices(const InputFiles *files, Inputs *inputs, Error *error) {
     LabelledMatrix matrix = {0};
     const bool ok =
         file_read(files->prices, &content, error) &&
-        ((matrix_read_column(buffer_text(&content), &files->price_options, &matrix, error) &&
+        ((matrix_read_amounts(buffer_text(&content), &files->price_options, "price",
+                              inputs->table.by_position ? NULL : &inputs->table.arms, &matrix,
+                              error) &&
           join_rows(&matrix, inputs, &inputs->prices, error) && check_prices(inputs, error)) ||
          FAIL_AT(error, "%s", file_label(files->prices)));
     if (!ok) {

@@ -1,6 +1,8 @@
 #include "client/terminal/arm_files.h"
 
 #include "client/http/json_ids.h"
+#include "client/terminal/reading_print.h"
+#include "client/terminal/score_files.h"
 
 static const struct {
     const char *name;
@@ -9,7 +11,7 @@ static const struct {
     const char *title;
     OptionGroup (*table_group)(TableFlags *flags, const char *title, const char *prefix);
 } FILES[ARM_FILE_COUNT] = {
-    {"history", "the arms' scores on past tasks: a table, dense or long, JSON Lines or .npy",
+    {"history", "the arms' scores on past tasks: a table, JSON Lines, .npy or a tool's folder",
      "history-", "Reading the history", table_flags_group},
     {"kernel", "a row of features for each arm: a table or .npy", "kernel-", "Reading the kernel",
      table_flags_kernel_group},
@@ -53,22 +55,68 @@ static bool add_named_arms(const char *const *arms, size_t count, Parameters *fo
     return ok;
 }
 
+/* A tool's logs are many and large, and hold the prompts, so only their scores are sent. */
+static bool add_tool_scores(const ArmFiles *files, ScorePaths *found, Parameters *form,
+                            Error *error) {
+    ScoreTable table;
+    Buffer scores = {0};
+    bool ok = score_paths_read(found, &files->tables[0].values, &table, error);
+    reading_name_file(&table.reading, FILES[0].name);
+    reading_print_warnings(&table.reading);
+    JsonWriter json = json_writer(&scores);
+    json_begin_array(&json, NULL);
+    for (size_t index = 0; ok && index < table.history.score_count; index++) {
+        const Score score = table.history.scores[index];
+        json_begin_array(&json, NULL);
+        json_put_text(&json, NULL, ids_get(&table.arms, score.arm));
+        json_put_text(&json, NULL, ids_get(&table.tasks, score.task));
+        json_put_exact(&json, NULL, score.score);
+        json_end_array(&json);
+    }
+    json_end_array(&json);
+    ok = ok && buffer_ok(&scores, error);
+    parameters_add(form, FILES[0].name, buffer_text(&scores));
+    buffer_free(&scores);
+    scores_free(&table);
+    return ok;
+}
+
+static bool add_history(const ArmFiles *files, Parameters *form, Error *error) {
+    const char *const tool = files->tables[0].values.tool;
+    const bool is_read_here = tool != NULL && files->histories.count > 0;
+    ScorePaths found = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < files->histories.count; i++) {
+        ok = score_paths_add(&found, files->histories.items[i], tool, error) &&
+             (is_read_here ||
+              parameters_add_file(form, FILES[0].name, files->histories.items[i], error));
+    }
+    if (is_read_here) {
+        ok = ok && add_tool_scores(files, &found, form, error);
+    } else {
+        parameters_add_options(form, &files->table_groups[0]);
+    }
+    if (!ok) {
+        error_qualify_options(error, FILES[0].name);
+    }
+    score_paths_free(&found);
+    return ok;
+}
+
 bool arm_files_add(const ArmFiles *files, const char *const *arms, size_t arm_count,
                    Parameters *form, Error *error) {
     if (arm_count > 0 && files->paths[ARM_FILE_COUNT - 1] != NULL) {
         return FAIL(error, ERROR_INVALID, "name the arms or give --arms, not both");
     }
-    for (size_t i = 0; i < files->histories.count; i++) {
-        if (!parameters_add_file(form, FILES[0].name, files->histories.items[i], error)) {
-            return false;
-        }
+    if (!add_history(files, form, error)) {
+        return false;
     }
     for (size_t i = 0; i < ARM_FILE_COUNT; i++) {
         if (!parameters_add_file(form, FILES[i].name, files->paths[i], error)) {
             return false;
         }
     }
-    for (size_t i = 0; i < ARM_TABLE_COUNT; i++) {
+    for (size_t i = 1; i < ARM_TABLE_COUNT; i++) {
         parameters_add_options(form, &files->table_groups[i]);
     }
     return (arm_count == 0 || add_named_arms(arms, arm_count, form, error)) &&

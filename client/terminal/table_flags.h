@@ -26,9 +26,12 @@ OptionGroup table_flags_amount_group(TableFlags *flags, const char *title, const
 /* The same for a file of feedback, which only the recommender reads. */
 typedef struct {
     const char *strings[7];
+    const char *tool;
     OptionList where;
+    OptionList drop;
+    OptionList keep;
     Dialect dialect;
-    Option options[10];
+    Option options[13];
 } FeedbackFlags;
 
 OptionGroup feedback_flags_group(FeedbackFlags *flags, const char *title);

@@ -74,7 +74,9 @@ static bool read_given(const AmountSource *source, const IdTable *arms, Labelled
                        Error *error) {
     AmountList list = {.given = given};
     if (!source->is_json && !matrix_is_json_value(source->text, source->options)) {
-        return matrix_read_amounts(source->text, source->options, source->name, given, error);
+        const IdTable *const wanted = source->kind == AMOUNT_PRICE && arms->count > 0 ? arms : NULL;
+        return matrix_read_amounts(source->text, source->options, source->name, wanted, given,
+                                   error);
     }
     *given = (LabelledMatrix){.width = 1, .reading.format = "json"};
     if (json_text_is_object(source->text)) {
@@ -100,7 +102,9 @@ static bool adopt_arms(const LabelledMatrix *given, IdTable *arms, Error *error)
     return ok;
 }
 
-static bool place(const LabelledMatrix *given, const IdTable *arms, double *amounts, Error *error) {
+/* Every arm needs a price, so a misspelt id shows also where a list of prices has other ids. */
+static bool place(AmountKind kind, const LabelledMatrix *given, const IdTable *arms,
+                  double *amounts, Error *error) {
     const bool by_id = given->arms.count > 0;
     if (!by_id && given->arm_count != arms->count) {
         error_set(error, ERROR_INVALID, "it has %zu numbers for %zu arms", given->arm_count,
@@ -124,8 +128,31 @@ static bool place(const LabelledMatrix *given, const IdTable *arms, double *amou
         }
     }
     return strangers.count == 0 ||
+           (kind == AMOUNT_PRICE && given->arm_count - strangers.count == arms->count) ||
            FAIL(error, ERROR_INVALID, "it names what is no arm: %s. Ids are compared exactly",
                 id_sample_finish(&strangers));
+}
+
+/* The schedule divides by prices. A published list has free arms, and its reader cannot mend it. */
+static bool price_free_arms(const IdTable *arms, double *prices, Reading *reading, Error *error) {
+    static const double SHARE_OF_CHEAPEST = 0.01;
+    double cheapest = INFINITY;
+    for (size_t arm = 0; arm < arms->count; arm++) {
+        cheapest = prices[arm] > 0 ? fmin(cheapest, prices[arm]) : cheapest;
+    }
+    IdSample free_arms = {0};
+    for (uint32_t arm = 0; arm < arms->count && isfinite(cheapest); arm++) {
+        if (prices[arm] == 0) {
+            prices[arm] = SHARE_OF_CHEAPEST * cheapest;
+            id_sample_add(&free_arms, ids_get(arms, arm));
+        }
+    }
+    Error warning;
+    error_set(&warning, ERROR_INVALID,
+              "a price is above 0, so %s, which is free, counts at %.6g: a hundredth of the "
+              "cheapest other arm",
+              id_sample_finish(&free_arms), SHARE_OF_CHEAPEST * cheapest);
+    return free_arms.count == 0 || reading_warn(reading, &warning, error);
 }
 
 double *amounts_read(const AmountSource *source, IdTable *arms, ReadReport *report, Error *error) {
@@ -134,7 +161,9 @@ double *amounts_read(const AmountSource *source, IdTable *arms, ReadReport *repo
               (arms->count > 0 || adopt_arms(&given, arms, error)) &&
               (arms->count > 0 || FAIL(error, ERROR_INVALID, "it is empty"));
     double *const amounts = ok ? memory_new(arms->count, sizeof *amounts, error) : NULL;
-    ok = amounts != NULL && place(&given, arms, amounts, error);
+    ok = amounts != NULL && place(source->kind, &given, arms, amounts, error) &&
+         (source->kind != AMOUNT_PRICE || source->is_json ||
+          price_free_arms(arms, amounts, &given.reading, error));
     for (uint32_t arm = 0; ok && arm < arms->count; arm++) {
         ok = check_amount(source->kind, ids_get(arms, arm), &amounts[arm], error);
     }

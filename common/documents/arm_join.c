@@ -10,11 +10,12 @@ typedef struct {
     IdTable *ids; /* NULL where rows go by position */
     size_t count; /* 0 where it was not given */
     bool must_cover;
+    ReadReport *report; /* the lead's */
 } Source;
 
 static Source matrix_source(const char *name, LabelledMatrix *matrix, bool must_cover) {
     return (Source){name, matrix->arms.count > 0 ? &matrix->arms : NULL, matrix->arm_count,
-                    must_cover};
+                    must_cover, NULL};
 }
 
 static IdSample ids_not_in(const IdTable *ids, const IdTable *other) {
@@ -48,7 +49,8 @@ static bool refuse_join(const Source *source, const Source *lead, Error *error) 
                 lacking.count == 0 ? "none" : id_sample_finish(&lacking));
 }
 
-/* Gives the arm of each row, for the caller to free, or NULL where row i is arm i. */
+/* Gives the arm of each row, for the caller to free, or NULL where row i is arm i. A row that is
+ * left out has NO_INDEX. */
 static bool place_rows(const Source *source, const Source *lead, uint32_t **places, Error *error) {
     *places = NULL;
     if (source->count == 0 || source->ids == lead->ids) {
@@ -63,13 +65,22 @@ static bool place_rows(const Source *source, const Source *lead, uint32_t **plac
     if (*places == NULL) {
         return false;
     }
+    size_t found = 0;
     for (uint32_t row = 0; row < source->count; row++) {
         (*places)[row] = ids_find(lead->ids, ids_get(source->ids, row));
-        if ((*places)[row] == NO_INDEX) {
-            return refuse_join(source, lead, error);
-        }
+        found += (*places)[row] != NO_INDEX;
     }
-    return !source->must_cover || source->count == lead->count || refuse_join(source, lead, error);
+    if (found < lead->count) {
+        return (found == source->count && !source->must_cover) || refuse_join(source, lead, error);
+    }
+    if (found < source->count) {
+        IdSample extra = ids_not_in(source->ids, lead->ids);
+        Error warning;
+        error_set(&warning, ERROR_INVALID, "'%s': left out what is not in '%s': %s", source->name,
+                  lead->name, id_sample_finish(&extra));
+        read_report_warn(lead->report, warning.detail);
+    }
+    return true;
 }
 
 static bool join_matrix(LabelledMatrix *matrix, const Source *source, const Source *lead,
@@ -84,8 +95,10 @@ static bool join_matrix(LabelledMatrix *matrix, const Source *source, const Sour
             joined[cell] = NAN;
         }
         for (size_t row = 0; ok && row < matrix->arm_count; row++) {
-            memcpy(joined + places[row] * width, matrix->values + row * width,
-                   width * sizeof *joined);
+            if (places[row] != NO_INDEX) {
+                memcpy(joined + places[row] * width, matrix->values + row * width,
+                       width * sizeof *joined);
+            }
         }
         free(matrix->values);
         matrix->values = joined;
@@ -98,11 +111,16 @@ static bool join_history(History *history, const Source *source, const Source *l
     uint32_t *places = NULL;
     const bool ok = place_rows(source, lead, &places, error);
     history->arm_count = source->count > 0 ? lead->count : 0;
+    size_t kept = 0;
     for (size_t index = 0; ok && places != NULL && index < history->score_count; index++) {
-        history->scores[index].arm = places[history->scores[index].arm];
+        history->scores[kept] = history->scores[index];
+        history->scores[kept].arm = places[history->scores[index].arm];
+        kept += history->scores[kept].arm != NO_INDEX;
     }
+    history->score_count = places == NULL ? history->score_count : kept;
     free(places);
-    return ok;
+    return ok && (source->count == 0 || history->score_count > 0 ||
+                  FAIL(error, ERROR_INVALID, "'history': it holds no score of these arms"));
 }
 
 static bool check_any_known(const double *prior_mean, size_t count, Error *error) {
@@ -114,12 +132,12 @@ static bool check_any_known(const double *prior_mean, size_t count, Error *error
            FAIL(error, ERROR_INVALID, "'prior_mean': it holds no score");
 }
 
-bool arm_sources_join(ArmSources *sources, Error *error) {
+bool arm_sources_join(ArmSources *sources, ReadReport *report, Error *error) {
     ScoreTable *const history = &sources->history;
     const Source all[] = {
-        {"arms", &sources->listed, sources->listed.count, true},
+        {"arms", &sources->listed, sources->listed.count, true, NULL},
         matrix_source("kernel", &sources->kernel, true),
-        {"history", history->by_position ? NULL : &history->arms, history->arms.count, false},
+        {"history", history->by_position ? NULL : &history->arms, history->arms.count, false, NULL},
         matrix_source("prior_mean", &sources->prior_mean, false),
     };
     /* Ids are never taken from a later input for an earlier one's rows: their order is a guess. */
@@ -132,6 +150,7 @@ bool arm_sources_join(ArmSources *sources, Error *error) {
                     "an experiment needs arms: give 'arms', 'kernel', 'history' or 'prior_mean'");
     }
     Source lead = all[first];
+    lead.report = report;
     /* Where another input names the arms, a slip in the history fails to join. */
     if (lead.ids == &history->arms && history->repeats_ids && !refuse_lookalikes(lead.ids, error)) {
         return false;

@@ -2,13 +2,12 @@
  *
  * The arms are `listed`, or else the kernel's, the history's or the leaderboard's, whichever comes
  * first. An input without ids has a row for each arm, in order. An arm may lack a
- * history or a prior mean, but every id in an input must be an arm: otherwise a misspelt id would
- * silently lose its scores. */
+ * history or a prior mean, and an input may list more than the arms, but not both: then an id is
+ * likely misspelt, and would lose its scores. */
 #ifndef BLINDPICK_DOCUMENTS_ARM_JOIN_H
 #define BLINDPICK_DOCUMENTS_ARM_JOIN_H
 
-#include "common/table/scores/matrix.h"
-#include "common/table/scores/scores.h"
+#include "common/documents/read_report.h"
 
 /* What was not given is all zero. */
 typedef struct {
@@ -19,7 +18,7 @@ typedef struct {
 } ArmSources;
 
 /* Numbers each input's rows by the arms, which are then in `listed`. */
-bool arm_sources_join(ArmSources *sources, Error *error);
+bool arm_sources_join(ArmSources *sources, ReadReport *report, Error *error);
 void arm_sources_free(ArmSources *sources);
 
 #endif

@@ -100,10 +100,12 @@ static bool check_no_options(const TableOptions *options, Error *error) {
            FAIL(error, ERROR_INVALID, "it has options, but the file is missing");
 }
 
-static bool read_input(const CreateRequest *request, InputKind kind, ArmSources *sources,
+static bool read_input(const CreateRequest *request, InputKind kind, Goal goal, ArmSources *sources,
                        Error *error) {
     const Text text = request->inputs[kind];
-    const TableOptions *const options = &request->options[kind];
+    TableOptions given = request->options[kind];
+    given.minimizes = goal == GOAL_MINIMIZE;
+    const TableOptions *const options = &given;
     if (text.data == NULL) {
         return check_no_options(options, error);
     }
@@ -113,7 +115,7 @@ static bool read_input(const CreateRequest *request, InputKind kind, ArmSources 
         return json ? matrix_read_json(text, &sources->kernel, error)
                     : matrix_read(text, options, &sources->kernel, error);
     case INPUT_HISTORY:
-        return json ? scores_read_json(text, &sources->history, error)
+        return json ? scores_read_json(text, given.minimizes, &sources->history, error)
                     : scores_read_files(request->histories, request->history_count, options,
                                         &sources->history, error);
     case INPUT_PRIOR_MEAN:
@@ -207,7 +209,7 @@ static bool check_against_arms(const ExperimentInput *input, Error *error) {
 }
 
 static bool take_arms(ArmSources *sources, ExperimentInput *input, Error *error) {
-    if (!arm_sources_join(sources, error)) {
+    if (!arm_sources_join(sources, &input->report, error)) {
         return false;
     }
     input->arms = sources->listed;
@@ -226,7 +228,8 @@ static bool read_request(const CreateRequest *request, ExperimentInput *input, E
     ArmSources sources = {0};
     bool ok = read_settings(request, input, error);
     for (InputKind kind = 0; ok && kind < INPUT_PRICE; kind++) {
-        ok = read_input(request, kind, &sources, error) || locate_input(kind, error);
+        ok = read_input(request, kind, input->settings.goal, &sources, error) ||
+             locate_input(kind, error);
     }
     if (ok) {
         read_report_add_matrix(&input->report, INPUT_NAMES[INPUT_KERNEL], &sources.kernel);

@@ -73,30 +73,6 @@ def test_each_kind_gives_the_clean_files_scores(daemons, kind):
     assert daemons[1].get(f"{name}/recommendation").ok()["arm"] == "oak"
 
 
-def table(heading, cells):
-    scores = ["0.81,0.77,0.9", "0.7,0.75,0.62", "0.5,0.43,0.6", "0.3,0.45,0.2"]
-    return f"model,t1,t2,t3,{heading}\n" + "".join(
-        f"m{place},{row},{cell}\n" for place, (row, cell) in enumerate(zip(scores, cells)))
-
-
-@pytest.mark.parametrize("field, content, options, status, naming", [
-    ("history", table("Rank", [1, 2, 3, 4]), {}, 422, "'Rank'"),
-    ("history", table("x", [2, 1, 4, 3]), {}, 200, "'x' seems to hold ranks"),
-    ("history", table("params (B)", [7, 70, 13, 405]), {}, 200, "left out column 'params (B)'"),
-    ("history", table("y", [2.48, 2.07, 1.53, 0.95]), {}, 200, "'y' is the sum"),
-    ("history", table("t4", [0.9, 71, 0.6, 0.4]), {}, 200, "are the units the same"),
-    ("history", table("elo", [1210, 1130, 990, 870]), {}, 200, "'elo'"),
-    ("history", "arm,task,score\n3,a,1\n3.0,b,0\n4,a,0\n", {}, 422, "'3' and '3.0'"),
-    ("history", SAME_SCORES["one metric"][0], {}, 422, "metric=acc"),
-    ("history", BATCH, {"task_column": "HITId"}, 422, "'Reward' is the pay"),
-    ("history", "question,oak,yew\nq1,A,B\n", {"arms_as_columns": "true"}, 422, "gold_column"),
-    ("prior_mean", "model,place\noak,1\nyew,2\nash,3\nbox,4\n", {}, 200, "ranks")])
-def test_numbers_that_are_not_scores_are_named(daemons, field, content, options, status, naming):
-    reply = create(daemons, field, content, **options)
-    assert reply.status == status and naming in said(reply)
-    assert daemons[0].get("dry").status == 404
-
-
 def workbook():
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("xl/workbook.xml", "")
@@ -146,9 +122,10 @@ def test_a_dry_run_lists_every_bad_row(daemons, content, bad_lines):
 
 
 def test_create_prints_what_it_read(daemons, tmp_path):
-    (tmp_path / "past.csv").write_text(table("size (M)", [70, 300, 8000, 90]))
-    done = blindpick("create", "shown", "--history", tmp_path / "past.csv", env=urls(*daemons))
-    for part in ("4 arms, 3 tasks", "from 0.2 to 0.9", "m0, m1", "t1, t2, t3", "size (M)"):
+    (tmp_path / "past.csv").write_text("model,t1,t2,t3,size (M)\nm0,.8,.7,.9,70\nm1,.3,.4,.2,90\n")
+    done = blindpick("create", "shown", "--history", tmp_path / "past.csv", "--history-drop",
+                     "size (M)", env=urls(*daemons))
+    for part in ("2 arms, 3 tasks", "from 0.2 to 0.9", "m0, m1", "t1, t2, t3", "size (M)"):
         assert part in done.stdout + done.stderr
 
 

@@ -169,7 +169,8 @@ def test_a_task_may_be_called_item(sampler):
 
 @pytest.mark.parametrize("content, options, naming", [
     ("task,ann,bo\nt1,1,0\n", {}, "arms_as_columns"),
-    ("worker,task,label\nann,t1,1\n", {}, "score_column"),
+    ("worker,task,label\nann,t1,1\n", {}, "gold_column"),
+    ("worker,task,ok\nann,t1,1\n", {}, "score_column"),
     ("who,photo,ok\nann,1,1\nann,2,0\n", {}, "task_column"),
     ("id,judge,task,score\n1,ann,t1,1\n", {}, "id_column"),
     ("arm,task,score,score\nann,t1,1,0\n", {}, "2 columns are called 'score'"),

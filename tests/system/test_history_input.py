@@ -111,4 +111,8 @@ def test_a_wild_cell_or_column_is_named(sampler, way):
 
     column = history()
     column[:, 7] *= -1000
-    assert any(task in text for text in send(sampler, "column", column).ok(201)["warnings"])
+    reply = send(sampler, "column", column)
+    if way == "csv":  # a table has options to settle it with
+        reply.refused(422, naming=task)
+    else:
+        assert any(task in text for text in reply.ok(201)["warnings"])

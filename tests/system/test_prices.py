@@ -63,7 +63,7 @@ def test_a_bad_price_names_its_arm_and_changes_nothing(sampler, bad):
     ({"price": {"ann": 1, "cy": 2}}, "'bo' has no price"),
     ({"price": [1, 2]}, "'cy' has none"),
     ({"price": [1, 2, 3, 4]}, "4 numbers for 3 arms"),
-    ({"price": {**PRICES, "Bo": 1}}, "'Bo'"),
+    ({"price": {"ann": 1, "Bo": 1, "cy": 2}}, "'Bo'"),
     ({"price": 3}, "for each arm"),
     ({"max_spend": 5}, "'max_spend' needs a 'price'"),
     ({"price_weight": "unknown"}, "'price_weight' needs a 'price'"),

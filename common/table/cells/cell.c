@@ -12,6 +12,7 @@
 #include <unicase.h>
 #include <uninorm.h>
 #include <unistr.h>
+#include <xxhash.h>
 
 enum {
     LONGEST_SPELLING = 96
@@ -47,7 +48,7 @@ static const char *const CURRENCIES[] = {"$", "€", "£", "¥", "USD", "EUR"};
 static const struct {
     const char *opening;
     char closing;
-} SPREADS[] = {{"±", 0}, {"+/-", 0}, {"+-", 0}, {"$\\pm$", 0}, {"(", ')'}, {"[", ']'}};
+} SPREADS[] = {{"±", 0}, {"+/-", 0}, {"+-", 0}, {"$\\pm$", 0}, {"+", 0}, {"(", ')'}, {"[", ']'}};
 
 static const KnownWord *find_word(Text cell) {
     for (size_t index = 0; !isdigit((unsigned char)cell.data[0]) && index < COUNT_OF(WORDS);
@@ -108,7 +109,10 @@ static Text without_annotations(Text cell) {
             }
             const Text number = without_footnotes(encoding_trim((Text){cell.data, at}));
             const Text spread = {cell.data + start, cell.size - start - (closing != 0)};
-            const bool is_closed = closing == 0 || cell.data[cell.size - 1] == closing;
+            /* A bare plus may as well be a sum, or an exponent's sign. */
+            const bool is_closed = closing != 0
+                                       ? cell.data[cell.size - 1] == closing
+                                       : start > at + 1 || memchr(spread.data, '.', spread.size);
             return is_closed &&
                            is_spread(spread, closing == 0 || number.data[number.size - 1] == '%')
                        ? number
@@ -242,6 +246,13 @@ static bool read_any(Text cell, size_t line, NumberStyle *style, double *number)
 
 bool cell_read_number(Text cell, size_t line, NumberStyle *style, double *number, Error *error) {
     if (!read_any(cell, line, style, number)) {
+        const size_t sign = cell.data[0] == '-' || cell.data[0] == '+';
+        const Text word = {cell.data + sign, cell.size - sign};
+        if (cells_agree(word, text_of("inf")) || cells_agree(word, text_of("infinity"))) {
+            *number = INFINITY;
+            return FAIL(error, ERROR_INVALID, "'%.*s' is infinite; write a finite number, or NA",
+                        TEXT_ARGS(cell));
+        }
         return FAIL(error, ERROR_INVALID, "'%.*s' is not a number%s", TEXT_ARGS(cell),
                     style->declared == 0     ? ""
                     : style->declared == ',' ? " with a decimal comma"
@@ -300,6 +311,31 @@ bool cells_may_be_one(Text whole, Text fraction) {
     return cell_is_digits((Text){whole.data + sign, whole.size - sign}) && cell_is_digits(fraction);
 }
 
+/* A hash of a flat list's items that does not depend on their order. 0 for anything else. */
+static uint64_t hash_choices(Text list) {
+    const bool is_array = list.size > 2 && list.data[0] == '[';
+    uint64_t sum = 0;
+    uint64_t item = 0;
+    for (size_t at = is_array; at <= list.size; at++) {
+        const int byte = at == list.size ? 0 : tolower((unsigned char)list.data[at]);
+        if (byte == '[' || byte == '{') {
+            return 0;
+        }
+        if (byte == 0 || byte == (is_array ? ',' : '|')) {
+            sum += XXH3_64bits(&item, sizeof item);
+            item = 0;
+        } else if (strchr(" \t\r\n\"']", byte) == NULL) {
+            item = 257 * item + (uint64_t)byte;
+        }
+    }
+    return is_array || memchr(list.data, '|', list.size) != NULL ? sum : 0;
+}
+
+static bool read_answer(Text cell, double *number) {
+    NumberStyle style = {.declared = '.', .is_plain = true, .takes_currency = true};
+    return cell_has_digit(cell) && read_any(cell, 1, &style, number);
+}
+
 static bool is_ascii(Text text) {
     size_t at = 0;
     while (at < text.size && (unsigned char)text.data[at] < 0x80) {
@@ -315,8 +351,12 @@ bool cells_agree(Text one, Text other) {
         return true;
     }
     double numbers[2];
-    if (number_parse(one, &numbers[0]) && number_parse(other, &numbers[1])) {
+    if (read_answer(one, &numbers[0]) && read_answer(other, &numbers[1])) {
         return numbers[0] == numbers[1] && fabs(numbers[0]) < (double)LIMIT_SAFE_INTEGER;
+    }
+    const uint64_t choices = hash_choices(one);
+    if (choices != 0 && choices == hash_choices(other)) {
+        return true;
     }
     int order = 1;
     return !(is_ascii(one) && is_ascii(other)) && one.size <= LIMIT_ID_BYTES &&

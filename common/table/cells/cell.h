@@ -42,7 +42,8 @@ bool cell_is_digits(Text cell);
 /* Whether two cells would be one number with a comma between them. */
 bool cells_may_be_one(Text whole, Text fraction);
 
-/* Whether they are the same but for letter case and the spaces around them, or equal numbers. */
+/* Whether they are the same but for letter case and the spaces around them, or equal numbers, or
+ * the same choices in any order, as in ["red", "blue"] and red|blue. */
 bool cells_agree(Text one, Text other);
 
 #endif

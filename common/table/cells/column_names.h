@@ -1,4 +1,4 @@
-/* What people call their columns. */
+/* What people call their columns. A name only says which column to try for which part. */
 #ifndef BLINDPICK_CELLS_COLUMN_NAMES_H
 #define BLINDPICK_CELLS_COLUMN_NAMES_H
 
@@ -10,6 +10,8 @@ typedef enum {
     HOLDS_ARMS,
     HOLDS_TASKS,
     HOLDS_SCORES,
+    HOLDS_ANSWERS,
+    HOLDS_GOLD,
     HOLDS_TOTALS
 } ColumnRole;
 
@@ -25,23 +27,5 @@ FoldedName column_name_fold(Text name);
 bool column_name_matches(Text name, const FoldedName *folded);
 
 ColumnRole column_name_role(Text name);
-
-/* What a name suggests of the numbers under it. */
-typedef enum {
-    HINT_RANK, /* or a row's number */
-    HINT_TOTAL,
-    HINT_NO_SCORE, /* a size, a cost, a date or a standard error */
-    HINT_AMOUNT,   /* such as count and time, which also turn up in the names of benchmarks */
-    HINT_METRIC    /* the column says which metric a row holds */
-} ColumnHint;
-
-typedef enum {
-    FITS_NOT,
-    FITS_A_WORD,
-    FITS_LAST_WORD, /* which says what the thing is: model size, but not date understanding */
-    FITS_WHOLE      /* the name has no other word, units such as B and ms aside */
-} NameFit;
-
-NameFit column_name_hints(Text name, ColumnHint hint);
 
 #endif

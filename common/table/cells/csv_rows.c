@@ -27,8 +27,17 @@ void csv_rows_close(CsvRows *rows) {
 
 static void on_cell(void *bytes, size_t size, void *context) {
     CsvRows *const rows = context;
-    if (size > 0 || rows->separator != ' ') {
-        rows->failed = rows->failed || !cells_add(rows->row, (Text){bytes, size}, rows->error);
+    const bool is_spaced = rows->separator == ' ';
+    for (Text rest = {bytes, size}; rest.size > 0 || !is_spaced;) {
+        const char *const tab = is_spaced ? memchr(rest.data, '\t', rest.size) : NULL;
+        const Text cell = {rest.data, tab == NULL ? rest.size : (size_t)(tab - rest.data)};
+        if (cell.size > 0 || !is_spaced) {
+            rows->failed = rows->failed || !cells_add(rows->row, cell, rows->error);
+        }
+        if (tab == NULL) {
+            break;
+        }
+        rest = (Text){tab + 1, rest.size - cell.size - 1};
     }
 }
 
@@ -112,7 +121,8 @@ bool csv_rows_next(CsvRows *rows, Cells *row, Error *error) {
         if (row->fault != NULL) {
             resume_below(rows, start, row);
         }
-        if (row->used > 0 || row->fault != NULL) {
+        const bool is_fence = row->used == 1 && strncmp(row->bytes.data, "```", 3) == 0;
+        if ((row->used > 0 && !is_fence) || row->fault != NULL) {
             return true;
         }
     }

@@ -18,7 +18,8 @@ typedef struct {
     Error *error;
 } CsvRows;
 
-/* `text` is borrowed, and is UTF-8 without a byte order mark. A run of spaces is one separator. */
+/* `text` is borrowed, and is UTF-8 without a byte order mark. With a space for the
+ * separator, any run of spaces and tabs is one. */
 void csv_rows_open(CsvRows *rows, Text text, char separator);
 void csv_rows_close(CsvRows *rows);
 

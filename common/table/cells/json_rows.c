@@ -2,6 +2,8 @@
 
 #include "common/base/array.h"
 #include "common/base/limits.h"
+#include "common/base/memory.h"
+#include "common/json/json_read.h"
 #include "common/json/number.h"
 
 #include <ctype.h>
@@ -9,10 +11,12 @@
 
 enum {
     MOST_UNNAMED_COLUMNS = 256, /* beside named ones, which are all that is read */
+    MOST_NESTED_COLUMNS = 48,   /* of those, at each level */
+    DEEPEST_UNNAMED = 2,
     LONGEST_PATH = 1024
 };
 
-/* Empty cells and repeated ones take no room in the file, so the table's size is bounded apart. */
+/* Repeated cells take no room in the file, so the table's size is bounded apart. */
 #define MOST_BYTES_BEYOND_THE_FILE (256 * MEBIBYTE)
 
 bool json_rows_match(Text text) {
@@ -69,6 +73,7 @@ static bool add_branches(JsonRows *rows, Text path, Error *error) {
         const bool is_position = strspn(point + 1, "0123456789") == strcspn(point + 1, ".");
         rows->branches[index].has_positions |= is_position;
         rows->branches[index].has_keys |= !is_position;
+        rows->branches[index].has_any |= point[1] == '*' && strcspn(point + 1, ".") == 1;
     }
     return true;
 }
@@ -93,7 +98,7 @@ static bool add_column(JsonRows *rows, Text path, bool exists, Error *error) {
         !ids_intern(&rows->column_paths, path, &index, error)) {
         return false;
     }
-    rows->columns[known] = (JsonColumn){.exists = exists};
+    rows->columns[known] = (JsonColumn){.cell = SIZE_MAX, .exists = exists};
     return true;
 }
 
@@ -105,38 +110,60 @@ typedef struct {
     Error *error;
 } JsonWalk;
 
-static bool set_cell(const JsonWalk *walk, Text value, size_t depth) {
+static bool set_cell(const JsonWalk *walk, Text value) {
     JsonRows *const rows = walk->rows;
     const Text path = buffer_text(&rows->path);
     if (rows->is_surveying) {
-        const bool is_wanted =
-            !rows->only_named || ids_find(&rows->named, path) != NO_INDEX ||
-            (depth == 1 && walk->level == 0 && rows->column_paths.count < MOST_UNNAMED_COLUMNS);
+        if (ids_find(&rows->column_paths, path) != NO_INDEX) {
+            return true;
+        }
+        const bool is_wanted = !rows->only_named || ids_find(&rows->named, path) != NO_INDEX ||
+                               (memchr(path.data, '.', path.size) == NULL
+                                    ? rows->column_paths.count < MOST_UNNAMED_COLUMNS
+                                    : strchr("[{", value.data[0]) == NULL &&
+                                          rows->unnamed[walk->level]++ < MOST_NESTED_COLUMNS);
         return !is_wanted || add_column(rows, path, true, walk->error);
     }
     const uint32_t index = ids_find(&rows->column_paths, path);
     if (index != NO_INDEX) {
         JsonColumn *const column = &rows->columns[index];
-        if (column->value.data != NULL && column->level == walk->level) {
+        if (column->cell != SIZE_MAX) {
             walk->row->fault = "it has the same field twice";
+            return true;
         }
-        column->value = value;
-        column->level = walk->level;
+        *column = (JsonColumn){value, walk->level, rows->filled_count, true};
+        rows->filled[rows->filled_count++] = index;
     }
     return true;
 }
 
-static bool start_list(const JsonWalk *walk, Text array, uint32_t branch) {
+static bool start_list(const JsonWalk *walk, Text items, uint32_t branch) {
     JsonRows *const rows = walk->rows;
     if (rows->list_count > walk->level || rows->list_count == JSON_ROWS_MOST_LISTS) {
-        return FAIL(walk->error, ERROR_INVALID,
+        return rows->is_event ||
+               FAIL(walk->error, ERROR_INVALID,
                     "rows cannot come from the items of both '%s' and '%s'; give a position in "
                     "one of them, as in '%s.0'",
                     ids_get(&rows->branch_paths, rows->lists[rows->list_count - 1].branch).data,
                     rows->path.data, rows->path.data);
     }
-    rows->lists[rows->list_count++] = (JsonList){json_cursor(array), branch};
+    rows->lists[rows->list_count++] = (JsonList){json_cursor(items), branch, items.data[0] == '{'};
     return true;
+}
+
+/* Whether a record's members are all objects, and none is on a path that was named. */
+static bool is_keyed(const JsonWalk *walk, Text record) {
+    const JsonRows *const rows = walk->rows;
+    bool is_keyed = rows->is_one_object && walk->level <= (rows->only_named ? 1 : 0);
+    JsonCursor cursor = json_cursor(record);
+    Text key = {0};
+    Text value;
+    while (is_keyed && json_scan_next(&cursor, &key, &value)) {
+        const Text name = {key.data + 1, key.size - 2};
+        is_keyed = value.data[0] == '{' && ids_find(&rows->named, name) == NO_INDEX &&
+                   ids_find(&rows->branch_paths, name) == NO_INDEX;
+    }
+    return is_keyed && key.size > 0;
 }
 
 static bool walk_value(const JsonWalk *walk, Text value, size_t depth);
@@ -177,15 +204,22 @@ static bool walk_value(const JsonWalk *walk, Text value, size_t depth) {
     if (branch != NULL) {
         branch->is_hollow |= is_hollow(value);
     }
-    if (value.data[0] == '{' &&
-        (branch != NULL || depth == 0 || (!rows->only_named && depth < LIMIT_JSON_DEPTH))) {
-        return walk_inside(walk, value, depth);
+    if (value.data[0] == '{') {
+        const bool is_record = depth == 0 && rows->path.size == 0;
+        if (branch != NULL ? branch->has_any : is_record && is_keyed(walk, value)) {
+            return start_list(walk, value, index);
+        }
+        const bool is_named = ids_find(&rows->named, buffer_text(&rows->path)) != NO_INDEX;
+        if (branch != NULL || is_record ||
+            (rows->only_named ? depth < DEEPEST_UNNAMED && !is_named : depth < LIMIT_JSON_DEPTH)) {
+            return walk_inside(walk, value, depth);
+        }
     }
     if (value.data[0] == '[' && branch != NULL) {
         return (!branch->has_positions || walk_inside(walk, value, depth)) &&
                (!branch->has_keys || start_list(walk, value, index));
     }
-    return set_cell(walk, value, depth);
+    return set_cell(walk, value);
 }
 
 static size_t line_of(JsonRows *rows, const char *place) {
@@ -244,27 +278,39 @@ static bool spend(JsonRows *rows, size_t bytes, Error *error) {
 }
 
 /* Forgets the fields of the previous record or item at this level, and reads the next one's. */
-static bool read_fields(JsonRows *rows, Text value, Cells *row, Error *error) {
-    const size_t level = rows->list_count;
-    for (size_t index = 0; !rows->is_surveying && index < rows->column_paths.count; index++) {
-        if (rows->columns[index].level >= level) {
-            rows->columns[index].value = text_of(NULL);
+static bool read_fields(JsonRows *rows, Text key, Text value, Cells *row, Error *error) {
+    const JsonWalk walk = {rows, row, rows->list_count, error};
+    while (rows->filled_count > 0 &&
+           rows->columns[rows->filled[rows->filled_count - 1]].level >= walk.level) {
+        rows->columns[rows->filled[--rows->filled_count]].cell = SIZE_MAX;
+    }
+    Buffer *const path = &rows->path;
+    buffer_truncate(path, 0);
+    const JsonList list =
+        walk.level > 0 ? rows->lists[walk.level - 1] : (JsonList){.branch = NO_INDEX};
+    const bool is_nested = list.branch != NO_INDEX;
+    buffer_add_string(path, is_nested ? ids_get(&rows->branch_paths, list.branch).data : "");
+    if (list.is_object) {
+        const size_t start = path->size;
+        buffer_add_string(path, is_nested ? ".key" : walk.level == 1 ? "key" : "task_key");
+        if (!buffer_ok(path, error) || !set_cell(&walk, key)) {
+            return false;
         }
+        buffer_truncate(path, start);
+        buffer_add_string(path, is_nested ? ".*" : "");
     }
-    buffer_truncate(&rows->path, 0);
-    if (level > 0) {
-        buffer_add_string(&rows->path,
-                          ids_get(&rows->branch_paths, rows->lists[level - 1].branch).data);
-    }
-    return buffer_ok(&rows->path, error) &&
-           walk_value(&(JsonWalk){rows, row, level, error}, value, 0);
+    return buffer_ok(path, error) && walk_value(&walk, value, 0);
+}
+
+static bool next_item(JsonList *list, Text *key, Text *value) {
+    return json_scan_next(&list->cursor, list->is_object ? key : NULL, value);
 }
 
 /* An empty list leaves one row, without its fields. */
 static bool advance(JsonRows *rows, Cells *row, Error *error) {
+    Text key = {0};
     Text value = {0};
-    while (rows->list_count > 0 &&
-           !json_scan_next(&rows->lists[rows->list_count - 1].cursor, NULL, &value)) {
+    while (rows->list_count > 0 && !next_item(&rows->lists[rows->list_count - 1], &key, &value)) {
         rows->list_count--;
     }
     if (rows->list_count > 0) {
@@ -275,10 +321,10 @@ static bool advance(JsonRows *rows, Cells *row, Error *error) {
     for (bool more = value.data != NULL; more;) {
         const size_t level = rows->list_count;
         row->line = line_of(rows, value.data);
-        if (!read_fields(rows, value, row, error)) {
+        if (!read_fields(rows, key, value, row, error)) {
             return false;
         }
-        more = rows->list_count > level && json_scan_next(&rows->lists[level].cursor, NULL, &value);
+        more = rows->list_count > level && next_item(&rows->lists[level], &key, &value);
     }
     return true;
 }
@@ -305,9 +351,9 @@ bool json_rows_next(JsonRows *rows, Cells *row, Error *error) {
     if (!advance(rows, row, error)) {
         return false;
     }
-    for (size_t index = 0; row->line > 0 && row->fault == NULL && index < rows->column_paths.count;
+    for (size_t index = 0; row->line > 0 && row->fault == NULL && index < rows->filled_count;
          index++) {
-        const JsonColumn *const column = &rows->columns[index];
+        const JsonColumn *const column = &rows->columns[rows->filled[index]];
         /* What a list's rows share is copied for each of them, so a long one is left out. */
         const bool is_skipped =
             column->level < rows->list_count && column->value.size > LONGEST_PATH;
@@ -360,10 +406,12 @@ static bool was_left_empty(const JsonRows *rows, Text path) {
     return is_empty;
 }
 
-bool json_rows_open(JsonRows *rows, Text text, const IdTable *named, bool only_named, Cells *header,
-                    Error *error) {
+bool json_rows_open(JsonRows *rows, Text text, const IdTable *named, bool only_named, bool is_event,
+                    Cells *header, Error *error) {
     *rows = (JsonRows){.text = text,
                        .only_named = only_named,
+                       .is_event = is_event,
+                       .is_one_object = json_text_is_object(text) && !json_rows_are_lines(text),
                        .cell_budget = text.size + MOST_BYTES_BEYOND_THE_FILE};
     bool ok = true;
     for (uint32_t index = 0; ok && index < named->count; index++) {
@@ -379,7 +427,9 @@ bool json_rows_open(JsonRows *rows, Text text, const IdTable *named, bool only_n
     for (uint32_t index = 0; ok && index < rows->column_paths.count; index++) {
         ok = cells_add(header, ids_get(&rows->column_paths, index), error);
     }
-    return ok && (header->used > 0 || FAIL(error, ERROR_INVALID, "the JSON has no fields"));
+    ok = ok && (header->used > 0 || FAIL(error, ERROR_INVALID, "the JSON has no fields"));
+    rows->filled = ok ? memory_new(header->count, sizeof *rows->filled, error) : NULL;
+    return rows->filled != NULL;
 }
 
 void json_rows_close(JsonRows *rows) {
@@ -388,6 +438,7 @@ void json_rows_close(JsonRows *rows) {
     free(rows->branches);
     ids_free(&rows->column_paths);
     free(rows->columns);
+    free(rows->filled);
     buffer_free(&rows->path);
     buffer_free(&rows->cell);
     *rows = (JsonRows){0};

@@ -1,10 +1,14 @@
 #include "common/table/cells/markdown_rows.h"
 
 #include "common/base/memory.h"
+#include "common/table/cells/cell.h"
 #include "common/table/cells/encoding.h"
 
+#include <ctype.h>
+
 enum {
-    PROSE_BYTES = 65536 /* that may stand above the table */
+    PROSE_BYTES = 65536, /* that may stand above the table */
+    LONGEST_TAG = 256
 };
 
 static const char *const EMPHASIS[] = {"**", "__", "*", "`"};
@@ -44,11 +48,11 @@ bool markdown_rows_open(MarkdownRows *rows, Text text) {
     bool is_quoted = false;
     for (Text below = text; below.size > 0 && text.size - below.size < PROSE_BYTES;
          rows->rest = below, rows->next_line++) {
-        rows->header = take_line(&below);
-        for (const char *at = rows->header.data; at < rows->header.data + rows->header.size; at++) {
+        const Text line = take_line(&below);
+        for (const char *at = line.data; at < line.data + line.size; at++) {
             is_quoted ^= *at == '"';
         }
-        if (!is_quoted && is_header(rows->header, below)) {
+        if (!is_quoted && is_header(line, below)) {
             return true;
         }
     }
@@ -57,6 +61,7 @@ bool markdown_rows_open(MarkdownRows *rows, Text text) {
 
 void markdown_rows_close(MarkdownRows *rows) {
     buffer_free(&rows->cell);
+    buffer_free(&rows->above);
 }
 
 static Text without_emphasis(Text cell) {
@@ -78,15 +83,39 @@ static Text without_markup(Text cell) {
                    : cell;
 }
 
+/* The size of the tag or the footnote that starts the text, or 0. A superscript goes whole. */
+static size_t aside_size(Text text) {
+    const size_t size = text.size < LONGEST_TAG ? text.size : LONGEST_TAG;
+    const char *const ending =
+        size < 3                                         ? NULL
+        : text.data[0] == '[' && text.data[1] == '^'     ? "]"
+        : size > 5 && memcmp(text.data, "<sup>", 5) == 0 ? "</sup>"
+        : text.data[0] == '<' && (islower((unsigned char)text.data[1]) || text.data[1] == '/')
+            ? ">"
+            : NULL;
+    const char *const end = ending == NULL ? NULL : memmem(text.data, size, ending, strlen(ending));
+    const size_t aside = end == NULL ? 0 : (size_t)(end - text.data) + strlen(ending);
+    return has((Text){text.data, aside}, '|') ? 0 : aside;
+}
+
 static bool split(MarkdownRows *rows, Text line, Cells *row, Error *error) {
     for (size_t at = line.data[0] == '|'; at < line.size; at++) {
         buffer_truncate(&rows->cell, 0);
-        for (; at < line.size && line.data[at] != '|'; at++) {
+        while (at < line.size && line.data[at] != '|') {
+            const size_t aside = aside_size((Text){line.data + at, line.size - at});
             at += line.data[at] == '\\' && at + 1 < line.size && strchr("|_*", line.data[at + 1]);
-            buffer_add(&rows->cell, line.data + at, 1);
+            buffer_add(&rows->cell, line.data + at, aside == 0);
+            at += aside == 0 ? 1 : aside;
         }
-        if (!buffer_ok(&rows->cell, error) ||
-            !cells_add(row, without_markup(buffer_text(&rows->cell)), error)) {
+        Text cell = without_markup(buffer_text(&rows->cell));
+        if (row->count == 0 && rows->count > 0 && cell.size == 0) {
+            cell = buffer_text(&rows->above);
+        } else if (row->count == 0 && rows->count > 0) {
+            buffer_truncate(&rows->above, 0);
+            buffer_add(&rows->above, cell.data, cell_kind(cell) == CELL_TEXT ? cell.size : 0);
+        }
+        if (!buffer_ok(&rows->cell, error) || !buffer_ok(&rows->above, error) ||
+            !cells_add(row, cell, error)) {
             return false;
         }
     }
@@ -102,15 +131,17 @@ bool markdown_rows_next(MarkdownRows *rows, Cells *row, Error *error) {
             follows_prose = follows_prose || !is_rule(line);
             continue;
         }
-        if (follows_prose && is_header(line, rows->rest) && !text_equal(line, rows->header)) {
+        if (follows_prose && is_header(line, rows->rest)) {
             return FAIL(error, ERROR_INVALID,
-                        "line %zu starts a second table; save each in a file of its own",
+                        "there are two tables: line %zu starts a second table; save each in a "
+                        "file of its own, or join them under one header",
                         row->line);
         }
         if (!split(rows, line, row, error)) {
             return FAIL_AT(error, "line %zu", row->line);
         }
-        if (row->used > 0) {
+        if (row->used > (rows->count > 0)) {
+            rows->count++;
             return true;
         }
     }

@@ -8,7 +8,8 @@
 typedef struct {
     Text rest;
     size_t next_line;
-    Text header;
+    size_t count; /* of the rows given */
+    Buffer above; /* the last name that started a row */
     Buffer cell;
 } MarkdownRows;
 
@@ -16,7 +17,8 @@ typedef struct {
 bool markdown_rows_open(MarkdownRows *rows, Text text);
 void markdown_rows_close(MarkdownRows *rows);
 
-/* Cells lose their emphasis, and a link leaves its label. */
+/* Cells lose their emphasis, tags and footnotes, and a link leaves its label. A row of one cell is
+ * a heading, and is skipped. An empty first cell stands for the name above it. */
 bool markdown_rows_next(MarkdownRows *rows, Cells *row, Error *error);
 
 #endif

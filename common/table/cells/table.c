@@ -1,11 +1,16 @@
 #include "common/table/cells/table.h"
 
+#include "common/base/limits.h"
 #include "common/table/cells/column_names.h"
 #include "common/table/cells/encoding.h"
 
+#include <inttypes.h>
+#include <xxhash.h>
+
 enum {
     NAMES_DESCRIBED = 40, /* for each use */
-    NAME_BYTES_DESCRIBED = 256
+    NAME_BYTES_DESCRIBED = 256,
+    ARFF_COMMENT_BYTES = 65536
 };
 
 static const char *const FORMAT_NAMES[] = {
@@ -37,7 +42,8 @@ static bool know_names(KnownNames *known, const char *const *items, size_t count
     bool ok = true;
     for (size_t index = 0; ok && index < count; index++) {
         const char *at = items[index] == NULL ? "" : items[index];
-        const char *const end = at + strcspn(at, ends);
+        const char *end = at + strcspn(at, ends);
+        end -= *end == '=' && end > at && end[-1] == '!';
         ok = know_name(known, (Text){at, (size_t)(end - at)}, error);
         for (; ok && ends[0] == '\0' && at < end; at += *at == ',') {
             ok = know_name(known, (Text){at, strcspn(at, ",")}, error);
@@ -48,15 +54,18 @@ static bool know_names(KnownNames *known, const char *const *items, size_t count
 }
 
 static bool know_options(KnownNames *known, const TableOptions *options,
-                         const char *const *usual_names, Error *error) {
+                         const char *const *usual_names, bool only_named, Error *error) {
     const char *const single[] = {options->task_column, options->score_column,
-                                  options->answer_column, options->gold_column};
+                                  options->answer_column, options->gold_column, options->label};
     size_t usual_count = 0;
     while (usual_names != NULL && usual_names[usual_count] != NULL) {
         usual_count++;
     }
     return know_names(known, options->id_column.items, options->id_column.count, "", error) &&
            know_names(known, options->where.items, options->where.count, "=", error) &&
+           know_names(known, &options->failure, 1, "=", error) &&
+           know_names(known, options->drop.items, only_named ? options->drop.count : 0, "",
+                      error) &&
            know_names(known, single, COUNT_OF(single), "", error) &&
            know_names(known, usual_names, usual_count, "", error);
 }
@@ -89,8 +98,15 @@ static bool open_format(Table *table, Text text, char separator, const KnownName
                         bool only_named, Error *error) {
     if (separator == 0 && json_rows_match(text)) {
         table->format = TABLE_JSON;
-        return json_rows_open(&table->json, text, &known->written, only_named, &table->header,
-                              error);
+        return json_rows_open(&table->json, text, &known->written, only_named, table->is_event,
+                              &table->header, error);
+    }
+    const Text start = encoding_cut(text, ARFF_COMMENT_BYTES);
+    if (memmem(start.data, start.size, "\n@ATTRIBUTE", 11) != NULL ||
+        memmem(start.data, start.size, "\n@attribute", 11) != NULL) {
+        return FAIL(error, ERROR_UNREADABLE,
+                    "the file is ARFF: save the rows after @DATA as CSV, under a header of the "
+                    "attributes' names");
     }
     if ((separator == 0 || separator == '|') && markdown_rows_open(&table->markdown, text)) {
         table->format = TABLE_MARKDOWN;
@@ -105,7 +121,7 @@ static bool open_format(Table *table, Text text, char separator, const KnownName
 
 bool table_open(Table *table, Text file, const TableOptions *options,
                 const char *const *usual_names, Error *error) {
-    *table = (Table){0};
+    *table = (Table){.is_event = options->is_event};
     const Text text = file.data == NULL ? text_of("") : encoding_skip_mark(file);
     const bool only_named =
         usual_names != NULL || options->score_column != NULL || options->answer_column != NULL;
@@ -113,7 +129,7 @@ bool table_open(Table *table, Text file, const TableOptions *options,
     KnownNames known = {0};
     const bool ok = dialect_read(&options->dialect, &separator, &table->numbers.declared, error) &&
                     encoding_check(text, error) &&
-                    know_options(&known, options, usual_names, error) &&
+                    know_options(&known, options, usual_names, only_named, error) &&
                     open_format(table, text, separator, &known, only_named, error);
     ids_free(&known.written);
     ids_free(&known.folded);
@@ -157,17 +173,23 @@ static bool is_kept(const Table *table) {
     bool is_kept = true;
     for (size_t index = 0; is_kept && index < table->filter_count;) {
         const size_t column = filters[index].column;
-        for (is_kept = false; index < table->filter_count && filters[index].column == column;
-             index++) {
-            is_kept = is_kept || cells_agree(table_cell(table, column), filters[index].value);
+        bool needs_one = false;
+        bool has_one = false;
+        for (; index < table->filter_count && filters[index].column == column; index++) {
+            const bool fits = table_fits(table, &filters[index]);
+            is_kept = is_kept && (fits || !filters[index].is_negated);
+            needs_one = needs_one || !filters[index].is_negated;
+            has_one = has_one || (fits && !filters[index].is_negated);
         }
+        is_kept = is_kept && has_one == needs_one;
     }
     return is_kept || table->row.fault != NULL || table->row.used > table->width;
 }
 
 /* It waits for the first row that is kept, since a webhook's other events lack the fields. */
 static bool check_paths(const Table *table, Error *error) {
-    for (size_t column = 0; table->format == TABLE_JSON && column < table->width; column++) {
+    for (size_t column = 0;
+         table->format == TABLE_JSON && !table->is_event && column < table->width; column++) {
         if (table->uses[column] != USE_NONE && table->uses[column] != USE_DROPPED &&
             (table->uses[column] == USE_WHERE || !table_ended(table)) &&
             !json_rows_has(&table->json, column)) {
@@ -212,7 +234,8 @@ bool table_check_row(const Table *table, Error *error) {
     if (row->fault != NULL) {
         return FAIL(error, ERROR_UNREADABLE, "%s", row->fault);
     }
-    if (row->count >= table->least_cells && row->used <= table->width) {
+    if (table->format == TABLE_JSON ||
+        (row->count >= table->least_cells && row->used <= table->width)) {
         return true;
     }
     const size_t cells = row->used > table->width ? row->used : row->count;
@@ -250,18 +273,25 @@ bool table_read_number(Table *table, size_t column, double *number, Error *error
 bool table_read_key(Table *table, const TableKey *key, Text *id, Error *error) {
     *id = key->count == 0 ? text_of("") : table_cell(table, key->columns[0]);
     size_t filled = id->size;
-    if (key->count > 1) {
-        buffer_truncate(&table->key, 0);
-        for (size_t part = 0; part < key->count; part++) {
+    if (key->count > 1 || (filled > LIMIT_ID_BYTES && table->uses[key->columns[0]] == USE_TASK)) {
+        Buffer *const joined = &table->key;
+        const size_t skipped = !key->has_label ? key->count : filled > 0;
+        buffer_truncate(joined, 0);
+        for (size_t part = 0, parts = 0; part < key->count; part++) {
             const Text cell = table_cell(table, key->columns[part]);
-            buffer_add(&table->key, "/", part > 0);
-            buffer_add(&table->key, cell.data, cell.size);
+            buffer_add(joined, "/", part != skipped && parts++ > 0);
+            buffer_add(joined, cell.data, part != skipped ? cell.size : 0);
             filled += cell.size;
         }
-        if (!buffer_ok(&table->key, error)) {
+        if (!joined->failed && joined->size > LIMIT_ID_BYTES) {
+            const uint64_t hash = XXH3_64bits(joined->data, joined->size);
+            buffer_truncate(joined, encoding_cut(buffer_text(joined), LIMIT_ID_BYTES / 2).size);
+            buffer_printf(joined, "...%016" PRIx64, hash);
+        }
+        if (!buffer_ok(joined, error)) {
             return false;
         }
-        *id = buffer_text(&table->key);
+        *id = buffer_text(joined);
     }
     if (filled == 0) {
         *id = text_of(NULL);
@@ -316,8 +346,9 @@ static void describe_use(const Table *table, ColumnUse use, JsonWriter *json) {
 
 bool table_describe(const Table *table, Reading *reading, Error *error) {
     reading->format = FORMAT_NAMES[table->format];
-    reading->rows = table->rows;
-    reading->rows_left_out = table->rows_left_out;
+    reading->rows += table->rows;
+    reading->rows_left_out += table->rows_left_out;
+    buffer_truncate(&reading->columns, 0);
     JsonWriter json = json_writer(&reading->columns);
     json_begin_object(&json, NULL);
     for (ColumnUse use = USE_ARM; use < USE_COUNT; use++) {

@@ -42,6 +42,7 @@ typedef enum {
 typedef struct {
     size_t column;
     Text value;
+    bool is_negated;
 } RowFilter;
 
 typedef struct {
@@ -52,7 +53,8 @@ typedef struct {
     Cells row;
     uint8_t *uses;      /* a ColumnUse for each column */
     size_t least_cells; /* a shorter row is refused, and a longer one's absent cells are empty */
-    RowFilter *filters; /* a row must fit one for each column that has any */
+    RowFilter
+        *filters; /* a row must fit all that are negated, and one of the rest for each column */
     size_t filter_count;
     size_t rows; /* given so far */
     size_t rows_left_out;
@@ -61,6 +63,7 @@ typedef struct {
     CsvRows delimited;
     MarkdownRows markdown;
     JsonRows json;
+    bool is_event;
     Buffer key;
 } Table;
 
@@ -68,6 +71,7 @@ typedef struct {
 typedef struct {
     size_t columns[8];
     size_t count;
+    bool has_label; /* the first, where it is filled, stands for the second */
 } TableKey;
 
 /* Borrows `file`. `usual_names` is NULL, or ends with NULL and says that nothing is read but these
@@ -90,7 +94,17 @@ static inline Text table_name(const Table *table, size_t column) {
 
 /* Empty for NO_COLUMN. */
 static inline Text table_cell(const Table *table, size_t column) {
-    return cells_get(&table->row, column);
+    const bool is_sparse = table->format == TABLE_JSON && column < table->width;
+    return cells_get(&table->row, is_sparse ? table->json.columns[column].cell : column);
+}
+
+/* The column of one of the row's cells. A row of JSON has cells only for its own fields. */
+static inline size_t table_column_of(const Table *table, size_t cell) {
+    return table->format == TABLE_JSON ? table->json.filled[cell] : cell;
+}
+
+static inline bool table_fits(const Table *table, const RowFilter *filter) {
+    return cells_agree(table_cell(table, filter->column), filter->value) != filter->is_negated;
 }
 
 static inline bool table_is_free(const Table *table, size_t column) {
@@ -105,7 +119,8 @@ void table_use_key(Table *table, const TableKey *key, ColumnUse use);
  * refuses a row that could not be split, or that has too many cells or too few. */
 bool table_check_row(const Table *table, Error *error);
 bool table_read_number(Table *table, size_t column, double *number, Error *error); /* or NaN */
-/* Absent where the cells are empty. Valid until the next call or row. */
+/* Absent where the cells are empty. Valid until the next call or row. A task's id or a joined one
+ * that is too long, such as a whole prompt, is cut and ends in a hash. */
 bool table_read_key(Table *table, const TableKey *key, Text *id, Error *error);
 
 /* The same as table_read_key, where an id is required. */
@@ -115,7 +130,7 @@ bool table_read_id(Table *table, const TableKey *key, Text *id, Error *error);
 bool table_locate(const Table *table, Error *error);
 bool table_locate_column(const Table *table, size_t column, Error *error);
 
-/* After the last row: fills in the format, the rows and the columns. */
+/* After the last row: adds the rows, and fills in the format and the columns. */
 bool table_describe(const Table *table, Reading *reading, Error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "common/table/cells/table_columns.h"
 
 #include "common/base/memory.h"
+#include "common/json/number.h"
 #include "common/table/cells/encoding.h"
 #include "common/table/scores/id_list.h"
 
@@ -34,15 +35,15 @@ bool columns_advise(const Table *table, const char *advice, Error *error) {
     return add_header(table, error);
 }
 
-/* Counts the columns that match, exactly where `folded` is NULL, and gives the last. */
-static size_t count_matches(const Table *table, Text name, const FoldedName *folded,
+/* Counts the columns that match, exactly where `folded` is NULL, and gives the last, or the one
+ * whose turn is `nth`. */
+static size_t count_matches(const Table *table, Text name, const FoldedName *folded, size_t nth,
                             size_t *column) {
     size_t matches = 0;
     for (size_t index = 0; index < table->width; index++) {
         const Text other = table_name(table, index);
         if (folded == NULL ? text_equal(other, name) : column_name_matches(other, folded)) {
-            *column = index;
-            matches++;
+            *column = ++matches == nth || nth == 0 ? index : *column;
         }
     }
     return matches;
@@ -50,11 +51,11 @@ static size_t count_matches(const Table *table, Text name, const FoldedName *fol
 
 bool columns_find(const Table *table, Text name, size_t *column, Error *error) {
     *column = NO_COLUMN;
-    size_t matches = count_matches(table, name, NULL, column);
+    size_t matches = count_matches(table, name, NULL, 0, column);
     if (matches == 0 && table->format == TABLE_JSON) {
         Buffer path = {0};
         json_rows_spell(&path, name);
-        matches = count_matches(table, buffer_text(&path), NULL, column);
+        matches = count_matches(table, buffer_text(&path), NULL, 0, column);
         const bool ok = buffer_ok(&path, error);
         buffer_free(&path);
         if (!ok) {
@@ -63,10 +64,21 @@ bool columns_find(const Table *table, Text name, size_t *column, Error *error) {
     }
     if (matches == 0) {
         const FoldedName folded = column_name_fold(name);
-        matches = count_matches(table, name, &folded, column);
+        matches = count_matches(table, name, &folded, 0, column);
     }
-    return matches <= 1 || FAIL(error, ERROR_INVALID, "line %zu: %zu columns are called '%.*s'",
-                                table->header.line, matches, TEXT_ARGS(name));
+    const char *const mark = matches == 0 ? memrchr(name.data, '#', name.size) : NULL;
+    const size_t size = mark == NULL ? 0 : (size_t)(mark - name.data);
+    double nth = 0;
+    if (size > 0 && number_parse((Text){mark + 1, name.size - size - 1}, &nth) && nth >= 1 &&
+        nth <= (double)table->width) {
+        const FoldedName folded = column_name_fold((Text){name.data, size});
+        count_matches(table, name, &folded, (size_t)nth, column);
+    }
+    return matches <= 1 ||
+           FAIL(error, ERROR_INVALID,
+                "line %zu: %zu columns are called '%.*s'; name the first as '%.*s#1', and the "
+                "second as '%.*s#2'",
+                table->header.line, matches, TEXT_ARGS(name), TEXT_ARGS(name), TEXT_ARGS(name));
 }
 
 bool columns_require(const Table *table, Text name, size_t *column, Error *error) {
@@ -168,6 +180,20 @@ static int compare_filters(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+bool columns_read_filter(const Table *table, const char *item, bool must_exist, RowFilter *filter,
+                         Error *error) {
+    const char *const equals = strchr(item, '=');
+    if (equals == NULL) {
+        table_options_refuse("the option {where} takes a column and a value, as in metric=acc",
+                             error);
+        error_append(error, ", not '%.100s'", item);
+        return false;
+    }
+    *filter = (RowFilter){NO_COLUMN, text_of(equals + 1), equals > item && equals[-1] == '!'};
+    const Text name = encoding_trim((Text){item, (size_t)(equals - item) - filter->is_negated});
+    return (must_exist ? columns_require : columns_find)(table, name, &filter->column, error);
+}
+
 bool columns_filter(Table *table, const OptionList *where, Error *error) {
     if (where->count == 0) {
         return true;
@@ -175,19 +201,9 @@ bool columns_filter(Table *table, const OptionList *where, Error *error) {
     table->filters = memory_new(where->count, sizeof *table->filters, error);
     size_t comparisons = 0;
     for (size_t index = 0; table->filters != NULL && index < where->count; index++) {
-        const char *const item = where->items[index];
-        const char *const equals = strchr(item, '=');
-        if (equals == NULL) {
-            table_options_refuse("the option {where} takes a column and a value, as in metric=acc",
-                                 error);
-            error_append(error, ", not '%.100s'", item);
-            return false;
-        }
         RowFilter *const filter = &table->filters[index];
-        filter->value = text_of(equals + 1);
         if (!count_comparisons(table, &comparisons, error) ||
-            !columns_require(table, encoding_trim((Text){item, (size_t)(equals - item)}),
-                             &filter->column, error)) {
+            !columns_read_filter(table, where->items[index], true, filter, error)) {
             return false;
         }
         table_use(table, filter->column, USE_WHERE);

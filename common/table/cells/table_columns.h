@@ -1,5 +1,5 @@
 /* Finds a table's columns by name. An exact name wins; otherwise letter case, spaces, hyphens and
- * underscores do not matter. A name that fits two columns is refused. */
+ * underscores do not matter. A name that fits two columns is refused: Score#2 is the second. */
 #ifndef BLINDPICK_CELLS_TABLE_COLUMNS_H
 #define BLINDPICK_CELLS_TABLE_COLUMNS_H
 
@@ -21,6 +21,10 @@ bool columns_guess(const Table *table, const char *name, ColumnRole role, size_t
  * that is NULL. */
 bool columns_select(Table *table, const char *const *names, size_t count, ColumnUse use,
                     TableKey *key, Error *error);
+
+/* Reads COLUMN=VALUE or COLUMN!=VALUE. Unless it `must_exist`, the column may be NO_COLUMN. */
+bool columns_read_filter(const Table *table, const char *item, bool must_exist, RowFilter *filter,
+                         Error *error);
 
 /* Makes the table keep only the rows that `where` asks for. Call it once, before any other use. */
 bool columns_filter(Table *table, const OptionList *where, Error *error);

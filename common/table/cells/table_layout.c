@@ -19,15 +19,15 @@ typedef struct {
     size_t line;
     size_t count;
     size_t used;
-    size_t filled;   /* cells that are not empty; the corner of a header may be */
-    size_t familiar; /* cells that are names such as arm and score */
-    bool labelled;   /* its first cell is empty, or names a column of ids */
-    bool has_corner; /* its first cell is not empty */
-    bool has_number; /* after the first cell */
-    bool has_text;   /* likewise */
-    bool dangles;    /* its first cell ends in a comma or semicolon: a tab after it is padding */
-    bool may_be_cut; /* two of its cells could be the halves of a number with a decimal comma */
-    bool numbered;   /* it starts with a whole number and then an id */
+    size_t filled;    /* cells that are not empty; the corner of a header may be */
+    size_t familiar;  /* cells that are names such as arm and score */
+    bool labelled;    /* its first cell is empty, or names a column of ids */
+    bool has_corner;  /* its first cell is not empty */
+    bool has_text;    /* after the first cell */
+    bool dangles;     /* its first cell ends in a comma or semicolon: a tab after it is padding */
+    bool may_be_cut;  /* two of its cells could be the halves of a number with a decimal comma */
+    bool numbered;    /* it starts with a whole number and then an id */
+    uint64_t numbers; /* a bit for each later cell that is one */
 } RowShape;
 
 typedef struct {
@@ -67,7 +67,7 @@ static RowShape shape_of(const Cells *row, const IdTable *known_names) {
         shape.filled += cell.size > 0;
         shape.familiar += kind == CELL_TEXT &&
                           (column_name_role(cell) != HOLDS_OTHER || is_known(cell, known_names));
-        shape.has_number = shape.has_number || kind == CELL_NUMBER;
+        shape.numbers |= (uint64_t)(kind == CELL_NUMBER) << column % 64;
         shape.has_text = shape.has_text || kind == CELL_TEXT;
         shape.may_be_cut = shape.may_be_cut || cells_may_be_one(cell, cells_get(row, column + 1));
     }
@@ -99,7 +99,7 @@ static bool is_better_header(const RowShape *row, const RowShape *best, size_t t
         return false;
     }
     /* A narrow table is no wider than a note such as "Source,CRM" above it. */
-    return row->filled > best->filled || (row->filled == best->filled && !row->has_number &&
+    return row->filled > best->filled || (row->filled == best->filled && row->numbers == 0 &&
                                           best->familiar == 0 && row->familiar > 0);
 }
 
@@ -111,7 +111,7 @@ static const RowShape *find_header(const Sample *sample) {
     const RowShape *best = NULL;
     for (const RowShape *row = sample->rows; row < sample->rows + sample->count; row++) {
         const bool is_names = row->labelled || row->has_text;
-        const bool is_data = row->has_number && !row->labelled;
+        const bool is_data = row->numbers != 0 && !row->labelled;
         if (is_data && best != NULL && (row->filled >= typical || best->filled >= typical)) {
             break;
         }
@@ -122,10 +122,15 @@ static const RowShape *find_header(const Sample *sample) {
             best = row;
         }
     }
+    if (best == NULL || best->familiar > 0) {
+        return best;
+    }
     /* The row that could not be split may have been the real header. */
-    const bool is_doubtful = best != NULL && sample->fault_line > 0 &&
-                             sample->fault_line < best->line && best->familiar == 0;
-    return is_doubtful ? NULL : best;
+    const bool follows_fault = sample->fault_line > 0 && sample->fault_line < best->line;
+    const bool is_like_the_next = !best->labelled && best->numbers != 0 &&
+                                  best + 1 < sample->rows + sample->count &&
+                                  best->numbers == best[1].numbers;
+    return follows_fault || is_like_the_next ? NULL : best;
 }
 
 static bool take_sample(Text text, const IdTable *known_names, Sample *sample, Error *error) {
@@ -202,7 +207,7 @@ static size_t usual_cells(const Sample *sample) {
 static TableLayout layout_of(const Sample *sample) {
     const Body body = body_of(sample);
     const bool is_second = body.count > 1 && !body.first->has_corner && body.first->has_text &&
-                           !body.first->has_number;
+                           body.first->numbers == 0;
     const bool is_shifted = lacks_first_name(sample);
     return (TableLayout){sample->separator, sample->header->line, is_shifted,
                          is_second ? body.first->line : 0, usual_cells(sample)};
@@ -262,6 +267,7 @@ bool table_layout_find(Text text, char separator, const IdTable *known_names, Ta
                        Error *error) {
     const char given[] = {separator, '\0'};
     size_t best_fit = 0;
+    bool is_familiar = false; /* the best header so far */
     bool has_columns = false;
     Error refusal;
     for (const char *candidate = separator != 0 ? given : SEPARATORS; *candidate != '\0';
@@ -277,8 +283,11 @@ bool table_layout_find(Text text, char separator, const IdTable *known_names, Ta
         /* Spaces win only where the other separator misses their header, as decimal commas do. */
         const bool is_last_resort = separator == 0 && *candidate == ' ';
         if (fit > best_fit &&
-            !(is_last_resort && best_fit > 0 && layout->header_line <= sample.header->line)) {
+            !(is_last_resort && best_fit > 0 &&
+              (layout->header_line <= sample.header->line ||
+               (layout->separator == '\t' && (is_familiar || sample.header->familiar == 0))))) {
             best_fit = fit;
+            is_familiar = sample.header->familiar > 0;
             *layout = layout_of(&sample);
         } else if (fit == 0 && !has_columns && !(is_last_resort && sample.header != NULL)) {
             has_columns = median_filled(&sample) > 1;

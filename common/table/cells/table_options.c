@@ -42,12 +42,12 @@ bool dialect_read(const Dialect *dialect, char *separator, char *decimal, Error 
 size_t table_options_declare(TableOptions *options, TablePurpose purpose,
                              Option declared[TABLE_OPTION_COUNT]) {
     static const size_t COUNTS[] = {
-        [TABLE_OF_FEATURES] = 6, [TABLE_OF_ONE_NUMBER] = 8, [TABLE_OF_SCORES] = TABLE_OPTION_COUNT};
+        [TABLE_OF_FEATURES] = 6, [TABLE_OF_ONE_NUMBER] = 9, [TABLE_OF_SCORES] = TABLE_OPTION_COUNT};
     const Option all[TABLE_OPTION_COUNT] = {
         {"id-column", "NAME", "the column of ids; several are joined with /",
          .list = &options->id_column},
         {"drop", "NAME", "a column to leave out", .list = &options->drop},
-        {"where", "COLUMN=VALUE", "keep only the rows that have this value",
+        {"where", "COLUMN=VALUE", "keep only the rows that have this value; != leaves them out",
          .list = &options->where},
         {"arms-as-columns", NULL, "each column is an arm, rather than each row",
          .flag = &options->arms_as_columns},
@@ -60,6 +60,8 @@ size_t table_options_declare(TableOptions *options, TablePurpose purpose,
          .string = &options->score_column},
         {"score-map", "WORD=SCORE,...", "the scores that words stand for, such as C=1,I=0",
          .string = &options->score_map},
+        {"keep", "NAME", "a column that holds scores, though it is unlike the others; * for all",
+         .list = &options->keep},
 
         {"task-column", "NAME", "the column of tasks, where a row has one score",
          .string = &options->task_column},
@@ -69,6 +71,8 @@ size_t table_options_declare(TableOptions *options, TablePurpose purpose,
          .string = &options->answer_column},
         {"arm", "ARM", "the one arm whose scores the file holds; one for each file, in their order",
          .list = &options->arm},
+        {"tool", "NAME", "what wrote the file: lm-eval, inspect, promptfoo, label-studio or mturk",
+         .string = &options->tool},
     };
     memcpy(declared, all, sizeof all);
     return COUNTS[purpose];

@@ -20,11 +20,18 @@ typedef struct {
     ColumnList drop;
     bool arms_as_columns; /* then it is the rows that are tasks or features */
     Dialect dialect;
-    OptionList where;      /* each is COLUMN=VALUE */
+    OptionList where;      /* each is COLUMN=VALUE or COLUMN!=VALUE */
     const char *score_map; /* WORD=SCORE,WORD=SCORE */
     const char *answer_column;
     const char *gold_column;
-    OptionList arm; /* the one arm of each file, in their order */
+    OptionList arm;  /* the one arm of each file, in their order */
+    ColumnList keep; /* what holds scores, whatever it looks like; "*" for everything */
+    const char *tool;
+    /* The rest are no options of the user's. */
+    bool minimizes;      /* the lowest score leads */
+    const char *label;   /* a column that stands for the first of id_column, where it is filled */
+    const char *failure; /* which rows are failed trials, said as in `where` */
+    bool is_event;       /* the file may be about something else, and lack what is named */
 } TableOptions;
 
 /* Each takes the options of those before it, and some more. */
@@ -35,7 +42,7 @@ typedef enum {
 } TablePurpose;
 
 enum {
-    TABLE_OPTION_COUNT = 12
+    TABLE_OPTION_COUNT = 14
 };
 
 /* Declares the options for a purpose, with their targets in `options`, and gives their number. A

@@ -1,15 +1,12 @@
 #include "common/table/scores/grid.h"
 
+#include "common/base/arena.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "common/table/cells/table_columns.h"
 #include "common/table/scores/id_list.h"
 
-#include <ctype.h>
 #include <math.h>
-
-/* They take time to read and no room in the file. */
-#define MOST_ABSENT_CELLS (5 * LIMIT_HISTORY_SCORES)
 
 static bool guess_key(Grid *grid, size_t *column, Error *error) {
     const Table *const table = &grid->table;
@@ -51,7 +48,7 @@ static ColumnUse key_use(const Grid *grid) {
 
 bool grid_open(Grid *grid, Text file, const TableOptions *options, TablePurpose purpose,
                Error *error) {
-    *grid = (Grid){.options = options, .purpose = purpose};
+    *grid = (Grid){.options = options, .purpose = purpose, .key.has_label = options->label != NULL};
     Table *const table = &grid->table;
     const ColumnList *const ids = &options->id_column;
     return table_options_check(options, purpose, error) &&
@@ -59,8 +56,10 @@ bool grid_open(Grid *grid, Text file, const TableOptions *options, TablePurpose 
            columns_filter(table, &options->where, error) &&
            columns_select(table, options->drop.items, options->drop.count, USE_DROPPED, NULL,
                           error) &&
+           columns_select(table, &options->label, options->label != NULL, USE_NONE, &grid->key,
+                          error) &&
            columns_select(table, ids->items, ids->count, key_use(grid), &grid->key, error) &&
-           score_cells_open(&grid->cells, table, options, "score", error);
+           score_cells_open(&grid->cells, table, options, error);
 }
 
 bool grid_choose_key(Grid *grid, Error *error) {
@@ -78,8 +77,20 @@ bool grid_choose_key(Grid *grid, Error *error) {
     return true;
 }
 
+bool grid_read_id(Grid *grid, Text *id, Error *error) {
+    Table *const table = &grid->table;
+    const Text name = table_name(table, grid->key.columns[0]);
+    if (table->rows == 1 && grid->options->id_column.count == 0 && name.size > 0 &&
+        name.data[name.size - 1] == 's' &&
+        cell_is_digits(table_cell(table, grid->key.columns[0]))) {
+        error_set(error, ERROR_INVALID, "the numbers under '%.*s' may be counts", TEXT_ARGS(name));
+        return FAIL_ADVISING(error, "; name the column of ids in the option {id_column}");
+    }
+    return table_read_id(table, &grid->key, id, error);
+}
+
 bool grid_row_lacks(Grid *grid, size_t column) {
-    const bool lacks = grid->table.row.count <= column;
+    const bool lacks = grid->table.format != TABLE_JSON && grid->table.row.count <= column;
     if (lacks && grid->short_rows++ == 0) {
         grid->first_short_line = grid->table.row.line;
     }
@@ -110,13 +121,15 @@ bool grid_close(Grid *grid, bool ok, Reading *reading, Error *error) {
          warn_of_short_rows(grid, reading, error);
     table_close(&grid->table);
     free(grid->columns);
+    free(grid->places);
     return ok;
 }
 
 bool grid_choose_values(Grid *grid, size_t only, Error *error) {
     Table *const table = &grid->table;
     grid->columns = memory_new(table->width, sizeof *grid->columns, error);
-    if (grid->columns == NULL) {
+    grid->places = memory_new(table->width, sizeof *grid->places, error);
+    if (grid->columns == NULL || grid->places == NULL) {
         return false;
     }
     for (size_t column = 0; column < table->width; column++) {
@@ -124,9 +137,10 @@ bool grid_choose_values(Grid *grid, size_t only, Error *error) {
         if (only == NO_COLUMN ? is_unused && table_name(table, column).size > 0
                               : column == only && table_is_free(table, column)) {
             table_use(table, column, USE_VALUES);
+            grid->places[column] = (uint32_t)grid->width;
             grid->columns[grid->width++] = column;
-        } else if (is_unused && only != NO_COLUMN) {
-            table_use(table, column, USE_DROPPED);
+        } else {
+            grid->places[column] = NO_INDEX;
         }
     }
     if (grid->width > 0 && grid->purpose == TABLE_OF_FEATURES &&
@@ -148,13 +162,15 @@ bool grid_read_names(const Grid *grid, IdTable *names, Error *error) {
 
 /* What is known of the rows so far, from which the usual misreadings show. */
 typedef struct {
-    double *values;
+    GridValue *values;
+    size_t count;
     double *sums;
     double *counts;
     bool has_text_id;
     bool followed_gap;       /* as every row does in a double-spaced file */
     size_t most_prose_marks; /* in the id of a row that has values */
     size_t note_line;        /* of a likely note that no values have followed yet; else 0 */
+    Error twice;
 } GridReading;
 
 static bool is_near(double value, double target) {
@@ -165,12 +181,12 @@ bool grid_is_summary(double value, double sum, double count) {
     return is_near(value, sum) || (count > 0 && is_near(value, sum / count));
 }
 
-static bool sums_up_rows(const Grid *grid, const GridReading *reading) {
+static bool sums_up_rows(const GridReading *reading) {
     bool is_summary = true;
-    for (size_t index = 0; is_summary && index < grid->width; index++) {
-        const double value = reading->values[index];
+    for (size_t index = 0; is_summary && index < reading->count; index++) {
+        const GridValue cell = reading->values[index];
         is_summary =
-            isnan(value) || grid_is_summary(value, reading->sums[index], reading->counts[index]);
+            grid_is_summary(cell.value, reading->sums[cell.place], reading->counts[cell.place]);
     }
     return is_summary;
 }
@@ -185,7 +201,7 @@ static bool refuse_footer(const Grid *grid, Text id, GridReading *reading, Error
                     "'%.*s' stands apart and lacks values; remove it if it is a note, or write NA",
                     TEXT_ARGS(id));
     }
-    return column_name_role(id) != HOLDS_TOTALS || !sums_up_rows(grid, reading) ||
+    return column_name_role(id) != HOLDS_TOTALS || !sums_up_rows(reading) ||
            FAIL(error, ERROR_INVALID, "'%.*s' sums up the rows above it; remove that row",
                 TEXT_ARGS(id));
 }
@@ -197,8 +213,9 @@ static void watch_for_note(const Table *table, Text id, GridReading *reading) {
     for (size_t index = 0; index < id.size; index++) {
         marks += strchr(" :#*", id.data[index]) != NULL;
     }
-    if (row->used > 1 &&
-        (row->count >= table->width || memmem(id.data, id.size, ": ", 2) == NULL)) {
+    if (table->format == TABLE_JSON ||
+        (row->used > 1 &&
+         (row->count >= table->width || memmem(id.data, id.size, ": ", 2) == NULL))) {
         reading->note_line = 0;
         if (marks > reading->most_prose_marks) {
             reading->most_prose_marks = marks;
@@ -206,19 +223,6 @@ static void watch_for_note(const Table *table, Text id, GridReading *reading) {
     } else if (marks > reading->most_prose_marks && reading->note_line == 0) {
         reading->note_line = row->line;
     }
-}
-
-/* Text under a column's name that says it is a score, or that holds a number, may be what the user
- * came for. */
-static bool may_be_score(const Table *table, size_t column) {
-    const Text name = table_name(table, column);
-    const Text cell = table_cell(table, column);
-    if (column_name_hints(name, HINT_NO_SCORE) || column_name_hints(name, HINT_AMOUNT) ||
-        column_name_hints(name, HINT_RANK)) {
-        return false;
-    }
-    return column_name_role(name) == HOLDS_SCORES ||
-           (cell_has_digit(cell) && !isalpha((unsigned char)cell.data[0]));
 }
 
 /* Columns of text are to be dropped only where the numbers are in the others. */
@@ -230,40 +234,44 @@ static void advise_on_text(const Grid *grid, size_t failed, Error *error) {
         const size_t column = grid->columns[index];
         const CellKind kind = cell_kind(table_cell(table, column));
         numbers += kind == CELL_NUMBER;
-        if (kind == CELL_TEXT && !may_be_score(table, column)) {
+        if (kind == CELL_TEXT) {
             id_sample_add(&labels, table_name(table, column));
         }
     }
     const bool is_label =
         cell_kind(table_cell(table, failed)) == CELL_TEXT && table->rows == 1 &&
-        !may_be_score(table, failed) && grid->cells.word_count == 0 &&
+        column_name_role(table_name(table, failed)) != HOLDS_SCORES &&
+        grid->cells.word_count == 0 &&
         (numbers >= labels.count || numbers > 1 || grid->purpose == TABLE_OF_FEATURES);
     if (is_label) {
         if (labels.count > 1) {
             error_append(error, "; the columns of text are %s", id_sample_finish(&labels));
         }
-        error_advise(error,
-                     column_name_hints(table_name(table, failed), HINT_METRIC) == FITS_NOT
-                         ? "; the option {drop} leaves a column out, and {id_column} names the ids"
-                         : "; the option {where} keeps the rows of one metric");
+        error_advise(error, "; the option {drop} leaves a column out, {id_column} names the ids, "
+                            "and {where} keeps the rows of one kind");
     } else if (grid->purpose != TABLE_OF_FEATURES) {
         score_cells_advise(&grid->cells, table, failed, error);
     }
 }
 
-static bool read_values(Grid *grid, Text id, double *values, Error *error) {
+static bool read_values(Grid *grid, Text id, GridReading *reading, Error *error) {
     Table *const table = &grid->table;
-    for (size_t column = 0; column < table->width; column++) {
-        if (table->uses[column] == USE_NONE && table_cell(table, column).size > 0) {
-            return FAIL(error, ERROR_INVALID, "column %zu has a value but no name", column + 1);
-        }
-    }
-    for (size_t index = 0; index < grid->width; index++) {
-        if (!score_cells_read(&grid->cells, table, grid->columns[index], &values[index], error)) {
-            if (grid->holds_amounts) {
-                return FAIL_AT(error, "'%.*s'", TEXT_ARGS(id));
+    reading->count = 0;
+    for (size_t cell = 0; cell < table->row.count && cell < table->width; cell++) {
+        const size_t column = table_column_of(table, cell);
+        GridValue *const value = &reading->values[reading->count];
+        if (grid->places[column] == NO_INDEX) {
+            if (table->uses[column] == USE_NONE && grid->purpose != TABLE_OF_ONE_NUMBER &&
+                table_cell(table, column).size > 0) {
+                return FAIL(error, ERROR_INVALID, "column %zu has a value but no name", column + 1);
             }
-            advise_on_text(grid, grid->columns[index], error);
+        } else if (score_cells_read(&grid->cells, table, column, &value->value, error)) {
+            value->place = grid->places[column];
+            reading->count += isnan(value->value) ? 0 : 1;
+        } else if (grid->holds_amounts) {
+            return FAIL_AT(error, "'%.*s'", TEXT_ARGS(id));
+        } else {
+            advise_on_text(grid, column, error);
             return false;
         }
     }
@@ -271,64 +279,74 @@ static bool read_values(Grid *grid, Text id, double *values, Error *error) {
     return true;
 }
 
-static bool read_row(Grid *grid, IdTable *ids, GridReading *reading, Error *error) {
+static bool read_row(Grid *grid, IdTable *ids, GridReading *reading, GridVisitor visit,
+                     void *context, Error *error) {
     Table *const table = &grid->table;
-    const bool is_first_row = ids->count == 0;
-    Text id;
-    if (!table_check_row(table, error) || !table_read_id(table, &grid->key, &id, error) ||
-        !read_values(grid, id, reading->values, error) || !id_list_add(ids, id, error) ||
-        (!is_first_row && !refuse_footer(grid, id, reading, error))) {
+    const size_t known = ids->count;
+    Text id = {0};
+    uint32_t row = 0;
+    if (!table_check_row(table, error)) {
         return false;
+    }
+    if (grid->wanted != NULL && table_read_key(table, &grid->key, &id, error) &&
+        (id.size == 0 || ids_find(grid->wanted, id) == NO_INDEX)) {
+        table->rows--;
+        table->rows_left_out++;
+        return true;
+    }
+    if (!grid_read_id(grid, &id, error) || !read_values(grid, id, reading, error) ||
+        !ids_intern(ids, id, &row, error) ||
+        (known > 0 && !refuse_footer(grid, id, reading, error))) {
+        return false;
+    }
+    if (row < known && reading->twice.kind == ERROR_NONE) {
+        error_set(&reading->twice, ERROR_INVALID, "line %zu: '%.*s' appears twice", table->row.line,
+                  TEXT_ARGS(id));
+        error_advise(&reading->twice, "; {id_column} may name several columns, which are joined");
     }
     watch_for_note(table, id, reading);
     reading->has_text_id = reading->has_text_id || cell_kind(id) != CELL_NUMBER;
-    for (size_t index = 0; index < grid->width; index++) {
-        if (!isnan(reading->values[index])) {
-            reading->sums[index] += reading->values[index];
-            reading->counts[index]++;
-        }
+    for (size_t index = 0; index < reading->count; index++) {
+        reading->sums[reading->values[index].place] += reading->values[index].value;
+        reading->counts[reading->values[index].place]++;
     }
-    return true;
-}
-
-static bool read_all(Grid *grid, IdTable *ids, GridReading *reading, GridVisitor visit,
-                     void *context, Error *error) {
-    Table *const table = &grid->table;
-    const size_t most = grid->options->arms_as_columns ? LIMIT_HISTORY_TASKS : LIMIT_ARMS;
-    while (table_next(table, error)) {
-        if (table_ended(table)) {
-            return ids->count > 0 || columns_refuse_no_rows(table, error);
-        }
-        if (ids->count == most) {
-            return FAIL(error, ERROR_OVER_LIMIT, "the table has more than %zu rows", most);
-        }
-        if (grid->short_rows * table->width > MOST_ABSENT_CELLS) {
-            return FAIL(error, ERROR_OVER_LIMIT,
-                        "too many cells are absent; write the table with one score a row");
-        }
-        if (!read_row(grid, ids, reading, error) ||
-            !visit(context, grid, (uint32_t)ids->count - 1, reading->values, error)) {
-            return table_locate(table, error);
-        }
-    }
-    return false;
+    return visit(context, grid, id, row, reading->values, reading->count, error);
 }
 
 bool grid_read_rows(Grid *grid, IdTable *ids, GridVisitor visit, void *context, Error *error) {
-    double *const space = memory_new(3 * grid->width, sizeof *space, error);
-    if (space == NULL) {
+    Table *const table = &grid->table;
+    const size_t most = grid->options->arms_as_columns ? LIMIT_HISTORY_TASKS : LIMIT_ARMS;
+    Arena arena = {0};
+    GridReading reading = {.values = ARENA_NEW(&arena, GridValue, grid->width + 1),
+                           .sums = ARENA_NEW(&arena, double, grid->width),
+                           .counts = ARENA_NEW(&arena, double, grid->width)};
+    bool ok = arena_ok(&arena, error);
+    while (ok && (ok = table_next(table, error)) && !table_ended(table)) {
+        ok = table->rows > most
+                 ? FAIL(error, ERROR_OVER_LIMIT, "the table has more than %zu rows", most)
+                 : read_row(grid, ids, &reading, visit, context, error) ||
+                       table_locate(table, error);
+    }
+    arena_free(&arena);
+    if (ok && ids->count == 0) {
+        return grid->wanted != NULL && table->rows_left_out > 0
+                   ? columns_advise(table,
+                                    "no row is an arm's. Ids are compared exactly, and the "
+                                    "option {id_column} names their column",
+                                    error)
+                   : columns_refuse_no_rows(table, error);
+    }
+    if (ok && reading.twice.kind != ERROR_NONE) {
+        grid->has_twice = true;
+        *error = reading.twice;
         return false;
     }
-    GridReading reading = {
-        .values = space, .sums = space + grid->width, .counts = space + 2 * grid->width};
-    const bool ok = read_all(grid, ids, &reading, visit, context, error);
-    free(space);
     if (ok && reading.note_line > 0) {
         return FAIL(error, ERROR_INVALID,
                     "line %zu has no values and reads like a note; remove it, or write NA",
                     reading.note_line);
     }
-    if (ok && grid->key_is_guessed && !reading.has_text_id) {
+    if (ok && grid->key_is_guessed && grid->wanted == NULL && !reading.has_text_id) {
         return columns_advise(&grid->table,
                               "the first column holds numbers, which may be ids or values: name "
                               "the column of ids in the option {id_column}, or add one",

@@ -10,14 +10,17 @@ typedef struct {
     const TableOptions *options;
     TablePurpose purpose;
     TableKey key;
-    bool key_is_guessed; /* from its place alone */
-    bool holds_amounts;  /* such as prices, rather than scores or features */
+    bool key_is_guessed;   /* from its place alone */
+    const IdTable *wanted; /* unless NULL, the rows of other ids are left out unread */
+    bool has_twice;        /* the reading failed, after the last row, for an id that came twice */
+    bool holds_amounts;    /* such as prices, rather than scores or features */
     ScoreCells cells;
     size_t short_rows; /* that lack cells which are read */
     size_t first_short_line;
     /* set by grid_choose_values */
     size_t *columns;
     size_t width;
+    uint32_t *places; /* of each of the table's columns among those, or NO_INDEX */
 } Grid;
 
 /* Finds the columns that the options name. Close the grid also after a failure. */
@@ -34,6 +37,9 @@ bool grid_row_lacks(Grid *grid, size_t column);
 /* Where no key was named: the first column, unless only another is named like ids. */
 bool grid_choose_key(Grid *grid, Error *error);
 
+/* Reads the row's id. Numbers under a name such as "models" are counts, unless it was named. */
+bool grid_read_id(Grid *grid, Text *id, Error *error);
+
 /* Takes the column `only`, or with NO_COLUMN every one that is left. */
 bool grid_choose_values(Grid *grid, size_t only, Error *error);
 
@@ -41,10 +47,15 @@ bool grid_choose_values(Grid *grid, size_t only, Error *error);
  */
 bool grid_read_names(const Grid *grid, IdTable *names, Error *error);
 
-/* Reads every row, adding its id, which must be new, to `ids`. `visit` gets its `width` values, NaN
- * where one is missing. It fails where there is no row. */
-typedef bool (*GridVisitor)(void *context, const Grid *grid, uint32_t row, const double *values,
-                            Error *error);
+typedef struct {
+    uint32_t place; /* below the grid's width */
+    double value;
+} GridValue;
+
+/* Reads every row, adding its id, which must be new, to `ids`. `visit` gets the values that are not
+ * missing. It fails where there is no row. */
+typedef bool (*GridVisitor)(void *context, const Grid *grid, Text id, uint32_t row,
+                            const GridValue *values, size_t count, Error *error);
 bool grid_read_rows(Grid *grid, IdTable *ids, GridVisitor visit, void *context, Error *error);
 
 /* Whether a value is, but for rounding, the sum or the mean of `count` others. */

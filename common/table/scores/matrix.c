@@ -9,9 +9,10 @@
 #include "common/table/cells/encoding.h"
 #include "common/table/cells/npy.h"
 #include "common/table/cells/table_columns.h"
-#include "common/table/scores/column_checks.h"
 #include "common/table/scores/grid.h"
 #include "common/table/scores/id_list.h"
+#include "common/table/scores/odd_scores.h"
+#include "common/table/scores/row_watch.h"
 
 #include <math.h>
 
@@ -20,6 +21,9 @@ typedef struct {
     size_t capacity;
     bool is_column;     /* one number an arm, which may be missing */
     const char *amount; /* what those numbers are, or NULL for scores */
+    const IdTable *wanted;
+    ScoreTable scores; /* the same numbers, to be checked */
+    RowWatch watch;
 } Builder;
 
 static bool check_size(const Builder *builder, size_t arms, size_t width, Error *error) {
@@ -51,22 +55,37 @@ static bool read_npy(Text file, const TableOptions *options, const Builder *buil
            npy_read_rows(&array, 0, array.rows, builder->is_column, matrix->values, error);
 }
 
-static bool append_table_row(void *context, const Grid *grid, uint32_t row, const double *values,
-                             Error *error) {
+static bool append_table_row(void *context, const Grid *grid, Text id, uint32_t row,
+                             const GridValue *values, size_t count, Error *error) {
     Builder *const builder = context;
+    const bool transposed = grid->options->arms_as_columns;
     const size_t rows = (size_t)row + 1;
-    for (size_t index = 0; index < grid->width && !builder->is_column; index++) {
-        if (isnan(values[index])) {
-            error_set(error, ERROR_INVALID, "a kernel cannot have a missing value");
-            return table_locate_column(&grid->table, grid->columns[index], error);
-        }
-    }
-    if (!(grid->options->arms_as_columns ? check_size(builder, grid->width, rows, error)
-                                         : check_size(builder, rows, grid->width, error)) ||
+    if (!(transposed ? check_size(builder, grid->width, rows, error)
+                     : check_size(builder, rows, grid->width, error)) ||
         !ARRAY_RESERVE(builder->matrix->values, builder->capacity, rows * grid->width, error)) {
         return false;
     }
-    memcpy(builder->matrix->values + row * grid->width, values, grid->width * sizeof *values);
+    double *const cells = builder->matrix->values + row * grid->width;
+    for (size_t place = 0; place < grid->width; place++) {
+        cells[place] = NAN;
+    }
+    for (size_t index = 0; index < count; index++) {
+        const Text name = table_name(&grid->table, grid->columns[values[index].place]);
+        cells[values[index].place] = values[index].value;
+        if (builder->is_column &&
+            (!scores_add_named(&builder->scores, transposed ? name : id, transposed ? id : name,
+                               values[index].value, error) ||
+             (!transposed &&
+              !row_watch_add(&builder->watch, &grid->table, &builder->scores, row, error)))) {
+            return false;
+        }
+    }
+    for (size_t place = 0; place < grid->width && !builder->is_column; place++) {
+        if (isnan(cells[place])) {
+            error_set(error, ERROR_INVALID, "a kernel cannot have a missing value");
+            return table_locate_column(&grid->table, grid->columns[place], error);
+        }
+    }
     return true;
 }
 
@@ -109,7 +128,10 @@ static bool choose_values(Grid *grid, const Builder *builder, Error *error) {
 static bool read_grid(Grid *grid, Builder *builder, Error *error) {
     LabelledMatrix *const matrix = builder->matrix;
     if (!grid->options->arms_as_columns) {
-        const bool ok = grid_read_rows(grid, &matrix->arms, append_table_row, builder, error);
+        grid->wanted = builder->wanted;
+        const bool ok =
+            (!builder->is_column || row_watch_start(&builder->watch, &grid->table, error)) &&
+            grid_read_rows(grid, &matrix->arms, append_table_row, builder, error);
         matrix->arm_count = matrix->arms.count;
         matrix->width = grid->width;
         return ok;
@@ -171,15 +193,21 @@ bool matrix_is_json_value(Text file, const TableOptions *options) {
     if (!json_rows_match(text)) {
         return strchr("]}", text.data[text.size - 1]) != NULL;
     }
-    return text.data[0] == '{' && !json_rows_are_lines(text);
+    JsonCursor cursor = json_cursor(text);
+    Text key;
+    Text value;
+    return text.data[0] == '{' && !json_rows_are_lines(text) &&
+           !(json_scan_next(&cursor, &key, &value) && value.data[0] == '{');
 }
 
-static bool check_leaderboard(const Grid *grid, LabelledMatrix *matrix, Error *error) {
-    const Text name = grid->options->arms_as_columns ? text_of("the scores")
-                                                     : table_name(&grid->table, grid->columns[0]);
-    const ScoreColumn column = {name, "score", matrix->values, matrix->arm_count,
-                                .is_leaderboard = true};
-    return column_checks_run(&column, &matrix->reading, error);
+/* Where an id came twice, it can only improve on the error. */
+static bool check_numbers(const Grid *grid, Builder *builder, Error *error) {
+    ScoreTable *const scores = &builder->scores;
+    const bool are_scores = builder->amount == NULL;
+    return scores->history.score_count == 0 ||
+           ((!(are_scores || grid->has_twice) ||
+             row_watch_check(&builder->watch, scores, grid->options, REPEATS_REFUSED, error)) &&
+            (!are_scores || grid->has_twice || odd_scores_check(scores, grid->options, error)));
 }
 
 static bool read_file(Text file, const TableOptions *options, Builder *builder, Error *error) {
@@ -193,11 +221,15 @@ static bool read_file(Text file, const TableOptions *options, Builder *builder, 
     }
     Grid grid;
     const TablePurpose purpose = builder->is_column ? TABLE_OF_ONE_NUMBER : TABLE_OF_FEATURES;
-    const bool ok = grid_open(&grid, file, options, purpose, error) &&
-                    grid_choose_key(&grid, error) && choose_values(&grid, builder, error) &&
-                    read_grid(&grid, builder, error) &&
-                    (!builder->is_column || builder->amount != NULL ||
-                     check_leaderboard(&grid, builder->matrix, error));
+    ScoreTable *const scores = &builder->scores;
+    scores->is_table = true;
+    bool ok = grid_open(&grid, file, options, purpose, error) && grid_choose_key(&grid, error) &&
+              choose_values(&grid, builder, error) && read_grid(&grid, builder, error);
+    ok = (ok || grid.has_twice) && check_numbers(&grid, builder, error) && ok;
+    builder->matrix->reading = scores->reading;
+    scores->reading = (Reading){0};
+    scores_free(scores);
+    row_watch_free(&builder->watch);
     return grid_close(&grid, ok, &builder->matrix->reading, error);
 }
 
@@ -206,8 +238,8 @@ bool matrix_read(Text file, const TableOptions *options, LabelledMatrix *matrix,
 }
 
 bool matrix_read_amounts(Text file, const TableOptions *options, const char *name,
-                         LabelledMatrix *matrix, Error *error) {
-    Builder builder = {.matrix = matrix, .is_column = true, .amount = name};
+                         const IdTable *wanted, LabelledMatrix *matrix, Error *error) {
+    Builder builder = {.matrix = matrix, .is_column = true, .amount = name, .wanted = wanted};
     return read_file(file, options, &builder, error);
 }
 

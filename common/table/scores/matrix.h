@@ -18,15 +18,15 @@ typedef struct {
 /* A kernel: a row of features an arm, none missing. */
 bool matrix_read(Text file, const TableOptions *options, LabelledMatrix *matrix, Error *error);
 
-/* A leaderboard: one score an arm, NaN where it is missing. Its reading warns of ranks and sizes.
- */
+/* A leaderboard: one score an arm, NaN where it is missing. It is checked as scores are. */
 bool matrix_read_column(Text file, const TableOptions *options, LabelledMatrix *matrix,
                         Error *error);
 
 /* The same for numbers that are no scores, such as prices, from the column `name` if there is one.
- * They may have a currency's sign. Errors call the option score_column "column". */
+ * They may have a currency's sign. Errors call the option score_column "column". Unless `wanted`
+ * is NULL, a table's rows for other ids are left out. */
 bool matrix_read_amounts(Text file, const TableOptions *options, const char *name,
-                         LabelledMatrix *matrix, Error *error);
+                         const IdTable *wanted, LabelledMatrix *matrix, Error *error);
 
 /* A kernel, or one number an arm, from JSON: an array with an item an arm, or an object of them by
  * id. */

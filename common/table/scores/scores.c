@@ -39,8 +39,10 @@ bool scores_finish(ScoreTable *table, Error *error) {
     if (table->history.score_count == 0) {
         return FAIL(error, ERROR_INVALID, "it holds no score");
     }
-    return !table->by_position || (id_list_count(&table->arms, table->history.arm_count, error) &&
-                                   id_list_count(&table->tasks, table->history.task_count, error));
+    return !table->by_position ? scores_add(table, (uint32_t)table->arms.count - 1,
+                                            (uint32_t)table->tasks.count - 1, NAN, error)
+                               : (id_list_count(&table->arms, table->history.arm_count, error) &&
+                                  id_list_count(&table->tasks, table->history.task_count, error));
 }
 
 void scores_free(ScoreTable *table) {

@@ -15,23 +15,35 @@ typedef struct {
     bool by_position; /* the file has no ids, so both are "0", "1", ... */
     bool repeats_ids; /* a table in long form, where a slip in one row makes a new arm */
     bool arms_are_columns;
+    bool is_table;   /* and so has options, unlike what a program built */
     History history; /* at least one score */
     size_t score_capacity;
     Reading reading;
 } ScoreTable;
 
-/* A table in dense or long form, JSON of any shape that is taken, or a .npy file. Numbers that
- * hardly can be scores are refused, and its reading warns of doubtful ones. */
+/* A table in dense or long form, JSON of any shape that is taken, or a .npy file. A doubt about it
+ * is a refusal where it changes who leads, and otherwise a warning in its reading. */
 bool scores_read(Text file, const TableOptions *options, ScoreTable *table, Error *error);
 
-/* The same for several files, joined by their ids. Each takes its own item of the option arm. */
+typedef struct {
+    Text content;
+    const char *arm;  /* of all its rows, or NULL */
+    const char *name; /* for errors; NULL to number it */
+} ScoreFile;
+
+/* The same for several files, joined by their ids. Each lasts until the next is opened. */
+typedef bool (*ScoreFileOpener)(void *context, size_t index, ScoreFile *file, Error *error);
+bool scores_read_each(size_t count, ScoreFileOpener open, void *context,
+                      const TableOptions *options, ScoreTable *table, Error *error);
+
+/* The same for files in memory. Each takes its own item of the option arm. */
 bool scores_read_files(const Text *files, size_t count, const TableOptions *options,
                        ScoreTable *table, Error *error);
 
 /* The same for a JSON request's value: an array of rows with null for missing, of {"arm", "task",
  * "score"} or of such triples, or an object of arms that are objects of tasks. A triple of three
  * numbers would be a dense row too, so its arm or its task must be a string. */
-bool scores_read_json(Text json, ScoreTable *table, Error *error);
+bool scores_read_json(Text json, bool minimizes, ScoreTable *table, Error *error);
 
 void scores_free(ScoreTable *table);
 

@@ -1,7 +1,6 @@
 #include "common/base/memory.h"
 #include "common/table/cells/npy.h"
-#include "common/table/scores/id_list.h"
-#include "common/table/scores/score_checks.h"
+#include "common/table/scores/odd_scores.h"
 #include "common/table/scores/scores_json.h"
 #include "common/table/scores/scores_table.h"
 
@@ -32,92 +31,69 @@ static bool read_npy(Text file, const TableOptions *options, ScoreTable *table, 
     return ok;
 }
 
-static bool read_one(Text file, const TableOptions *options, const char *arm, ScoreTable *table,
-                     Error *error) {
-    return (npy_is(file) ? read_npy(file, options, table, error)
-            : !table_options_given(options) && scores_json_matches(file)
-                ? scores_json_add(file, table, error)
-                : scores_table_add(file, options, arm, table, error)) &&
-           scores_finish(table, error);
-}
-
-/* The first file's columns stand for all. */
-static bool merge(ScoreTable *table, const ScoreTable *part, size_t number, Error *error) {
-    bool ok = !(table->by_position || part->by_position) ||
-              FAIL(error, ERROR_INVALID, "only files with ids can be joined");
-    for (uint32_t arm = 0; ok && arm < part->arms.count; arm++) {
-        uint32_t index = 0;
-        ok = ids_intern(&table->arms, ids_get(&part->arms, arm), &index, error) &&
-             scores_add(table, index, 0, NAN, error);
+bool scores_read_each(size_t count, ScoreFileOpener open, void *context,
+                      const TableOptions *options, ScoreTable *table, Error *error) {
+    *table = (ScoreTable){0};
+    RowWatch watch = {0};
+    bool ok = true;
+    ScoreFile file = {0};
+    for (size_t index = 0; ok && index < count; index++) {
+        if (!open(context, index, &file, error)) {
+            row_watch_free(&watch);
+            return false;
+        }
+        ok = (npy_is(file.content) ? read_npy(file.content, options, table, error)
+              : !table_options_given(options) && scores_json_matches(file.content)
+                  ? scores_json_add(file.content, table, error)
+                  : scores_table_add(file.content, options, file.arm, table, &watch, error)) &&
+             (!table->by_position || count == 1 ||
+              FAIL(error, ERROR_INVALID, "only files with ids can be joined"));
+        if (!ok && count > 1) {
+            error_locate(error, file.name == NULL ? "%sfile %zu" : "%s, file %zu",
+                         file.name == NULL ? "" : file.name, index + 1);
+        }
     }
-    for (size_t index = 0; ok && index < part->history.score_count; index++) {
-        const Score score = part->history.scores[index];
-        ok = scores_add_named(table, ids_get(&part->arms, score.arm),
-                              ids_get(&part->tasks, score.task), score.score, error);
+    ok = ok && scores_finish(table, error) &&
+         row_watch_check(&watch, table, options, REPEATS_AVERAGE, error) &&
+         odd_scores_check(table, options, error);
+    if (!ok && count == 1 && file.name != NULL) {
+        error_locate(error, "%s", file.name);
     }
-    for (size_t index = 0; ok && index < part->reading.warning_count; index++) {
-        Error warning = part->reading.warnings[index];
-        error_locate(&warning, "file %zu", number);
-        ok = reading_warn(&table->reading, &warning, error);
-    }
-    table->repeats_ids = table->repeats_ids || part->repeats_ids;
-    table->reading.rows += part->reading.rows;
-    table->reading.rows_left_out += part->reading.rows_left_out;
+    row_watch_free(&watch);
     return ok;
 }
 
-/* Reads the file again, with `narrower`, whose last columns to drop are sizes. */
-static bool leave_out_sizes(Text file, const TableOptions *narrower, size_t first_size,
-                            ScoreTable *table, Error *error) {
-    IdSample sizes = {0};
-    for (size_t index = first_size; index < narrower->drop.count; index++) {
-        id_sample_add(&sizes, text_of(narrower->drop.items[index]));
-    }
-    Error warning;
-    error_set(&warning, ERROR_INVALID,
-              "left out column %s, since by its name and its scale it is a size or a cost; if it "
-              "holds scores, rename it",
-              id_sample_finish(&sizes));
-    error_advise(&warning, ", and if not, the option {drop} leaves it out in silence");
-    ScoreTable narrow = {0};
-    const bool ok = read_one(file, narrower, NULL, &narrow, error) &&
-                    reading_warn(&narrow.reading, &warning, error) &&
-                    score_checks_run(&narrow, NULL, error);
-    scores_free(table);
-    *table = narrow;
-    return ok;
+typedef struct {
+    const Text *files;
+    const OptionList *arms;
+} FilesInMemory;
+
+static bool open_text(void *context, size_t index, ScoreFile *file, Error *error) {
+    (void)error;
+    const FilesInMemory *const given = context;
+    *file = (ScoreFile){given->files[index],
+                        given->arms->count > 0 ? given->arms->items[index] : NULL, NULL};
+    return true;
 }
 
 bool scores_read_files(const Text *files, size_t count, const TableOptions *options,
                        ScoreTable *table, Error *error) {
     *table = (ScoreTable){0};
-    const OptionList *const arms = &options->arm;
-    if (arms->count > 0 && arms->count != count) {
+    FilesInMemory given = {files, &options->arm};
+    if (options->arm.count > 0 && options->arm.count != count) {
         error_set(error, ERROR_INVALID, "there are %zu files and %zu arms for them", count,
-                  arms->count);
+                  options->arm.count);
         return FAIL_ADVISING(error, "; give the option {arm} once for each file");
     }
-    bool ok = true;
-    for (size_t index = 0; ok && index < count; index++) {
-        ScoreTable part = {0};
-        ok = (read_one(files[index], options, arms->count > 0 ? arms->items[index] : NULL,
-                       index == 0 ? table : &part, error) &&
-              (index == 0 || merge(table, &part, index + 1, error))) ||
-             (count > 1 && FAIL_AT(error, "file %zu", index + 1));
-        scores_free(&part);
-    }
-    TableOptions narrower = *options;
-    return ok && score_checks_run(table, count == 1 ? &narrower.drop : NULL, error) &&
-           (narrower.drop.count == options->drop.count ||
-            leave_out_sizes(files[0], &narrower, options->drop.count, table, error));
+    return scores_read_each(count, open_text, &given, options, table, error);
 }
 
 bool scores_read(Text file, const TableOptions *options, ScoreTable *table, Error *error) {
     return scores_read_files(&file, 1, options, table, error);
 }
 
-bool scores_read_json(Text json, ScoreTable *table, Error *error) {
+bool scores_read_json(Text json, bool minimizes, ScoreTable *table, Error *error) {
     *table = (ScoreTable){0};
     return scores_json_add(json, table, error) && scores_finish(table, error) &&
-           score_checks_run(table, NULL, error);
+           odd_scores_check(table, &(TableOptions){.minimizes = minimizes}, error);
 }

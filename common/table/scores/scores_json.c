@@ -78,10 +78,17 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
            FAIL_AT(error, "row %zu", index + 1);
 }
 
+typedef struct {
+    ScoreTable *table;
+    IdTable arms; /* of this file */
+} ArmMembers;
+
 static bool visit_arm(void *context, Text arm, json_t *tasks, Error *error) {
-    ScoreTable *const table = context;
-    const size_t index = table->arms.count;
-    bool ok = id_list_add(&table->arms, arm, error) &&
+    ArmMembers *const members = context;
+    ScoreTable *const table = members->table;
+    uint32_t index = 0;
+    bool ok = id_list_add(&members->arms, arm, error) &&
+              ids_intern(&table->arms, arm, &index, error) &&
               (json_is_object(tasks) ||
                FAIL(error, ERROR_INVALID, "expected an object of scores by task"));
     for (void *member = json_object_iter(tasks); ok && member != NULL;
@@ -91,17 +98,19 @@ static bool visit_arm(void *context, Text arm, json_t *tasks, Error *error) {
         double score = 0;
         ok = (id_check(id, error) && read_score(json_object_iter_value(member), &score, error) &&
               ids_intern(&table->tasks, id, &task, error) &&
-              scores_add(table, (uint32_t)index, task, score, error)) ||
+              scores_add(table, index, task, score, error)) ||
              FAIL_AT(error, "'%.*s'", TEXT_ARGS(id));
     }
-    table->history.arm_count = table->arms.count;
     return ok || FAIL_AT(error, "'%.*s'", TEXT_ARGS(arm));
 }
 
 bool scores_json_add(Text json, ScoreTable *table, Error *error) {
     table->reading.format = "json";
-    return json_text_is_object(json) ? json_read_members(json, visit_arm, table, error)
-                                     : json_read_items(json, visit_item, table, error);
+    ArmMembers members = {.table = table};
+    const bool ok = json_text_is_object(json) ? json_read_members(json, visit_arm, &members, error)
+                                              : json_read_items(json, visit_item, table, error);
+    ids_free(&members.arms);
+    return ok;
 }
 
 bool scores_json_matches(Text file) {

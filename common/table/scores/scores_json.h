@@ -7,7 +7,7 @@
 /* Whether a file without options is such a value. */
 bool scores_json_matches(Text file);
 
-/* Fills an empty table, as scores_read_json describes, but does not finish it. */
+/* Adds to a table, as scores_read_json describes, but does not finish it. */
 bool scores_json_add(Text json, ScoreTable *table, Error *error);
 
 #endif

@@ -1,8 +1,9 @@
 #include "common/table/scores/scores_table.h"
 
 #include "common/table/cells/table_columns.h"
+#include "common/table/cells/tools.h"
 #include "common/table/scores/grid.h"
-#include "common/table/scores/metric_watch.h"
+#include "common/table/scores/odd_scores.h"
 
 #include <math.h>
 
@@ -10,30 +11,45 @@ enum {
     WIDEST_LONG_TABLE = 4 /* that is likely to be mistaken for a dense one */
 };
 
-static bool add_dense_row(void *context, const Grid *grid, uint32_t row, const double *values,
-                          Error *error) {
+typedef struct {
+    ScoreTable *scores;
+    uint32_t *numbers; /* of the grid's columns, as tasks or arms */
+} DenseTable;
+
+static bool add_dense_row(void *context, const Grid *grid, Text id, uint32_t row,
+                          const GridValue *values, size_t count, Error *error) {
+    const DenseTable *const dense = context;
     const bool transposed = grid->options->arms_as_columns;
-    for (uint32_t index = 0; index < grid->width; index++) {
-        if (!scores_add(context, transposed ? index : row, transposed ? row : index, values[index],
-                        error)) {
-            return false;
-        }
+    bool ok =
+        ids_intern(transposed ? &dense->scores->tasks : &dense->scores->arms, id, &row, error);
+    for (size_t index = 0; ok && index < count; index++) {
+        const uint32_t column = dense->numbers[values[index].place];
+        ok = scores_add(dense->scores, transposed ? column : row, transposed ? row : column,
+                        values[index].value, error);
     }
-    return true;
+    return ok;
 }
 
 static bool read_dense(Grid *grid, ScoreTable *scores, Error *error) {
-    const bool transposed = grid->options->arms_as_columns;
-    scores->arms_are_columns = transposed;
-    if (!grid_choose_key(grid, error) || !grid_choose_values(grid, NO_COLUMN, error) ||
-        !grid_read_names(grid, transposed ? &scores->arms : &scores->tasks, error)) {
-        return false;
+    const bool transposed = scores->arms_are_columns = grid->options->arms_as_columns;
+    DenseTable dense = {scores, memory_new(grid->table.width, sizeof *dense.numbers, error)};
+    IdTable names = {0};
+    IdTable rows = {0};
+    bool ok = dense.numbers != NULL && grid_choose_key(grid, error) &&
+              grid_choose_values(grid, NO_COLUMN, error) && grid_read_names(grid, &names, error);
+    for (uint32_t index = 0; ok && index < names.count; index++) {
+        ok = ids_intern(transposed ? &scores->arms : &scores->tasks, ids_get(&names, index),
+                        &dense.numbers[index], error);
     }
-    if (grid_read_rows(grid, transposed ? &scores->tasks : &scores->arms, add_dense_row, scores,
-                       error)) {
-        return true;
+    const bool has_header = ok;
+    ok = ok && grid_read_rows(grid, &rows, add_dense_row, &dense, error);
+    ids_free(&names);
+    ids_free(&rows);
+    free(dense.numbers);
+    if (ok || !has_header) {
+        return ok;
     }
-    return error->kind == ERROR_INVALID && !transposed &&
+    return error->kind == ERROR_INVALID && !transposed && grid->table.format != TABLE_MARKDOWN &&
            (grid->width <= WIDEST_LONG_TABLE || grid->table.format == TABLE_JSON) &&
            FAIL_ADVISING(
                error,
@@ -46,14 +62,15 @@ typedef struct {
     const char *arm; /* of every row, or NULL */
     TableKey task;
     size_t score;
-    MetricWatch metrics;
+    RowWatch *watch;
 } LongTable;
 
 /* The column that is named like arms, or else the only one that is left. */
 static bool choose_arm_column(Grid *grid, Error *error) {
     Table *const table = &grid->table;
     size_t *const column = grid->key.columns;
-    if (!columns_guess(table, "arm", HOLDS_ARMS, column, error)) {
+    if (!columns_guess(table, "arm", HOLDS_ARMS, column, error) ||
+        (*column == NO_COLUMN && !columns_guess(table, "key", HOLDS_ARMS, column, error))) {
         return false;
     }
     size_t left = *column != NO_COLUMN;
@@ -88,7 +105,7 @@ static bool read_long_row(LongTable *source, ScoreTable *scores, Error *error) {
     if (grid_row_lacks(grid, source->score)) { /* it may be a note, so its ids are not taken */
         return true;
     }
-    if ((arm.data == NULL && !table_read_id(table, &grid->key, &arm, error)) ||
+    if ((arm.data == NULL && !grid_read_id(grid, &arm, error)) ||
         !ids_intern(&scores->arms, arm, &arm_index, error) ||
         !table_read_id(table, &source->task, &task, error) ||
         !ids_intern(&scores->tasks, task, &task_index, error)) {
@@ -99,7 +116,8 @@ static bool read_long_row(LongTable *source, ScoreTable *scores, Error *error) {
         return false;
     }
     return scores_add(scores, arm_index, task_index, score, error) &&
-           (isnan(score) || metric_watch_row(&source->metrics, table, score, error));
+           (isnan(score) || row_watch_add(source->watch, table, scores,
+                                          (uint64_t)arm_index << 32 | task_index, error));
 }
 
 static bool read_long(LongTable *source, ScoreTable *scores, Error *error) {
@@ -110,17 +128,13 @@ static bool read_long(LongTable *source, ScoreTable *scores, Error *error) {
                             : grid->key.count == 0 && !choose_arm_column(grid, error)) {
         return false;
     }
-    while (table_next(table, error)) {
-        if (table_ended(table)) {
-            return (table->rows > 0 || columns_refuse_no_rows(table, error)) &&
-                   metric_watch_judge(&source->metrics, table, scores, error) &&
-                   score_cells_warn(&grid->cells, &scores->reading, error);
-        }
-        if (!read_long_row(source, scores, error)) {
-            return table_locate(table, error);
-        }
+    bool ok = odd_scores_check_arrow(table_name(table, source->score), grid->options, error) &&
+              row_watch_start(source->watch, table, error);
+    while (ok && (ok = table_next(table, error)) && !table_ended(table)) {
+        ok = read_long_row(source, scores, error) || table_locate(table, error);
     }
-    return false;
+    return ok && (table->rows > 0 || columns_refuse_no_rows(table, error)) &&
+           score_cells_finish(&grid->cells, table, true, &scores->reading, error);
 }
 
 static bool refuse_shared_column(Error *error) {
@@ -135,7 +149,7 @@ static bool find_task_column(LongTable *source, Error *error) {
     if (options->task_column != NULL) {
         const TableKey *const arm = &source->grid->key;
         bool ok = columns_select(table, &options->task_column, 1, USE_TASK, task, error);
-        for (size_t part = 0; ok && part < arm->count; part++) {
+        for (size_t part = arm->has_label; ok && part < arm->count; part++) {
             ok = table->uses[arm->columns[part]] == USE_ARM || refuse_shared_column(error);
         }
         return ok;
@@ -148,22 +162,6 @@ static bool find_task_column(LongTable *source, Error *error) {
     task->count = task->columns[0] != NO_COLUMN;
     table_use_key(table, task, USE_TASK);
     return true;
-}
-
-static bool find_score_column(LongTable *source, const char *named, Error *error) {
-    Grid *const grid = source->grid;
-    Table *const table = &grid->table;
-    if (named != NULL) {
-        return columns_require(table, text_of(named), &source->score, error) &&
-               (table_is_free(table, source->score) || refuse_shared_column(error));
-    }
-    if (grid->cells.gold != NO_COLUMN) {
-        return columns_find(table, text_of("answer"), &source->score, error) &&
-               (source->score != grid->cells.gold || refuse_shared_column(error));
-    }
-    return columns_guess(table, "score", HOLDS_SCORES, &source->score, error) &&
-           (source->score == NO_COLUMN ||
-            score_cells_refuse_pay(&grid->cells, table, source->score, error));
 }
 
 /* The form is long where a column holds tasks. An empty task_column says that none does. */
@@ -186,33 +184,36 @@ static bool read_table(LongTable *source, ScoreTable *scores, Error *error) {
     if (source->arm != NULL && grid->key.count > 0) {
         return table_options_refuse("give {id_column} or {arm}, not both", error);
     }
-    if (!find_task_column(source, error) || !find_score_column(source, named, error)) {
+    if (!find_task_column(source, error) ||
+        !score_cells_find(&grid->cells, &grid->table, options, &source->score, error)) {
         return false;
     }
     if (source->task.count == 0 && !said_long && grid->cells.gold == NO_COLUMN) {
         return read_dense(grid, scores, error);
     }
-    if (source->task.count == 0 || source->score == NO_COLUMN) {
+    if (source->task.count == 0) {
         return columns_advise(&grid->table,
-                              grid->cells.gold == NO_COLUMN
-                                  ? "if each row is one score, name its columns in the options "
-                                    "{task_column} and {score_column}; if each row is a task, set "
-                                    "{arms_as_columns}"
-                                  : "if each row is one answer, name its columns in the options "
-                                    "{task_column} and {answer_column}; if each row is a task, set "
-                                    "{arms_as_columns}",
+                              "if each row is one trial, name the column of tasks in the option "
+                              "{task_column}; if each row is a task, set {arms_as_columns}",
                               error);
+    }
+    if (source->score == NO_COLUMN) {
+        return score_cells_refuse_none(&grid->cells, &grid->table, true, error);
     }
     table_use(&grid->table, source->score, USE_VALUES);
     return read_long(source, scores, error);
 }
 
 bool scores_table_add(Text file, const TableOptions *options, const char *arm, ScoreTable *scores,
-                      Error *error) {
+                      RowWatch *watch, Error *error) {
+    ToolOptions tool;
+    if (!tool_options(options, file, false, &tool, error)) {
+        return false;
+    }
+    scores->is_table = true;
     Grid grid;
-    LongTable source = {.grid = &grid, .arm = arm};
-    const bool ok = grid_open(&grid, file, options, TABLE_OF_SCORES, error) &&
+    LongTable source = {.grid = &grid, .arm = arm, .watch = watch};
+    const bool ok = grid_open(&grid, file, &tool.options, TABLE_OF_SCORES, error) &&
                     read_table(&source, scores, error);
-    metric_watch_free(&source.metrics);
     return grid_close(&grid, ok, &scores->reading, error);
 }

@@ -2,10 +2,10 @@
 #ifndef BLINDPICK_SCORES_SCORES_TABLE_H
 #define BLINDPICK_SCORES_SCORES_TABLE_H
 
-#include "common/table/scores/scores.h"
+#include "common/table/scores/row_watch.h"
 
-/* Fills an empty table, but does not finish it. `arm` is NULL, or the arm of every row. */
+/* Adds a file's scores, but does not finish the table. `arm` is NULL, or the arm of every row. */
 bool scores_table_add(Text file, const TableOptions *options, const char *arm, ScoreTable *scores,
-                      Error *error);
+                      RowWatch *watch, Error *error);
 
 #endif

@@ -177,6 +177,8 @@ static bool take_table_row(const FeedbackReader *reader, FeedbackTable *source, 
     Error problem;
     if (feedback_table_read(source, &read, &problem)) {
         problem.kind = ERROR_NONE;
+    } else {
+        feedback_rename_options(&problem);
     }
     FeedbackRow row = {.line = (uint32_t)source->table.row.line,
                        .round = read.round,
@@ -192,29 +194,57 @@ static double score_of(const FeedbackRow *row) {
     return row->problem == ERROR_NONE && !reward_is_failure(row->reward) ? row->reward : NAN;
 }
 
-static bool describe_table(FeedbackRows *rows, const FeedbackTable *source, Error *error) {
-    double *const rewards = memory_new(rows->count, sizeof *rewards, error);
-    for (size_t index = 0; rewards != NULL && index < rows->count; index++) {
-        rewards[index] = score_of(&rows->rows[index]);
+/* Rows for one trial become one: the last of events, and otherwise their mean. */
+static bool merge_repeats(FeedbackRows *rows, Error *error) {
+    IdTable trials = {0};
+    Buffer trial = {0};
+    double *const counts = memory_new(rows->count, sizeof *counts, error);
+    bool ok = counts != NULL;
+    for (size_t index = 0; ok && index < rows->count; index++) {
+        const FeedbackRow row = rows->rows[index];
+        const size_t known = trials.count;
+        uint32_t first = 0;
+        const uint64_t numbers[] = {row.round, row.task.size,
+                                    row.problem == ERROR_NONE ? 0 : row.row};
+        buffer_truncate(&trial, 0);
+        buffer_add(&trial, numbers, sizeof numbers);
+        buffer_add(&trial, row.task.data, row.task.size);
+        buffer_add(&trial, row.arm.data, row.arm.size);
+        ok = buffer_ok(&trial, error) && ids_intern(&trials, buffer_text(&trial), &first, error);
+        if (ok && (first == known || rows->replaces || counts[first] == 0)) {
+            rows->rows[first] = row;
+            counts[first] = !isnan(score_of(&row));
+        } else if (ok && !isnan(score_of(&row))) {
+            rows->rows[first].reward += (row.reward - rows->rows[first].reward) / ++counts[first];
+        }
     }
-    const bool ok = rewards != NULL &&
-                    feedback_table_describe(source, rewards, rows->count, &rows->reading, error);
-    free(rewards);
-    rows->skipped += rows->reading.rows_left_out;
+    rows->count = ok ? trials.count : rows->count;
+    ids_free(&trials);
+    buffer_free(&trial);
+    free(counts);
     return ok;
 }
 
 static bool read_table(const FeedbackReader *reader, Error *error) {
     const FeedbackSource *const given = reader->source;
+    FeedbackRows *const rows = reader->rows;
     FeedbackTable source;
-    bool ok = feedback_table_open(&source, given->body, &given->layout, given->observed, error) &&
+    bool ok = feedback_table_open(&source, given->body, &given->layout, given->observed,
+                                  &rows->doubts, error) &&
               table_next(&source.table, error);
     while (ok && !table_ended(&source.table)) {
         ok = take_table_row(reader, &source, error) && table_next(&source.table, error);
     }
-    ok = ok && describe_table(reader->rows, &source, error);
+    rows->replaces = source.tool.options.is_event;
+    ok = ok && feedback_table_describe(&source, &rows->reading, error) &&
+         (!(rows->replaces || row_watch_averages(&rows->doubts.watch)) ||
+          merge_repeats(rows, error));
+    rows->skipped += rows->reading.rows_left_out;
+    if (rows->replaces) { /* a sender of events cannot mend them, and stops if it is refused */
+        feedback_doubts_free(&rows->doubts);
+    }
     feedback_table_close(&source);
-    return ok;
+    return ok || feedback_rename_options(error);
 }
 
 static bool is_table(const FeedbackSource *source) {
@@ -286,5 +316,6 @@ void feedback_rows_free(FeedbackRows *rows) {
     free(rows->rows);
     arena_free(&rows->texts);
     reading_free(&rows->reading);
+    feedback_doubts_free(&rows->doubts);
     *rows = (FeedbackRows){0};
 }

@@ -33,6 +33,8 @@ typedef struct {
     size_t skipped;
     Reading reading;
     const char *id; /* of the schedule that JSON rows say they are for, or NULL */
+    bool replaces;  /* they are events, and a later one corrects an earlier */
+    FeedbackDoubts doubts;
     /* private */
     size_t capacity;
     size_t bad_count;

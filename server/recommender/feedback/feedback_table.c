@@ -4,77 +4,94 @@
 #include "common/estimate/summary/reward.h"
 #include "common/table/cells/csv_write.h"
 #include "common/table/cells/table_columns.h"
-#include "common/table/scores/column_checks.h"
+#include "common/table/scores/odd_scores.h"
 
 #include <math.h>
+#include <xxhash.h>
 
-/* The usual names of each column. All but the first are other people's words, such as the results
- * page's, and count only in a file that calls its rewards so too: task,trial,reward has no rounds.
- */
-static const char *const ROUND_NAMES[] = {"round", "trial", NULL};
-static const char *const TASK_NAMES[] = {"task", NULL};
-static const char *const ARM_NAMES[] = {"arm", "candidate", "worker", "model", NULL};
-static const char *const REWARD_NAMES[] = {"reward", "score", NULL};
+static const char *const OWN_NAMES[][2] = {
+    {"id_column", "arm_column"}, {"score_column", "reward_column"}, {"score_map", "reward_map"}};
+
+bool feedback_rename_options(Error *error) {
+    const Error plain = *error;
+    size_t copied = 0;
+    error_set(error, plain.kind, "%s", "");
+    for (const ErrorOption *option = plain.options; option < plain.options + plain.option_count;
+         option++) {
+        const char *name = option->name;
+        for (size_t index = 0; index < COUNT_OF(OWN_NAMES); index++) {
+            name = strcmp(name, OWN_NAMES[index][0]) == 0 ? OWN_NAMES[index][1] : name;
+        }
+        error_append(error, "%.*s", (int)(option->start - copied), plain.detail + copied);
+        const size_t start = strlen(error->detail);
+        error_append(error, "%s", name);
+        error_mark_option(error, name, start, strlen(name));
+        copied = (size_t)option->start + option->length;
+    }
+    error_append(error, "%s", plain.detail + copied);
+    return false;
+}
 
 bool feedback_layout_names_columns(const FeedbackLayout *layout) {
     return layout->round_column != NULL || layout->task_column != NULL ||
            layout->arm_column != NULL || layout->reward_column != NULL || layout->arm != NULL ||
            layout->reward_map != NULL || layout->answer_column != NULL ||
-           layout->gold_column != NULL || layout->where != NULL;
+           layout->gold_column != NULL || layout->tool != NULL || layout->where != NULL ||
+           layout->drop != NULL || layout->keep != NULL;
 }
 
-static bool find_column(const Table *table, const char *given, const char *const *usual,
-                        bool other_words, size_t *column, Error *error) {
-    *column = NO_COLUMN;
+/* How a column is found where no option names it. */
+typedef struct {
+    const char *name;
+    const char *other; /* the results page's word */
+    ColumnRole role;
+    ColumnUse use;
+} UsualColumn;
+
+static const UsualColumn ROUND = {"round", "trial", HOLDS_OTHER, USE_ROUND};
+static const UsualColumn TASK = {"task", NULL, HOLDS_TASKS, USE_TASK};
+static const UsualColumn ARM = {"arm", "candidate", HOLDS_ARMS, USE_ARM};
+
+static bool find_key(Table *table, const char *given, const UsualColumn *usual, bool other_words,
+                     TableKey *key, Error *error) {
     if (given != NULL) {
-        return given[0] == '\0' || columns_require(table, text_of(given), column, error);
+        return given[0] == '\0' || columns_select(table, &given, 1, usual->use, key, error);
     }
-    bool ok = true;
-    for (size_t index = 0;
-         ok && *column == NO_COLUMN && usual[index] != NULL && (index == 0 || other_words);
-         index++) {
-        ok = columns_find(table, text_of(usual[index]), column, error);
+    size_t *const column = key->columns;
+    bool ok = columns_find(table, text_of(usual->name), column, error);
+    if (ok && *column == NO_COLUMN && other_words && usual->other != NULL) {
+        ok = columns_find(table, text_of(usual->other), column, error);
     }
+    if (ok && *column == NO_COLUMN && other_words && usual->role != HOLDS_OTHER) {
+        ok = columns_guess(table, usual->name, usual->role, column, error);
+    }
+    key->count = ok && *column != NO_COLUMN;
+    table_use_key(table, key, usual->use);
     return ok;
 }
 
-static bool find_key(Table *table, const char *given, const char *const *usual, bool other_words,
-                     ColumnUse use, TableKey *key, Error *error) {
-    if (given != NULL && given[0] != '\0') {
-        return columns_select(table, &given, 1, use, key, error);
-    }
-    const bool ok = find_column(table, given, usual, other_words, key->columns, error);
-    key->count = key->columns[0] != NO_COLUMN;
-    table_use_key(table, key, use);
-    return ok;
-}
-
-static bool find_reward(FeedbackTable *source, const FeedbackLayout *layout, bool *other_words,
-                        Error *error) {
-    const Table *const table = &source->table;
-    if (layout->gold_column != NULL) {
-        const char *const name = layout->answer_column == NULL ? "answer" : layout->answer_column;
-        return columns_require(table, text_of(name), &source->reward, error) &&
-               (source->reward != source->cells.gold ||
-                table_options_refuse("{answer_column} and {gold_column} must differ", error));
-    }
-    if (!find_column(table, layout->reward_column, REWARD_NAMES, false, &source->reward, error)) {
+/* Other people's words for a round or an arm count only in a file that does not call its scores
+ * "reward": task,trial,reward has no rounds. */
+static bool find_reward(FeedbackTable *source, bool *other_words, Error *error) {
+    Table *const table = &source->table;
+    TableOptions *const options = &source->tool.options;
+    const bool is_named = options->score_column != NULL || options->gold_column != NULL;
+    size_t own = NO_COLUMN;
+    size_t hit = NO_COLUMN;
+    if (!is_named && (!columns_find(table, text_of("reward"), &own, error) ||
+                      !columns_find(table, text_of("HITId"), &hit, error))) {
         return false;
     }
-    *other_words = source->reward == NO_COLUMN && layout->reward_column == NULL;
-    if (*other_words && !find_column(table, NULL, REWARD_NAMES, true, &source->reward, error)) {
+    source->reward = hit == NO_COLUMN ? own : NO_COLUMN;
+    if (source->reward == NO_COLUMN &&
+        !score_cells_find(&source->cells, table, options, &source->reward, error)) {
         return false;
     }
-    if (source->reward == NO_COLUMN) {
-        /* JSON Lines of nothing but failures have no other key. */
-        *other_words = false;
-        return (table->format == TABLE_JSON && source->failed != NO_COLUMN) ||
-               columns_advise(table,
-                              "there is no column 'reward' or 'score': name one in {reward_column}",
-                              error);
-    }
-    return layout->reward_column != NULL ||
-           score_cells_refuse_pay(&source->cells, table, source->reward, error);
+    *other_words = !is_named && own == NO_COLUMN && source->reward != NO_COLUMN;
+    /* JSON Lines of nothing but failures have no other key. */
+    return source->reward != NO_COLUMN ||
+           (table->format == TABLE_JSON && source->failed != NO_COLUMN) ||
+           score_cells_refuse_none(&source->cells, table, false, error);
 }
 
 /* The JSON export says "status". Other files use that word for their own ends, so it takes the
@@ -91,18 +108,22 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
                          Error *error) {
     Table *const table = &source->table;
     bool other_words = false;
+    const TableOptions *const options = &source->tool.options;
+    const char *const arm_column = layout->arm != NULL ? "" : options->id_column.items[0];
+    TableKey round = {0};
+    source->arm.has_label = options->label != NULL;
     if (!columns_find(table, text_of("failed"), &source->failed, error) ||
-        !find_reward(source, layout, &other_words, error) ||
-        !find_column(table, observed ? "" : layout->round_column, ROUND_NAMES, other_words,
-                     &source->round, error) ||
-        !find_key(table, layout->task_column, TASK_NAMES, other_words, USE_TASK, &source->task,
+        !find_reward(source, &other_words, error) ||
+        !find_key(table, observed ? "" : layout->round_column, &ROUND, other_words, &round,
                   error) ||
-        !find_key(table, layout->arm != NULL ? "" : layout->arm_column, ARM_NAMES, other_words,
-                  USE_ARM, &source->arm, error) ||
+        !find_key(table, options->task_column, &TASK, round.count == 0, &source->task, error) ||
+        !columns_select(table, &options->label, source->arm.has_label, USE_ARM, &source->arm,
+                        error) ||
+        !find_key(table, arm_column, &ARM, other_words || observed, &source->arm, error) ||
         !find_status(table, &source->status, error)) {
         return false;
     }
-    table_use(table, source->round, USE_ROUND);
+    source->round = round.count > 0 ? round.columns[0] : NO_COLUMN;
     table_use(table, source->status, USE_STATUS);
     table_use(table, source->failed, USE_STATUS);
     table_use(table, source->reward, USE_VALUES);
@@ -129,19 +150,31 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
                           error);
 }
 
+static bool read_list(const char *name, const json_t *given, TableOptions *options, Error *error) {
+    const size_t count = json_is_array(given) ? json_array_size(given) : given != NULL;
+    for (size_t index = 0; index < count; index++) {
+        const json_t *const item = json_is_array(given) ? json_array_get(given, index) : given;
+        if (!table_options_set(options, name, json_string_value(item), error)) {
+            return FAIL_AT(error, "'%s'", name);
+        }
+    }
+    return true;
+}
+
 static bool read_options(const FeedbackLayout *layout, TableOptions *options, Error *error) {
-    *options = (TableOptions){.score_column = layout->reward_column,
+    *options = (TableOptions){.id_column = {{layout->arm_column}, layout->arm_column != NULL},
+                              .arm = {{layout->arm}, layout->arm != NULL},
+                              .task_column = layout->task_column,
+                              .score_column = layout->reward_column,
                               .score_map = layout->reward_map,
                               .answer_column = layout->answer_column,
                               .gold_column = layout->gold_column,
+                              .tool = layout->tool,
                               .dialect = layout->dialect};
-    const json_t *const where = layout->where;
-    const size_t count = json_is_array(where) ? json_array_size(where) : where != NULL;
-    for (size_t index = 0; index < count; index++) {
-        const json_t *const item = json_is_array(where) ? json_array_get(where, index) : where;
-        if (!table_options_set(options, "where", json_string_value(item), error)) {
-            return FAIL_AT(error, "'where'");
-        }
+    if (!read_list("where", layout->where, options, error) ||
+        !read_list("drop", layout->drop, options, error) ||
+        !read_list("keep", layout->keep, options, error)) {
+        return false;
     }
     if (layout->arm != NULL && layout->arm_column != NULL) {
         return table_options_refuse("give {arm_column} or {arm}, not both", error);
@@ -149,22 +182,23 @@ static bool read_options(const FeedbackLayout *layout, TableOptions *options, Er
     return layout->arm == NULL || id_check(text_of(layout->arm), error) || FAIL_AT(error, "'arm'");
 }
 
-static const char *or_usual(const char *given, const char *const *usual) {
-    return given == NULL ? usual[0] : given;
-}
-
 bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout *layout,
-                         bool observed, Error *error) {
-    *source = (FeedbackTable){.only_arm = layout->arm};
-    const char *const names[] = {or_usual(layout->round_column, ROUND_NAMES),
-                                 or_usual(layout->task_column, TASK_NAMES),
-                                 or_usual(layout->arm_column, ARM_NAMES), ROUND_NAMES[1], NULL};
-    TableOptions options;
-    return read_options(layout, &options, error) &&
-           table_open(&source->table, file, &options, names, error) &&
-           columns_filter(&source->table, &options.where, error) &&
-           score_cells_open(&source->cells, &source->table, &options, "reward", error) &&
-           find_columns(source, layout, observed, error);
+                         bool observed, FeedbackDoubts *doubts, Error *error) {
+    *source = (FeedbackTable){.doubts = doubts, .observed = observed, .only_arm = layout->arm};
+    const char *const names[] = {layout->round_column == NULL ? ROUND.name : layout->round_column,
+                                 ROUND.other, TASK.name, ARM.name, NULL};
+    Table *const table = &source->table;
+    const TableOptions *const options = &source->tool.options;
+    TableOptions given;
+    return read_options(layout, &given, error) &&
+           tool_options(&given, file, !observed, &source->tool, error) &&
+           table_open(table, file, options, names, error) &&
+           columns_filter(table, &options->where, error) &&
+           columns_select(table, options->drop.items, options->drop.count, USE_DROPPED, NULL,
+                          error) &&
+           score_cells_open(&source->cells, table, options, error) &&
+           find_columns(source, layout, observed, error) &&
+           row_watch_start(&doubts->watch, table, error);
 }
 
 void feedback_table_close(FeedbackTable *source) {
@@ -213,7 +247,9 @@ static bool read_id(FeedbackTable *source, const TableKey *key, Buffer *space, T
                     Error *error) {
     Table *const table = &source->table;
     buffer_truncate(space, 0);
-    if (key->count == 1 && table->format == TABLE_DELIMITED) {
+    if (key->count == 1 && table->format == TABLE_DELIMITED &&
+        (source->status != NO_COLUMN ||
+         table_cell(table, key->columns[0]).size <= LIMIT_ID_BYTES + 1)) {
         csv_unguard(space, table_cell(table, key->columns[0]), source->status != NO_COLUMN);
     } else if (table_read_key(table, key, id, error)) {
         buffer_add(space, id->data, id->size);
@@ -231,8 +267,9 @@ static bool read_reward(FeedbackTable *source, double *reward, Error *error) {
     Table *const table = &source->table;
     const Text cell = table_cell(table, source->reward);
     const Text failed = table_cell(table, source->failed);
-    if (cell.size == 0 &&
-        (cells_agree(failed, text_of("true")) || cells_agree(failed, text_of("1")))) {
+    if (score_cells_failed(&source->cells, table) ||
+        (cell.size == 0 &&
+         (cells_agree(failed, text_of("true")) || cells_agree(failed, text_of("1"))))) {
         *reward = REWARD_FAILED;
         return true;
     }
@@ -252,6 +289,22 @@ static bool read_reward(FeedbackTable *source, double *reward, Error *error) {
     return true;
 }
 
+/* Scheduled trials share no task as a rule, so they are judged as one column. An export is ours. */
+static bool watch_row(FeedbackTable *source, const ExportedReward *row, Error *error) {
+    if (reward_is_failure(row->reward) || source->status != NO_COLUMN) {
+        return true;
+    }
+    FeedbackDoubts *const doubts = source->doubts;
+    const Text arm = row->arm.data == NULL ? text_of("") : row->arm;
+    const Text task = row->task.data == NULL ? text_of("") : row->task;
+    const uint64_t trial = XXH3_64bits_withSeed(
+        arm.data, arm.size, XXH3_64bits_withSeed(task.data, task.size, row->round));
+    return scores_add_named(&doubts->scores, arm,
+                            source->observed ? task : table_name(&source->table, source->reward),
+                            row->reward, error) &&
+           row_watch_add(&doubts->watch, &source->table, &doubts->scores, trial, error);
+}
+
 bool feedback_table_read(FeedbackTable *source, ExportedReward *row, Error *error) {
     *row = (ExportedReward){.reward = NAN, .arm = text_of(source->only_arm)};
     bool counts = false;
@@ -262,19 +315,41 @@ bool feedback_table_read(FeedbackTable *source, ExportedReward *row, Error *erro
             (read_round(&source->table, source->round, &row->round, error) &&
              read_id(source, &source->task, &source->ids[0], &row->task, error) &&
              (source->only_arm != NULL ||
-              read_id(source, &source->arm, &source->ids[1], &row->arm, error))));
+              read_id(source, &source->arm, &source->ids[1], &row->arm, error)) &&
+             watch_row(source, row, error)));
 }
 
-bool feedback_table_describe(const FeedbackTable *source, const double *rewards, size_t count,
-                             Reading *reading, Error *error) {
-    const Table *const table = &source->table;
-    if (source->reward == NO_COLUMN) {
-        return table_describe(table, reading, error);
+bool feedback_table_describe(const FeedbackTable *source, Reading *reading, Error *error) {
+    return table_describe(&source->table, reading, error) &&
+           score_cells_finish(&source->cells, &source->table, false, reading, error);
+}
+
+bool feedback_doubts_settle(FeedbackDoubts *doubts, const FeedbackLayout *layout, bool minimizes,
+                            Reading *reading, Error *error) {
+    ScoreTable *const scores = &doubts->scores;
+    if (scores->history.score_count == 0) {
+        return true;
     }
-    const ScoreColumn column = {table_name(table, source->reward), "reward", rewards, count,
-                                .has_others = source->status == NO_COLUMN &&
-                                              memchr(table->uses, USE_NONE, table->width)};
-    return table_describe(table, reading, error) &&
-           score_cells_warn(&source->cells, reading, error) &&
-           column_checks_run(&column, reading, error);
+    TableOptions options;
+    bool ok = read_options(layout, &options, error);
+    options.minimizes = minimizes;
+    scores->is_table = scores->repeats_ids = true;
+    scores->reading = *reading;
+    ok = ok && row_watch_check(&doubts->watch, scores, &options, REPEATS_CONFLICT, error) &&
+         odd_scores_check(scores, &options, error);
+    *reading = scores->reading;
+    scores->reading = (Reading){0};
+    for (size_t index = 0; index < reading->warning_count; index++) {
+        feedback_rename_options(&reading->warnings[index]);
+    }
+    if (ok) {
+        feedback_doubts_free(doubts);
+    }
+    return ok || feedback_rename_options(error);
+}
+
+void feedback_doubts_free(FeedbackDoubts *doubts) {
+    scores_free(&doubts->scores);
+    row_watch_free(&doubts->watch);
+    *doubts = (FeedbackDoubts){0};
 }

@@ -2,6 +2,8 @@
 #ifndef BLINDPICK_FEEDBACK_FEEDBACK_TABLE_H
 #define BLINDPICK_FEEDBACK_FEEDBACK_TABLE_H
 
+#include "common/table/cells/tools.h"
+#include "common/table/scores/row_watch.h"
 #include "common/table/scores/score_cells.h"
 #include "server/recommender/feedback/feedback_csv.h"
 
@@ -15,7 +17,10 @@ typedef struct {
     const char *reward_map;
     const char *answer_column;
     const char *gold_column;
-    json_t *where; /* COLUMN=VALUE, or an array of such strings */
+    const char *tool;
+    json_t *where; /* each of these three is a string, or an array of them */
+    json_t *drop;
+    json_t *keep;
     Dialect dialect;
 } FeedbackLayout;
 
@@ -30,6 +35,9 @@ typedef struct {
     {.name = "reward_map", .string = &(layout).reward_map},                                        \
     {.name = "answer_column", .string = &(layout).answer_column},                                  \
     {.name = "gold_column", .string = &(layout).gold_column},                                      \
+    {.name = "tool", .string = &(layout).tool},                                                    \
+    {.name = "drop", .value = &(layout).drop},                                                     \
+    {.name = "keep", .value = &(layout).keep},                                                     \
     {.name = "where", .value = &(layout).where},                                                   \
     {.name = "separator", .string = &(layout).dialect.separator},                                  \
     {.name = "decimal", .string = &(layout).dialect.decimal}
@@ -38,9 +46,18 @@ typedef struct {
 /* Whether anything but the dialect is set. */
 bool feedback_layout_names_columns(const FeedbackLayout *layout);
 
+/* What a table's rows have shown, kept until the experiment's goal is known. Start from {0}. */
+typedef struct {
+    ScoreTable scores;
+    RowWatch watch;
+} FeedbackDoubts;
+
 typedef struct {
     Table table;
+    ToolOptions tool;
     /* private */
+    FeedbackDoubts *doubts;
+    bool observed;
     const char *only_arm;
     ScoreCells cells;
     size_t round; /* NO_COLUMN, or an empty key, for each that the file lacks */
@@ -54,15 +71,24 @@ typedef struct {
 
 /* `observed` rows have an arm and a task, and no round. Close it also after a failure. */
 bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout *layout,
-                         bool observed, Error *error);
+                         bool observed, FeedbackDoubts *doubts, Error *error);
 void feedback_table_close(FeedbackTable *source);
 
 /* Reads the table's current row. Its reward is NaN where it has none that counts, and its texts
  * last until the next row. The error does not name the line. */
 bool feedback_table_read(FeedbackTable *source, ExportedReward *row, Error *error);
 
-/* After the last row: describes the table, and warns where `rewards` do not look like scores. */
-bool feedback_table_describe(const FeedbackTable *source, const double *rewards, size_t count,
-                             Reading *reading, Error *error);
+/* After the last row. */
+bool feedback_table_describe(const FeedbackTable *source, Reading *reading, Error *error);
+
+/* Refuses the rows, or adds to the warnings of `reading`, as for a history. Once they have passed,
+ * it does nothing. */
+bool feedback_doubts_settle(FeedbackDoubts *doubts, const FeedbackLayout *layout, bool minimizes,
+                            Reading *reading, Error *error);
+void feedback_doubts_free(FeedbackDoubts *doubts);
+
+/* The reader names its options as a history's. This gives them feedback's names, and returns false.
+ */
+bool feedback_rename_options(Error *error);
 
 #endif

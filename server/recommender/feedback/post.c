@@ -122,8 +122,12 @@ static bool take_rows(void *context, Change *change, Error *error) {
         remarks_start(&posting->problems);
         remarks_start(&posting->doubts);
     }
-    return change_expect_id(change, posting->batch.id, error) && judge_rows(posting, error) &&
-           write_receipt(posting, error) &&
+    const bool minimizes =
+        posting->batch.joiner.experiment->schedule.log.settings.goal == GOAL_MINIMIZE;
+    return change_expect_id(change, posting->batch.id, error) &&
+           feedback_doubts_settle(&posting->rows.doubts, &posting->source.layout, minimizes,
+                                  &posting->rows.reading, error) &&
+           judge_rows(posting, error) && write_receipt(posting, error) &&
            (posting->dry_run || intake_store(&posting->batch, change, error));
 }
 
@@ -137,6 +141,7 @@ static bool read_rows(void *context, Error *error) {
         return FAIL(error, ERROR_INVALID, "the rows and the query give different values of 'id'");
     }
     posting->batch.id = id != NULL ? id : posting->batch.id;
+    posting->batch.joiner.replaces |= posting->rows.replaces;
     posting->batch.rows = posting->rows.rows;
     posting->batch.count = posting->rows.count;
     return intake_start(&posting->batch, error);

@@ -1,0 +1,473 @@
+#include "common/table/scores/odd_scores.h"
+
+#include "common/base/arena.h"
+#include "common/base/order.h"
+#include "common/table/cells/column_names.h"
+#include "common/table/scores/grid.h"
+#include "common/table/scores/id_list.h"
+#include "common/table/scores/leader.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    FEW_TASKS = 64, /* among more, some are tiny or contrary by chance */
+    MOST_ARMS_COMPARED = 2000,
+    LEAST_TO_JUDGE = 3
+};
+
+/* Real tables' tasks differ a hundredfold, but by degrees. These are gaps with no task in them. */
+static const double OTHER_SCALE = 3;
+static const double OTHER_SPREAD = 6;
+static const double FAR_SCALE = 10;
+static const double OTHER_UNITS = 50;
+
+static const double STRONG_LINK = 0.7; /* a correlation */
+
+/* The scores of one task or one arm, without those that are doubted already. */
+typedef struct {
+    double count;
+    double sum;
+    double low;
+    double high;
+    double least; /* above 0 */
+    double fractions;
+    double doublings; /* the sum of the binary exponents of those above 0 */
+    double positives;
+    bool is_odd;
+} Line;
+
+typedef struct {
+    Rereading other;
+    const History *history;
+    bool of_arms; /* what the lines are */
+    const IdTable *names;
+    Line *lines;
+    size_t count;
+    Arena arena;
+} Inspection;
+
+static bool is_kept(const TableOptions *options, Text name) {
+    bool is_kept = false;
+    for (size_t index = 0; !is_kept && index < options->keep.count; index++) {
+        const char *at = options->keep.items[index];
+        is_kept = strcmp(at, "*") == 0 || cells_agree(text_of(at), name);
+        for (; !is_kept && *at != '\0'; at += strcspn(at, ","), at += *at == ',') {
+            is_kept = cells_agree((Text){at, strcspn(at, ",")}, name);
+        }
+    }
+    return is_kept;
+}
+
+bool odd_scores_check_arrow(Text name, const TableOptions *options, Error *error) {
+    const char *const arrow = options->minimizes ? "↑" : "↓";
+    if (memmem(name.data, name.size, arrow, strlen(arrow)) == NULL || is_kept(options, name)) {
+        return true;
+    }
+    error_set(error, ERROR_INVALID,
+              "the %s in '%.*s' says that %s is better; set the goal to %s, or leave out the "
+              "columns that point against it",
+              arrow, TEXT_ARGS(name), options->minimizes ? "higher" : "lower",
+              options->minimizes ? "maximize" : "minimize");
+    return FAIL_ADVISING(error, " with the option {drop}");
+}
+
+static size_t line_of(const Inspection *look, size_t index) {
+    return look->of_arms ? look->history->scores[index].arm : look->history->scores[index].task;
+}
+
+static void line_add(Line *line, double value) {
+    if (!isnan(value)) {
+        line->low = line->count == 0 || value < line->low ? value : line->low;
+        line->high = line->count++ == 0 || value > line->high ? value : line->high;
+        line->least = value > 0 && (line->least == 0 || value < line->least) ? value : line->least;
+        line->sum += value;
+        line->doublings += value > 0 ? ilogb(value) : 0;
+        line->positives += value > 0;
+        line->fractions += value != floor(value);
+    }
+}
+
+static void profile(Inspection *look, bool of_arms) {
+    look->of_arms = of_arms;
+    look->names = of_arms ? &look->other.table->arms : &look->other.table->tasks;
+    look->count = look->names->count;
+    memset(look->lines, 0, look->count * sizeof *look->lines);
+    for (size_t index = 0; index < look->history->score_count; index++) {
+        line_add(&look->lines[line_of(look, index)], reread_score(&look->other, index));
+    }
+}
+
+/* Names the lines that are marked odd, and reads on without them. */
+static bool doubt_lines(Inspection *look, bool is_certain, const char *what) {
+    const ScoreTable *const table = look->other.table;
+    IdSample odd = {0};
+    IdSample rest = {0};
+    for (uint32_t index = 0; index < look->count; index++) {
+        Line *const line = &look->lines[index];
+        const Text name = ids_get(look->names, index);
+        line->is_odd = line->is_odd && !is_kept(look->other.options, name);
+        if (line->count > 0 && (line->is_odd || rest.count < LEAST_TO_JUDGE)) {
+            id_sample_add(line->is_odd ? &odd : &rest, name);
+        }
+    }
+    if (odd.count == 0 || !reread_start(&look->other)) {
+        return odd.count == 0;
+    }
+    for (size_t index = 0; index < look->history->score_count; index++) {
+        if (look->lines[line_of(look, index)].is_odd) {
+            look->other.scores[index] = NAN;
+        }
+    }
+    const bool are_columns =
+        table->is_table && !table->repeats_ids && look->of_arms == table->arms_are_columns;
+    Error doubt;
+    error_set(&doubt, ERROR_INVALID, "%s %s %s",
+              are_columns     ? "column"
+              : look->of_arms ? "arm"
+                              : "task",
+              id_sample_finish(&odd), what);
+    if (rest.count > 0) {
+        error_append(&doubt, " (among those are %.150s)", id_sample_finish(&rest));
+    }
+    error_advise(&doubt, are_columns ? "; name what holds no scores in the option {drop}"
+                                     : "; leave out what holds no scores with the option {where}");
+    error_advise(&doubt, ", or if these are scores name them in {keep}");
+    profile(look, look->of_arms);
+    return reread_settle(&look->other, is_certain, &doubt);
+}
+
+static void describe_score(const Inspection *look, size_t index, Error *doubt) {
+    const ScoreTable *const table = look->other.table;
+    const Score score = look->history->scores[index];
+    const char *const arm = ids_get(&table->arms, score.arm).data;
+    error_set(doubt, ERROR_INVALID, "%s%.100s%s has %.6g under '%.100s'",
+              *arm == '\0' ? "a row" : "arm '", arm, *arm == '\0' ? "" : "'", score.score,
+              ids_get(&table->tasks, score.task).data);
+}
+
+/* One whole number below 0 among scores that are not, such as -1 where a judge failed. */
+static bool find_mark(Inspection *look) {
+    const History *const history = look->history;
+    Line below = {0};
+    Line rest = {0};
+    size_t first = 0;
+    for (size_t index = 0; index < history->score_count; index++) {
+        first = below.count == 0 ? index : first;
+        line_add(history->scores[index].score < 0 ? &below : &rest, history->scores[index].score);
+    }
+    char word[40];
+    snprintf(word, sizeof word, "%.15g=", below.low);
+    const TableOptions *const options = look->other.options;
+    const bool is_balanced =
+        rest.high == -below.low && rest.sum <= -2 * below.sum; /* wins, losses */
+    if (below.count == 0 || below.low != below.high || below.fractions > 0 ||
+        2 * below.count > rest.count || rest.low == rest.high || is_balanced ||
+        (options->score_map != NULL && strstr(options->score_map, word) != NULL) ||
+        is_kept(options, ids_get(look->names, history->scores[first].task))) {
+        return true;
+    }
+    if (!reread_start(&look->other)) {
+        return false;
+    }
+    for (size_t index = first; index < history->score_count; index++) {
+        look->other.scores[index] =
+            history->scores[index].score < 0 ? NAN : history->scores[index].score;
+    }
+    Error doubt;
+    describe_score(look, first, &doubt);
+    error_append(&doubt, ", as %.0f of the scores do, and no other is below 0", below.count);
+    error_advise(&doubt, "; if it marks a trial without a score, set the option {score_map}");
+    error_append(&doubt, " to %sNA, and if it is a score, to %s%.15g", word, word, below.low);
+    profile(look, false);
+    /* With one arm there is no leader to go by, but a scale of ratings hardly starts below 0. */
+    return reread_settle(&look->other, history->arm_count == 1 && rest.high > 2, &doubt);
+}
+
+static bool is_upper(const Line *task, double value) {
+    return value * value > task->least * task->high;
+}
+
+/* How many times its larger scores are its smaller, as a power of ten, where they form two groups
+ * far apart: percent beside fractions, or milliseconds beside seconds. Otherwise 0. Many tasks have
+ * long tails among them, so there the groups must be tight, and no further apart than units are. */
+static double units_apart(const Line *lower, const Line *upper, bool among_few) {
+    const double gap = upper->low / lower->high;
+    const double ratio = (upper->sum / upper->count) / (lower->sum / lower->count);
+    const double power = pow(10, round(log10(ratio)));
+    if (isnan(ratio) || lower->count + upper->count < LEAST_TO_JUDGE || upper->low <= 1) {
+        return 0;
+    }
+    if (among_few && gap >= FAR_SCALE && lower->high < 1 && upper->high <= 100 &&
+        100 * lower->low >= upper->low) {
+        return 100;
+    }
+    const double width = fmax(lower->high / lower->low, upper->high / upper->low);
+    return ratio >= OTHER_UNITS && gap >= OTHER_SCALE * width && (among_few || power <= 1000)
+               ? power
+               : 0;
+}
+
+static bool find_other_units(Inspection *look) {
+    const History *const history = look->history;
+    Line *const sides = ARENA_NEW(&look->arena, Line, 2 * look->count);
+    bool ok = arena_ok(&look->arena, look->other.error);
+    Error doubt = {.kind = ERROR_NONE};
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t index = 0; ok && index < history->score_count; index++) {
+            const uint32_t task = history->scores[index].task;
+            const double value = reread_score(&look->other, index);
+            if (!(value > 0) || look->lines[task].high < FAR_SCALE * look->lines[task].least) {
+                continue;
+            }
+            const bool upper = is_upper(&look->lines[task], value);
+            Line *const own = &sides[2 * (size_t)task + upper];
+            const Line *const rest = &sides[2 * (size_t)task + !upper];
+            if (pass == 0) {
+                line_add(own, value);
+                continue;
+            }
+            const double ratio =
+                units_apart(upper ? rest : own, upper ? own : rest, look->count <= FEW_TASKS);
+            if (ratio == 0 || own->count + !upper > rest->count ||
+                is_kept(look->other.options, ids_get(look->names, task))) {
+                continue;
+            }
+            if (doubt.kind == ERROR_NONE) {
+                describe_score(look, index, &doubt);
+                error_append(&doubt, ", where the others lie between %.6g and %.6g", rest->low,
+                             rest->high);
+                error_advise(&doubt, "; are the units the same? Mend the cell, or if it is right "
+                                     "name its column or task in the option {keep}");
+            }
+            if ((ok = reread_start(&look->other))) {
+                look->other.scores[index] = upper ? value / ratio : value * ratio;
+            }
+        }
+    }
+    if (ok && doubt.kind != ERROR_NONE) {
+        profile(look, false);
+        return reread_settle(&look->other, false, &doubt);
+    }
+    return ok;
+}
+
+static double size_of(const Line *line) {
+    return fmax(fabs(line->low), fabs(line->high));
+}
+
+static double usual_size_of(const Line *line) {
+    return line->positives > 0 ? exp2(line->doublings / line->positives + 0.5) : 0;
+}
+
+static double spread_of(const Line *line) {
+    return line->count > LEAST_TO_JUDGE ? line->high - line->low : 0;
+}
+
+/* Lines above a gap in their measures, if they are the fewer. So are the more, where the rest are
+ * too many to be standard errors, or these are too large to be percentages. Fractions share a
+ * scale, so among them it is the small ones that are odd. */
+static bool find_gap(Inspection *look, double (*measure)(const Line *), double least_gap) {
+    double *const sizes = ARENA_NEW(&look->arena, double, look->count);
+    if (!arena_ok(&look->arena, look->other.error)) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t index = 0; index < look->count; index++) {
+        sizes[count] = measure(&look->lines[index]);
+        count += sizes[count] > 0;
+    }
+    qsort(sizes, count, sizeof *sizes, order_largest_first);
+    const bool by_size = measure != spread_of;
+    double from = INFINITY;
+    double up_to = 0;
+    for (size_t above = 1; above < count && up_to == 0; above++) {
+        const double gap = sizes[above - 1] / sizes[above];
+        const bool is_far = gap >= FAR_SCALE && count <= FEW_TASKS && by_size && !look->of_arms;
+        if (gap >= (isinf(from) ? least_gap : FAR_SCALE) && (sizes[above - 1] > 1 || !by_size) &&
+            (2 * above + !by_size <= count ||
+             (is_far && (sizes[above - 1] > 100 || 3 * above < 2 * count)))) {
+            from = sizes[above - 1];
+        } else if (is_far && !look->other.table->repeats_ids) {
+            up_to = sizes[above];
+        }
+    }
+    for (size_t index = 0; index < look->count; index++) {
+        look->lines[index].is_odd = measure(&look->lines[index]) >= from;
+    }
+    if (!doubt_lines(look, false,
+                     by_size ? "is on a larger scale than the others"
+                             : "varies far more than the others")) {
+        return false;
+    }
+    for (size_t index = 0; index < look->count; index++) {
+        const double size = measure(&look->lines[index]);
+        look->lines[index].is_odd = size > 0 && size <= up_to;
+    }
+    return doubt_lines(look, false, "is on a far smaller scale than the others");
+}
+
+/* Whole numbers among lines of fractions are counts or ranks. So is 1 to n in a leaderboard. */
+static bool find_counts(Inspection *look) {
+    double whole = 0;
+    double others = 0;
+    Line rest = {0};
+    for (Line *line = look->lines; line < look->lines + look->count; line++) {
+        line->is_odd = line->count >= LEAST_TO_JUDGE && line->fractions == 0 && line->high > 1;
+        whole += line->is_odd;
+        others += !line->is_odd && line->count > 0;
+        rest.count += line->is_odd ? 0 : line->count;
+        rest.fractions += line->fractions;
+    }
+    const Line *const only = look->lines;
+    if (look->count == 1 && only->is_odd && only->count > LEAST_TO_JUDGE && only->low == 1 &&
+        only->high == only->count && only->sum == only->count * (only->count + 1) / 2) {
+        return look->other.options->minimizes ||
+               doubt_lines(look, true, "seems to hold ranks, which take the goal minimize");
+    }
+    return whole > others || 3 * rest.fractions < 2 * rest.count ||
+           doubt_lines(look, false,
+                       "holds whole numbers, like counts or ranks and unlike the others");
+}
+
+/* Of two tasks over the arms that have both, and how likely so strong a one is by chance. */
+static double correlate(const double *one, const double *other, size_t arms, double *chance) {
+    double count = 0;
+    double means[2] = {0};
+    double moments[3] = {0};
+    for (size_t arm = 0; arm < arms; arm++) {
+        if (!isnan(one[arm] + other[arm])) {
+            const double steps[] = {one[arm] - means[0], other[arm] - means[1]};
+            means[0] += steps[0] / ++count;
+            means[1] += steps[1] / count;
+            moments[0] += steps[0] * (one[arm] - means[0]);
+            moments[1] += steps[1] * (other[arm] - means[1]);
+            moments[2] += steps[0] * (other[arm] - means[1]);
+        }
+    }
+    const double correlation = moments[2] / sqrt(moments[0] * moments[1]);
+    *chance = pow(fmax(1 - correlation * correlation, 0), (count - 2) / 2);
+    return count < LEAST_TO_JUDGE ? NAN : correlation;
+}
+
+/* A task that clearly runs against another, and against most: an error among accuracies. */
+static bool find_contrary(Inspection *look) {
+    const size_t count = look->count;
+    const size_t arms = (size_t)fmin((double)look->history->arm_count, MOST_ARMS_COMPARED);
+    double *const cells = ARENA_NEW(&look->arena, double, count *arms);
+    if (!arena_ok(&look->arena, look->other.error)) {
+        return false;
+    }
+    for (size_t cell = 0; cell < count * arms; cell++) {
+        cells[cell] = NAN;
+    }
+    for (size_t index = 0; index < look->history->score_count; index++) {
+        const Score score = look->history->scores[index];
+        const Line *const task = &look->lines[score.task];
+        if (score.arm < arms && (task->fractions > 0 || task->high > FAR_SCALE)) {
+            cells[score.task * arms + score.arm] = reread_score(&look->other, index);
+        }
+    }
+    for (size_t task = 0; task < count; task++) {
+        double support = 0;
+        bool is_opposed = false;
+        for (size_t other = 0; other < count; other++) {
+            double chance = 0;
+            const double link = correlate(cells + task * arms, cells + other * arms, arms, &chance);
+            /* Where the sides are even, the earlier columns decide. */
+            support += fabs(link) > STRONG_LINK ? copysign(1 + ldexp(0.25, -(int)other), link) : 0;
+            is_opposed =
+                is_opposed || (link < -STRONG_LINK && chance * (double)(count * count) < 0.5);
+        }
+        look->lines[task].is_odd = is_opposed && support < 0;
+    }
+    return doubt_lines(look, false, "runs against the others");
+}
+
+/* A line that is the sum or the mean of the others. Unless its name says so too, it takes several
+ * cells that would not fit by chance. */
+static bool find_totals(Inspection *look) {
+    const History *const history = look->history;
+    Line *const crossings =
+        ARENA_NEW(&look->arena, Line, look->of_arms ? history->task_count : history->arm_count);
+    struct {
+        size_t telling;
+        bool misses_roughly;
+        bool misses;
+    } *const fits = arena_new(&look->arena, look->count, sizeof *fits);
+    if (!arena_ok(&look->arena, look->other.error)) {
+        return false;
+    }
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t index = 0; index < history->score_count; index++) {
+            const Score score = history->scores[index];
+            const size_t line = line_of(look, index);
+            Line *const all = &crossings[look->of_arms ? score.task : score.arm];
+            const double sum = all->sum - score.score;
+            if (pass == 0) {
+                line_add(all, score.score);
+            } else if (!fits[line].misses || !fits[line].misses_roughly) {
+                fits[line].telling += all->count > LEAST_TO_JUDGE && all->low < all->high &&
+                                      score.score != 0 && score.score != 1;
+                fits[line].misses_roughly |= !grid_is_summary(score.score, sum, all->count - 1);
+                fits[line].misses |=
+                    fabs(score.score - sum) > 1e-3 * fabs(sum) &&
+                    fabs(score.score - sum / (all->count - 1)) > 0.01 * (all->high - all->low);
+            }
+        }
+    }
+    bool is_certain = false;
+    for (uint32_t index = 0; index < look->count; index++) {
+        const bool is_named = !fits[index].misses_roughly && look->lines[index].count > 0 &&
+                              column_name_role(ids_get(look->names, index)) == HOLDS_TOTALS;
+        look->lines[index].is_odd =
+            is_named || (!fits[index].misses && fits[index].telling > LEAST_TO_JUDGE);
+        /* A baseline may be called Mean, but hardly the last line. */
+        is_certain = is_named && !look->other.table->repeats_ids;
+    }
+    return doubt_lines(look, is_certain, "sums up the others");
+}
+
+static bool find_lookalikes(ScoreTable *table, Error *error) {
+    uint32_t pair[2] = {NO_INDEX, NO_INDEX};
+    const bool ok = !table->repeats_ids || id_list_find_lookalikes(&table->tasks, pair, error);
+    if (!ok || pair[0] == NO_INDEX) {
+        return ok;
+    }
+    Error doubt;
+    error_set(&doubt, ERROR_INVALID,
+              "'%s' and '%s' count as two tasks; if they are one, spell them alike",
+              ids_get(&table->tasks, pair[0]).data, ids_get(&table->tasks, pair[1]).data);
+    return reading_warn(&table->reading, &doubt, error);
+}
+
+static bool inspect(Inspection *look) {
+    const ScoreTable *const table = look->other.table;
+    const bool is_dense = !table->repeats_ids;
+    profile(look, false);
+    const bool are_few = look->count <= FEW_TASKS;
+    if (!find_mark(look) || !find_other_units(look) || !find_totals(look) ||
+        (are_few && !find_contrary(look)) ||
+        !find_gap(look, are_few ? size_of : usual_size_of,
+                  table->arms.count > 1 ? OTHER_SCALE : OTHER_UNITS) ||
+        (is_dense && !find_counts(look)) ||
+        (is_dense && are_few && !find_gap(look, spread_of, OTHER_SPREAD))) {
+        return false;
+    }
+    profile(look, true);
+    return find_totals(look) && (!table->arms_are_columns || table->tasks.count == 1 ||
+                                 (find_gap(look, usual_size_of, FAR_SCALE) && find_counts(look)));
+}
+
+bool odd_scores_check(ScoreTable *table, const TableOptions *options, Error *error) {
+    Inspection look = {.other = {table, options, error, NULL}, .history = &table->history};
+    look.lines = ARENA_NEW(&look.arena, Line, table->arms.count + table->tasks.count);
+    bool ok = arena_ok(&look.arena, error);
+    for (uint32_t task = 0; ok && !table->repeats_ids && task < table->tasks.count; task++) {
+        ok = odd_scores_check_arrow(ids_get(&table->tasks, task), options, error);
+    }
+    ok = ok && inspect(&look) && find_lookalikes(table, error);
+    arena_free(&look.arena);
+    free(look.other.scores);
+    return ok;
+}
