@@ -3,6 +3,7 @@
 #define BLINDPICK_ESTIMATE_ESTIMATOR_H
 
 #include "common/estimate/answer.h"
+#include "common/estimate/answers/grading.h"
 #include "common/estimate/query.h"
 #include "common/estimate/summary/evidence.h"
 #include "common/estimate/summary/failures.h"
@@ -10,14 +11,15 @@
 typedef struct Question {
     const ScheduleLog *log;
     const Query *query;
-    const RewardList *all_rewards; /* with REWARD_FAILED among them */
+    const RewardList *all_rewards; /* with failures and answers among them */
     const CountedReward *rewards;  /* those that count for this query, in the same order */
     size_t reward_count;
     size_t task_numbers;          /* every task's number is below this */
     const Statistics *statistics; /* of the same rewards */
-    Failures failures;    /* that were among them, before they became scores or were left out */
-    const double *prices; /* one an arm, or NULL */
-    double price_weight;  /* the query's, or else the experiment's */
+    Failures failures;      /* that were among them, before they became scores or were left out */
+    const Grading *grading; /* of the answers that were among them, or NULL */
+    const double *prices;   /* one an arm, or NULL */
+    double price_weight;    /* the query's, or else the experiment's */
     const double *cost; /* one an arm, or NULL: weight × price. Merit is sign × mean − cost. */
     const bool *eligible;  /* one an arm: not excluded, too dear, retired or ruled out */
     size_t eligible_count; /* at least 1, for an estimator */

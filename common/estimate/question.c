@@ -106,7 +106,8 @@ bool question_start(Question *question, const ScheduleLog *log, const RewardList
     if (own != NULL && all->other_count > 0 && query->estimator == ESTIMATOR_BAYES) {
         log = other_tasks_join_prior(log, all, arena);
         /* So that a question that is made from this one does not take them in again. */
-        *own = (RewardList){all->items, all->count, .task_numbers = all->task_numbers};
+        *own = *all;
+        own->other_count = 0;
         all = own;
     }
     *question = (Question){.log = log,
@@ -120,6 +121,7 @@ bool question_start(Question *question, const ScheduleLog *log, const RewardList
     }
     RewardList counted = count_rewards(question);
     if (!arena_ok(arena, error) ||
+        !grading_score(&question->grading, log, all, &counted, arena, error) ||
         !failures_score(&question->failures, log, query, &counted, arena, error)) {
         return false;
     }

@@ -21,7 +21,7 @@ typedef struct {
 
 static bool is_voided_out(const Question *question, const CountedReward *item) {
     const Query *const query = question->query;
-    return item->round > 0 && !reward_is_failure(item->reward) && item->round >= query->since &&
+    return item->round > 0 && reward_is_score(item->reward) && item->round >= query->since &&
            (!query->has_through || item->round <= query->through) &&
            question->log->rounds[item->round - 1].voided;
 }

@@ -85,7 +85,7 @@ static void append_kind(const ObservedScores *scores, const ScheduleLog *log, bo
                 number = is_other || of_other_tasks ? task : (uint32_t)list->task_numbers++;
             }
         }
-        if (is_other == of_other_tasks && !(is_other && reward_is_failure(item->reward))) {
+        if (is_other == of_other_tasks && (!is_other || reward_is_score(item->reward))) {
             list->items[list->count + list->other_count] =
                 (CountedReward){item->arm, number, 0, item->reward};
             ++*count;

@@ -1,0 +1,13 @@
+/* The tasks whose truth is most worth finding out. */
+#ifndef BLINDPICK_ANSWERS_NEXT_CHECKS_H
+#define BLINDPICK_ANSWERS_NEXT_CHECKS_H
+
+#include "common/estimate/answers/truths.h"
+
+/* `stakes` has one an arm of the VoteList, at least 0: how much the answer still hangs on it.
+ * Writes up to `*count` unchecked tasks, as places in the sheet's, the most telling first, and sets
+ * `*count` to their number. A longer list begins with the shorter one. */
+bool next_checks(const Truths *truths, const double *stakes, uint32_t *tasks, size_t *count,
+                 Error *error);
+
+#endif
