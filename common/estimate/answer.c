@@ -1,5 +1,7 @@
 #include "common/estimate/answer.h"
 
+#include "common/base/ids.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -50,6 +52,7 @@ void finding_set_round(Recommendation *answer, uint32_t round) {
 
 Recommendation recommendation_empty(void) {
     return (Recommendation){
+        .rival = NO_INDEX,
         .probability_best = NAN,
         .probability_within = NAN,
         .expected_regret = NAN,

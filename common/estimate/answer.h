@@ -45,9 +45,18 @@ typedef struct {
     double cheaper_chance;
 } GoodEnough;
 
+/* All zero without answers. */
+typedef struct {
+    size_t tasks; /* that have an answer */
+    size_t checked;
+    bool has_too_few;    /* for any chance to be a reason to stop */
+    bool favours_checks; /* they would now settle more than trials would */
+} Checking;
+
 typedef enum {
     VERDICT_TOO_EARLY,
     VERDICT_FINDINGS,
+    VERDICT_UNCHECKED, /* not sure, and checks are the way on */
     VERDICT_UNSURE,
     VERDICT_SURE
 } VerdictReason;
@@ -62,6 +71,7 @@ typedef struct {
 typedef struct {
     size_t selected_count; /* 0 where the feedback does not yet determine an answer */
     uint32_t *selected;    /* best first */
+    uint32_t rival;        /* the best arm that is not selected, or NO_INDEX */
     size_t ranking_count;
     RankedArm *ranking;  /* best first */
     size_t feedback;     /* rewards that were counted */
@@ -77,6 +87,7 @@ typedef struct {
     double regret_bound;
     Versus versus;
     GoodEnough good_enough;
+    Checking checking;
     Verdict verdict;
     size_t finding_count;
     Finding findings[MOST_FINDINGS];

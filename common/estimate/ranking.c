@@ -192,7 +192,7 @@ static bool rank_frontier(const Question *question, const double *estimates, Rec
 static bool rank(const Question *question, const double *estimates, double unit, double rounding,
                  Recommendation *answer, Error *error) {
     const size_t top = smaller(question->query->top, question->eligible_count);
-    const size_t wanted = top > question->select ? top : question->select;
+    const size_t wanted = top > question->select ? top : question->select + 1;
     Candidate *const best = ARENA_NEW(question->arena, Candidate, 2 * wanted);
     answer->selected = memory_new(question->select, sizeof *answer->selected, error);
     answer->ranking = memory_new(top + 1, sizeof *answer->ranking, error);
@@ -201,6 +201,7 @@ static bool rank(const Question *question, const double *estimates, double unit,
         return false;
     }
     const size_t found = find_best(question, estimates, unit, wanted, best);
+    answer->rival = found > question->select ? best[question->select].arm : NO_INDEX;
     size_t rows = found;
     for (uint32_t arm = 0; question->failures.count > 0 && arm < question->log->arm_count; arm++) {
         if (rows < top && question->eligible[arm] && !may_be_picked(question, arm) &&
@@ -263,6 +264,7 @@ void pick_good_enough(const Question *question, const double *estimates, const d
         }
     }
     const uint32_t pick = cheapest == NO_INDEX ? answer->selected[0] : cheapest;
+    answer->rival = pick == answer->selected[0] ? answer->rival : answer->selected[0];
     answer->selected[0] = pick;
     answer->good_enough = (GoodEnough){.found = cheapest != NO_INDEX, .chance = chances[pick]};
     find_cheaper(question, chances, pick, &answer->good_enough);

@@ -3,6 +3,7 @@
 #include "common/base/work.h"
 #include "common/estimate/findings/checks.h"
 #include "common/estimate/model/bayes.h"
+#include "common/estimate/verdict/checking.h"
 #include "common/estimate/verdict/regret_bound.h"
 #include "common/estimate/verdict/verdict.h"
 
@@ -163,7 +164,8 @@ static bool run_checks(Question *question, Recommendation *answer, Error *error)
     return check_missing_rewards(question, answer, error) && check_drift(question, answer, error) &&
            check_voids(question, answer, error) &&
            check_platform_changes(question, answer, error) &&
-           (question->query->estimator != ESTIMATOR_BAYES ||
+           add_checking(question, answer, error) &&
+           (question->query->estimator != ESTIMATOR_BAYES || grading_has_doubt(question->grading) ||
             add_regret_bound(question, answer, error));
 }
 

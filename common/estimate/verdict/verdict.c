@@ -9,11 +9,10 @@ enum {
     FEWEST_SCORES = 10
 };
 
-const char *const VERDICT_REASON_NAMES[] = {[VERDICT_TOO_EARLY] = "too_early",
-                                            [VERDICT_FINDINGS] = "findings",
-                                            [VERDICT_UNSURE] = "unsure",
-                                            [VERDICT_SURE] = "sure",
-                                            NULL};
+const char *const VERDICT_REASON_NAMES[] = {
+    [VERDICT_TOO_EARLY] = "too_early", [VERDICT_FINDINGS] = "findings",
+    [VERDICT_UNCHECKED] = "unchecked", [VERDICT_UNSURE] = "unsure",
+    [VERDICT_SURE] = "sure",           NULL};
 
 double verdict_confidence(const Query *query) {
     return query->confidence > 0 ? query->confidence : USUAL_CONFIDENCE;
@@ -21,6 +20,9 @@ double verdict_confidence(const Query *query) {
 
 static VerdictReason find_reason(const Query *query, const Recommendation *answer,
                                  double probability) {
+    if (answer->checking.has_too_few) {
+        return VERDICT_UNCHECKED;
+    }
     if (isnan(probability) || answer->feedback < FEWEST_SCORES ||
         finding_of(answer, FINDING_EQUAL_REWARDS) != NULL) {
         return VERDICT_TOO_EARLY;
@@ -32,7 +34,10 @@ static VerdictReason find_reason(const Query *query, const Recommendation *answe
     }
     const GoodEnough *const enough = &answer->good_enough;
     const bool is_cheapest = !query->has_good_enough || (enough->found && !enough->has_cheaper);
-    return probability >= verdict_confidence(query) && is_cheapest ? VERDICT_SURE : VERDICT_UNSURE;
+    if (probability >= verdict_confidence(query) && is_cheapest) {
+        return VERDICT_SURE;
+    }
+    return answer->checking.favours_checks ? VERDICT_UNCHECKED : VERDICT_UNSURE;
 }
 
 Verdict verdict_of(const Query *query, const Recommendation *answer) {

@@ -109,6 +109,16 @@ static void write_comparisons(JsonWriter *json, const ScheduleLog *log, const Qu
     }
 }
 
+static void write_checking(JsonWriter *json, const Checking *checking) {
+    if (checking->tasks > 0) {
+        json_begin_object(json, "checking");
+        json_put_count(json, "tasks", checking->tasks);
+        json_put_count(json, "checked", checking->checked);
+        json_put_string(json, "next", checking->favours_checks ? "checks" : "trials");
+        json_end_object(json);
+    }
+}
+
 static void write_verdict(JsonWriter *json, const Query *query, const Verdict *verdict) {
     if (!verdict->is_asked) {
         json_put_string(json, "verdict", NULL);
@@ -137,6 +147,7 @@ bool recommendation_write(Buffer *out, const Snapshot *snapshot, const Query *qu
         json_put_count(&json, "tied", result->tied);
     }
     write_verdict(&json, query, &result->verdict);
+    write_checking(&json, &result->checking);
     json_put_string(&json, "estimator", ESTIMATOR_NAMES[query->estimator]);
     json_put_string(&json, "goal", GOAL_NAMES[log->settings.goal]);
     json_put_count(&json, "feedback", result->feedback);

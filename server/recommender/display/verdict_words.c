@@ -7,6 +7,7 @@
 static const char *const HEADLINES[] = {
     [VERDICT_TOO_EARLY] = "It is too early to say.",
     [VERDICT_FINDINGS] = "A finding stands in the way of stopping.",
+    [VERDICT_UNCHECKED] = "Not sure enough to stop: check more tasks.",
     [VERDICT_UNSURE] = "Not sure enough to stop.",
     [VERDICT_SURE] = "Sure enough to stop.",
 };
@@ -52,12 +53,27 @@ static void say_chosen_gap(const Shown *shown, Passage *passage) {
     }
 }
 
+static void say_checking(const Recommendation *answer, Passage *passage) {
+    const Checking *const checking = &answer->checking;
+    if (checking->checked < checking->tasks) {
+        passage_say(passage, "You have checked %zu of %zu tasks.%s", checking->checked,
+                    checking->tasks,
+                    answer->verdict.stop ? ""
+                    : checking->favours_checks
+                        ? " The next money is better spent on checks than on trials."
+                        : " The next money is better spent on trials than on checks.");
+    }
+}
+
 void say_verdict(const Shown *shown, Passage *passage) {
     const Recommendation *const answer = shown->answer;
     if (answer->selected_count == 0) {
         return;
     }
-    if (is_too_early(shown)) {
+    if (answer->checking.has_too_few) {
+        passage_say(passage, "%s", HEADLINES[VERDICT_UNCHECKED]);
+        passage_say(passage, "So far this rests on agreement, and arms can agree and be wrong.");
+    } else if (is_too_early(shown)) {
         const bool are_equal =
             answer->feedback > 1 && finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
         passage_say(passage, "%s", HEADLINES[VERDICT_TOO_EARLY]);
@@ -71,6 +87,7 @@ void say_verdict(const Shown *shown, Passage *passage) {
         passage_say(passage, "The estimator %s gives no chances.",
                     ESTIMATOR_NAMES[shown->query->estimator]);
     }
+    say_checking(answer, passage);
 }
 
 void say_stakes(const Shown *shown, Passage *passage) {

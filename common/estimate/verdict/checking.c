@@ -1,0 +1,71 @@
+/* The doubt about the pick's lead over its nearest rival has two parts. Checks take away the one
+ * that comes from not knowing the truths, and trials the one that comes from having few tasks. */
+#include "common/estimate/verdict/checking.h"
+
+enum {
+    /* Arms can agree and be wrong, and fewer checks than this would hardly show it. */
+    FEWEST_CHECKS = 10
+};
+
+static double surplus_of(const Question *question, uint32_t arm, size_t draw) {
+    const float *const surplus = arm == NO_INDEX ? NULL : grading_surplus(question->grading, arm);
+    return surplus == NULL ? 0 : surplus[draw] / (double)question->statistics->arms[arm].count;
+}
+
+static double variance_from_truths(const Question *question, uint32_t pick, uint32_t rival) {
+    double variance = 0;
+    for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
+        const double lead = surplus_of(question, pick, draw) - surplus_of(question, rival, draw);
+        variance += lead * lead / TRUTH_DRAWS;
+    }
+    return variance;
+}
+
+/* `parts` has one a task, all 0. What the two arms share on a task cancels there. */
+static double variance_from_tasks(const Question *question, uint32_t pick, uint32_t rival,
+                                  double *parts) {
+    const Moments *const arms = question->statistics->arms;
+    const double fixed_tasks = (double)question->query->task_count;
+    for (const CountedReward *item = question->rewards;
+         item < question->rewards + question->reward_count; item++) {
+        if ((item->arm == pick || item->arm == rival) && item->task != NO_INDEX) {
+            const double count = (double)arms[item->arm].count;
+            const double open = fixed_tasks > 0 ? sqrt(fmax(1 - count / fixed_tasks, 0)) : 1;
+            parts[item->task] +=
+                (item->arm == pick ? open : -open) * (item->reward - arms[item->arm].mean) / count;
+        }
+    }
+    double variance = 0;
+    for (size_t task = 0; task < question->task_numbers; task++) {
+        variance += parts[task] * parts[task];
+    }
+    return variance;
+}
+
+bool add_checking(const Question *question, Recommendation *answer, Error *error) {
+    if (question->grading == NULL) {
+        return true;
+    }
+    const Sheet *const sheet = &question->grading->truths.sheet;
+    Checking *const checking = &answer->checking;
+    *checking = (Checking){.tasks = sheet->task_count, .checked = sheet->checked_count};
+    checking->has_too_few =
+        checking->checked < checking->tasks && checking->checked < FEWEST_CHECKS;
+    checking->favours_checks = checking->has_too_few;
+    if (checking->has_too_few || checking->checked == checking->tasks ||
+        answer->selected_count == 0) {
+        return true;
+    }
+    double *const parts = ARENA_NEW(question->arena, double, question->task_numbers);
+    if (!arena_ok(question->arena, error)) {
+        return false;
+    }
+    const uint32_t pick = answer->selected[answer->selected_count - 1];
+    const Moments *const arms = question->statistics->arms;
+    const bool are_tried =
+        arms[pick].count > 1 && (answer->rival == NO_INDEX || arms[answer->rival].count > 1);
+    checking->favours_checks =
+        are_tried && variance_from_truths(question, pick, answer->rival) >
+                         variance_from_tasks(question, pick, answer->rival, parts);
+    return true;
+}
