@@ -1,49 +1,45 @@
 #include "client/http/scoreboard.h"
 
 #include "client/http/carry.h"
-#include "client/terminal/files.h"
+#include "common/estimate/summary/reward.h"
 #include "common/json/number.h"
 
 #include <inttypes.h>
 
-#define HEADER "round,reward\n"
-
-void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward) {
-    buffer_printf(&scoreboard->unsent, "%s%" PRIu64 ",", scoreboard->unsent.size == 0 ? HEADER : "",
-                  round);
-    number_write_exact(&scoreboard->unsent, reward);
-    buffer_add_string(&scoreboard->unsent, "\n");
+static void add_row(Buffer *sheet, uint64_t round, double reward) {
+    buffer_printf(sheet, "%s%" PRIu64 ",%s,", sheet->size == 0 ? "round,failed,reward\n" : "",
+                  round, reward_is_failure(reward) ? "true" : "");
+    if (!reward_is_failure(reward)) {
+        number_write_exact(sheet, reward);
+    }
+    buffer_add_string(sheet, "\n");
 }
 
-static bool post(const Scoreboard *scoreboard, const Buffer *sheet, Error *error) {
-    const RemoteCall call = {"POST", scoreboard->experiment, "/feedback?decimal=point",
+static bool send_sheet(const Scoreboard *scoreboard, const char *method, const Buffer *sheet,
+                       Error *error) {
+    const RemoteCall call = {method, scoreboard->experiment, "/feedback?decimal=point",
                              .body = buffer_text(sheet), .body_is_csv = true};
     return buffer_ok(sheet, error) &&
-           remote_call(&scoreboard->connection->recommender, &call, error);
+           (sheet->size == 0 || remote_call(&scoreboard->connection->recommender, &call, error));
 }
 
-/* A sheet is refused whole. */
-static bool post_each_row(const Scoreboard *scoreboard, Error *error) {
-    Text rest = buffer_text(&scoreboard->unsent);
-    file_next_line(&rest);
-    bool ok = true;
-    while (ok && rest.size > 0) {
-        const Text row = file_next_line(&rest);
-        Buffer sheet = {0};
-        buffer_printf(&sheet, HEADER "%.*s\n", TEXT_ARGS(row));
-        ok = post(scoreboard, &sheet, error) || error->kind == ERROR_ROUND_VOIDED;
-        buffer_free(&sheet);
+void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward) {
+    add_row(&scoreboard->unsent, round, reward);
+}
+
+bool scoreboard_send(Scoreboard *scoreboard, Error *error) {
+    const bool ok = send_sheet(scoreboard, "POST", &scoreboard->unsent, error);
+    if (ok) {
+        buffer_truncate(&scoreboard->unsent, 0);
     }
     return ok;
 }
 
-bool scoreboard_send(Scoreboard *scoreboard, Error *error) {
-    const bool ok = buffer_ok(&scoreboard->unsent, error) &&
-                    (scoreboard->unsent.size == 0 || post(scoreboard, &scoreboard->unsent, error) ||
-                     (error->kind == ERROR_ROUND_VOIDED && post_each_row(scoreboard, error)));
-    if (ok) {
-        buffer_truncate(&scoreboard->unsent, 0);
-    }
+bool scoreboard_replace(const Scoreboard *scoreboard, uint64_t round, double reward, Error *error) {
+    Buffer sheet = {0};
+    add_row(&sheet, round, reward);
+    const bool ok = send_sheet(scoreboard, "PUT", &sheet, error);
+    buffer_free(&sheet);
     return ok;
 }
 

@@ -13,10 +13,13 @@ typedef struct {
     Buffer unsent;
 } Scoreboard;
 
+/* The reward may be REWARD_FAILED. */
 void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward);
 
-/* A reward whose round the platform has voided meanwhile is dropped. */
 bool scoreboard_send(Scoreboard *scoreboard, Error *error);
+
+/* At once, in place of the reward that the recommender has. */
+bool scoreboard_replace(const Scoreboard *scoreboard, uint64_t round, double reward, Error *error);
 
 bool scoreboard_ask(Scoreboard *scoreboard, Error *error);
 

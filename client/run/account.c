@@ -12,10 +12,10 @@ enum {
 };
 
 static const char *const ENDING_NAMES[] = {
-    [ENDED_BY_BUDGET] = "budget",       [ENDED_BY_SPEND] = "spend",
-    [ENDED_BY_TOLERANCE] = "tolerance", [ENDED_BY_TASKS] = "tasks",
-    [ENDED_BY_SAMPLER] = "sampler",     [ENDED_BY_RATE_LIMIT] = "rate_limit",
-    [ENDED_BY_FAILURES] = "failures",   [ENDED_BY_SIGNAL] = "signal",
+    [ENDED_BY_BUDGET] = "budget",     [ENDED_BY_SPEND] = "spend",
+    [ENDED_BY_VERDICT] = "tolerance", [ENDED_BY_TASKS] = "tasks",
+    [ENDED_BY_SAMPLER] = "sampler",   [ENDED_BY_RATE_LIMIT] = "rate_limit",
+    [ENDED_BY_FAILURES] = "failures", [ENDED_BY_SIGNAL] = "signal",
 };
 
 /* Ends the sentence in `line`. A folder's name need not be UTF-8, so it is not checked. */
@@ -24,31 +24,32 @@ static void say(json_t *sentences, Buffer *line) {
     buffer_truncate(line, 0);
 }
 
-static void write_trials(const Ledger *ledger, Buffer *line) {
-    const Rules *const rules = &ledger->request->rules;
+static void write_trials(const Sitting *sitting, Buffer *line) {
+    const Rules *const rules = &sitting->request->rules;
     if (rules->has_budget) {
-        buffer_printf(line, "%zu of %" PRIu64 " trials.", ledger_paid(ledger), rules->budget);
+        buffer_printf(line, "%zu of %" PRIu64 " trials.", sitting->ledger.trials, rules->budget);
     } else {
-        buffer_printf(line, "%zu trial%s.", ledger_paid(ledger), plural(ledger_paid(ledger)));
+        buffer_printf(line, "%zu trial%s.", sitting->ledger.trials, plural(sitting->ledger.trials));
     }
 }
 
-static void write_ending(const Ledger *ledger, Ending ending, Buffer *line) {
-    const RunRequest *const request = ledger->request;
-    const char *const shortfall = request->rules.has_tolerance ? " short of the tolerance" : "";
+static void write_ending(const Sitting *sitting, Ending ending, Buffer *line) {
+    const RunRequest *const request = sitting->request;
+    const char *const shortfall =
+        request_asks_verdict(request) ? " before the verdict is sure" : "";
     switch (ending) {
     case ENDED_BY_BUDGET:
     case ENDED_BY_SPEND:
         buffer_printf(line, "The budget is spent%s. A higher --%s goes on from here.", shortfall,
                       ending == ENDED_BY_SPEND ? "max-spend" : "budget");
         return;
-    case ENDED_BY_TOLERANCE:
-        buffer_add_string(line, "The tolerance is reached after ");
+    case ENDED_BY_VERDICT:
+        buffer_add_string(line, "Stopped by the verdict, after ");
         break;
     case ENDED_BY_TASKS:
         buffer_printf(line, "Every arm that %s has had every task%s, after ",
                       request->steer ? "is still in the running" : "the schedule uses",
-                      ledger->draw->plan->log->settings.capped ? " or its most pulls" : "");
+                      sitting->draw->plan->log->settings.capped ? " or its most pulls" : "");
         break;
     case ENDED_BY_SAMPLER:
         buffer_add_string(line, "The experiment is stopped or has spent its own budget, after ");
@@ -59,25 +60,35 @@ static void write_ending(const Ledger *ledger, Ending ending, Buffer *line) {
         buffer_add_string(line, "Stopped early, after ");
         break;
     }
-    write_trials(ledger, line);
+    write_trials(sitting, line);
 }
 
-static void say_cost(const Ledger *ledger, json_t *sentences, Buffer *line) {
-    const Totals *const totals = &ledger->totals;
-    const RunRequest *const request = ledger->request;
-    if (totals->knows_cost) {
-        buffer_printf(line, "%zu trial%s cost %.9g", ledger_paid(ledger),
-                      plural(ledger_paid(ledger)), totals->spent);
+static void say_cost(const Sitting *sitting, json_t *sentences, Buffer *line) {
+    const Ledger *const ledger = &sitting->ledger;
+    const RunRequest *const request = sitting->request;
+    if (ledger->cut_short > 0) {
+        buffer_printf(line, "%zu trial%s cut short, and count%s as paid for.", ledger->cut_short,
+                      ledger->cut_short == 1 ? " was" : "s were",
+                      ledger->cut_short == 1 ? "s" : "");
+        say(sentences, line);
+    }
+    if (!isnan(ledger->spent)) {
+        buffer_printf(line, "%zu trial%s cost %.9g", sitting->ledger.trials,
+                      plural(sitting->ledger.trials), ledger->spent);
         if (!isnan(request->rules.max_spend)) {
             buffer_printf(line, " of the %.9g allowed", request->rules.max_spend);
+        }
+        if (ledger->estimated > 0) {
+            buffer_printf(line, ", counting %zu that gave no cost at the highest known",
+                          ledger->estimated);
         }
         buffer_add_string(line, ".");
         say(sentences, line);
     }
-    if (totals->free_rounds > 0) {
+    if (sitting->free_rounds > 0) {
         buffer_printf(line, "%zu round%s needed no trial, since the score was there.",
-                      totals->free_rounds, plural(totals->free_rounds));
-        if (!ledger->state->has_own_daemons && !request->steer && totals->observed > 0) {
+                      sitting->free_rounds, plural(sitting->free_rounds));
+        if (!sitting->state->has_own_daemons && !request->steer && sitting->observed > 0) {
             buffer_add_string(line, " The sampler was not told, so they count against the budget; "
                                     "--reveal-observed has it draw others.");
         }
@@ -85,29 +96,21 @@ static void say_cost(const Ledger *ledger, json_t *sentences, Buffer *line) {
     }
 }
 
-static void say_failures(const Ledger *ledger, json_t *sentences, Buffer *line) {
-    const Plan *const plan = ledger->draw->plan;
-    const size_t failed = ledger->totals.failed;
-    const double failure_score = ledger->request->rules.failure_score;
-    if (failed == 0) {
+static void say_failures(const Sitting *sitting, json_t *sentences, Buffer *line) {
+    const ScheduleLog *const log = sitting->draw->plan->log;
+    if (sitting->ledger.failed == 0) {
         return;
     }
-    buffer_printf(line, "%zu failed and count%s as ", failed, failed == 1 ? "s" : "");
-    buffer_printf(line, isnan(failure_score) ? "missing" : "%g", failure_score);
-    buffer_printf(line, ": see %s/trials.jsonl.", ledger->state->folder);
+    buffer_printf(line, "%zu failed: see %s/trials.jsonl.", sitting->ledger.failed,
+                  sitting->state->folder);
     say(sentences, line);
     size_t count = 0;
-    for (int only_failed = 1; only_failed >= 0; only_failed--) {
-        for (uint32_t arm = 0; arm < plan->log->arm_count; arm++) {
-            const PlanArm *const tally = &plan->arms[arm];
-            if (tally->failed > 0 && plan_has_only_failed(tally) == only_failed &&
-                ++count <= MOST_FAILING_ARMS_SHOWN) {
-                buffer_printf(line, "  %s: %zu of %zu failed%s",
-                              ids_get(&plan->log->arm_ids, arm).data, tally->failed,
-                              tally->failed + tally->scored,
-                              only_failed ? ", so it cannot be the pick" : "");
-                say(sentences, line);
-            }
+    for (uint32_t arm = 0; arm < log->arm_count; arm++) {
+        const ArmAccount *const tally = &sitting->ledger.arms[arm];
+        if (tally->failed > 0 && ++count <= MOST_FAILING_ARMS_SHOWN) {
+            buffer_printf(line, "  %s: %zu of %zu failed", ids_get(&log->arm_ids, arm).data,
+                          tally->failed, tally->failed + tally->scored);
+            say(sentences, line);
         }
     }
     if (count > MOST_FAILING_ARMS_SHOWN) {
@@ -130,10 +133,10 @@ static void write_list(const json_t *list, Buffer *line) {
     }
 }
 
-static void say_revealed(const Ledger *ledger, json_t *sentences, Buffer *line) {
-    const json_t *const lists = ledger->state->shortlists;
+static void say_revealed(const Sitting *sitting, json_t *sentences, Buffer *line) {
+    const json_t *const lists = sitting->state->shortlists;
     const size_t count = json_array_size(lists);
-    if (count == 0 && !ledger->request->steer) {
+    if (sitting->state->has_own_daemons || (count == 0 && !sitting->request->steer)) {
         return;
     }
     if (count == 0) {
@@ -156,22 +159,23 @@ static void say_revealed(const Ledger *ledger, json_t *sentences, Buffer *line) 
     }
 }
 
-json_t *account_sentences(const Ledger *ledger, const LoopResult *result) {
+json_t *account_sentences(const Sitting *sitting, const LoopResult *result) {
     json_t *const sentences = json_array();
     Buffer line = {0};
-    write_ending(ledger, result->ending, &line);
+    write_ending(sitting, result->ending, &line);
     say(sentences, &line);
-    say_cost(ledger, sentences, &line);
-    say_failures(ledger, sentences, &line);
-    say_revealed(ledger, sentences, &line);
+    say_cost(sitting, sentences, &line);
+    say_failures(sitting, sentences, &line);
+    say_revealed(sitting, sentences, &line);
     buffer_free(&line);
     return sentences;
 }
 
-static json_t *list_failures(const Plan *plan) {
+static json_t *list_failures(const Sitting *sitting) {
+    const Plan *const plan = sitting->draw->plan;
     json_t *const rows = json_array();
     for (uint32_t arm = 0; arm < plan->log->arm_count; arm++) {
-        const PlanArm *const tally = &plan->arms[arm];
+        const ArmAccount *const tally = &sitting->ledger.arms[arm];
         if (tally->failed > 0 &&
             json_array_append_new(rows, json_pack("{ss sI sI}", "arm",
                                                   ids_get(&plan->log->arm_ids, arm).data, "failed",
@@ -184,16 +188,19 @@ static json_t *list_failures(const Plan *plan) {
     return rows;
 }
 
-json_t *account_json(const Ledger *ledger, const LoopResult *result, const char *report) {
-    const Totals *const totals = &ledger->totals;
-    const State *const state = ledger->state;
-    return json_pack("{ss ss sI sI sI sI so? so? so sO so?}", "name", state->name, "ended_by",
-                     ENDING_NAMES[result->ending], "trials", (json_int_t)ledger_paid(ledger),
-                     "failed", (json_int_t)totals->failed, "new_trials",
-                     (json_int_t)totals->new_trials, "observed", (json_int_t)totals->observed,
-                     "arms_per_task",
-                     ledger->request->steer ? NULL : json_integer((json_int_t)state->arms_per_task),
-                     "spent", totals->knows_cost ? json_real(totals->spent) : NULL, "failures",
-                     list_failures(ledger->draw->plan), "shortlists", state->shortlists, "report",
-                     json_string(report));
+json_t *account_json(const Sitting *sitting, const LoopResult *result, const char *report) {
+    const Ledger *const ledger = &sitting->ledger;
+    const State *const state = sitting->state;
+    const char *const ending =
+        result->ending == ENDED_BY_VERDICT && sitting->request->has_good_enough
+            ? "good_enough"
+            : ENDING_NAMES[result->ending];
+    return json_pack(
+        "{ss ss sI sI sI sI sI so? so? so sO so?}", "name", state->name, "ended_by", ending,
+        "trials", (json_int_t)ledger->trials, "failed", (json_int_t)ledger->failed, "cut_short",
+        (json_int_t)ledger->cut_short, "new_trials", (json_int_t)sitting->new_trials, "observed",
+        (json_int_t)sitting->observed, "arms_per_task",
+        sitting->request->steer ? NULL : json_integer((json_int_t)state->arms_per_task), "spent",
+        json_real(ledger->spent), "failures", list_failures(sitting), "shortlists",
+        state->shortlists, "report", json_string(report));
 }

@@ -6,9 +6,9 @@
 #include "client/run/loop.h"
 
 /* An array of strings, for people. */
-json_t *account_sentences(const Ledger *ledger, const LoopResult *result);
+json_t *account_sentences(const Sitting *sitting, const LoopResult *result);
 
 /* The member "run" of --json. `report` is its path, or NULL. */
-json_t *account_json(const Ledger *ledger, const LoopResult *result, const char *report);
+json_t *account_json(const Sitting *sitting, const LoopResult *result, const char *report);
 
 #endif

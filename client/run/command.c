@@ -1,5 +1,4 @@
 #include "client/http/local_daemons.h"
-#include "client/run/answer.h"
 #include "client/run/schedule/observed.h"
 #include "client/run/schedule/setup.h"
 #include "client/run/summary.h"
@@ -24,7 +23,7 @@ typedef struct {
     TaskNames names;
     Plan plan;
     Draw draw;
-    Ledger ledger;
+    Sitting sitting;
     TrialQueue queue;
 } Run;
 
@@ -56,12 +55,16 @@ static bool read_tasks(Run *run, Error *error) {
                         : file_read_ids(path, &run->tasks, error);
 }
 
-/* The rule was measured for the default methods. */
+static bool has_default_methods(const Run *run) {
+    return run->request.uses_bayes &&
+           trial_team_is_measured(run->plan.log->settings.schedule, ESTIMATOR_BAYES);
+}
+
 static size_t choose_team(const Run *run) {
     const RunRequest *const request = &run->request;
     const Plan *const plan = &run->plan;
     const ScheduleLog *const log = plan->log;
-    if (!request->tells_task || !request->uses_bayes || log->settings.schedule != SCHEDULE_AUTO) {
+    if (!request->tells_task || !has_default_methods(run)) {
         return 1;
     }
     double total_price = 0;
@@ -109,11 +112,11 @@ static bool draw_ahead(Run *run, Error *error) {
 static bool draw_first_rounds(Run *run, Error *error) {
     const RunRequest *const request = &run->request;
     State *const state = &run->state;
-    const bool plans_ahead = request->steer || !state->has_own_daemons;
-    if (plans_ahead && !request->rules.has_budget && run->setup.schedule.log.prices == NULL) {
+    if (!request->steer && !state->has_own_daemons && !request->rules.has_budget &&
+        run->setup.schedule.log.prices == NULL) {
         return FAIL(error, ERROR_INVALID,
-                    "%s plans the rounds ahead, so --max-spend needs --price or --budget beside it",
-                    request->steer ? "--steer" : "with a given sampler, run");
+                    "with a given sampler, run draws the rounds ahead, so --max-spend needs "
+                    "--price or --budget beside it");
     }
     if (!draw_aim(&run->draw, state->arms_per_task, NULL, error)) {
         return false;
@@ -148,6 +151,10 @@ static bool make_plan(Run *run, Error *error) {
     if (run->plan.wanted_count == 0) {
         return FAIL(error, ERROR_INVALID, "the platform has retired all of these arms");
     }
+    /* There is nobody to hide from. A run that has teams of its own, given or chosen, keeps them.
+     */
+    request->steer |= state->has_own_daemons && !request->no_steer && state->arms_per_task == 0 &&
+                      has_default_methods(run);
     if (state->arms_per_task == 0 && !request->steer) {
         state->arms_per_task = choose_team(run);
     }
@@ -157,26 +164,17 @@ static bool make_plan(Run *run, Error *error) {
            trial_queue_open(&run->queue, &run->plan, &request->pacing, error);
 }
 
-/* So that --state answers the run's own question while it is going on. */
-static bool keep_question(Run *run, Error *error) {
-    Parameters question = {0};
-    verdict_add_query(&run->ledger, &question);
-    const bool ok = state_save_question(&run->state, &question, error);
-    parameters_free(&question);
-    return ok;
-}
-
 static ExitCode play(Run *run) {
     RunRequest *const request = &run->request;
     Error error;
-    run->ledger = (Ledger){request, &run->state, .draw = &run->draw};
+    run->sitting = (Sitting){request, &run->state, .draw = &run->draw};
     bool ok = state_open(&run->state, request, &run->tasks, &error) && make_plan(run, &error);
     if (ok) {
         summary_announce(request, &run->state, &run->plan);
     }
     ok = ok && draw_first_rounds(run, &error) &&
          (signals_stop_request() != STOP_NOT_ASKED ||
-          (ledger_open(&run->ledger, &run->observed, &error) && keep_question(run, &error)));
+          sitting_open(&run->sitting, &run->observed, &error));
     if (signals_stop_request() != STOP_NOT_ASKED) {
         return EXIT_INTERRUPTED;
     }
@@ -186,9 +184,9 @@ static ExitCode play(Run *run) {
     request->command.journal = &run->state.journal;
     request->command.output_folder = run->state.output_folder;
     LoopResult result = {0};
-    ok = loop_run(&run->ledger, &run->queue, &result, &error);
-    return ok || result.ending == ENDED_BY_SIGNAL ? summary_print(&run->ledger, &result)
-                                                  : summary_report_error(&run->ledger, &error);
+    ok = loop_run(&run->sitting, &run->queue, &result, &error);
+    return ok || result.ending == ENDED_BY_SIGNAL ? summary_print(&run->sitting, &result)
+                                                  : summary_report_error(&run->sitting, &error);
 }
 
 static ExitCode execute(Run *run) {
@@ -213,11 +211,11 @@ static ExitCode execute(Run *run) {
 static ExitCode run_command(int argc, char **argv) {
     Run run = {0};
     ExitCode code = EXIT_OK;
-    if (request_parse(&run.request, argc, argv, &code)) {
+    if (request_parse(&run.request, &COMMAND_RUN, argc, argv, &code)) {
         code = execute(&run);
     }
     trial_queue_free(&run.queue);
-    scoreboard_free(&run.ledger.scoreboard);
+    sitting_free(&run.sitting);
     draw_free(&run.draw);
     plan_free(&run.plan);
     task_names_free(&run.names);
@@ -228,6 +226,11 @@ static ExitCode run_command(int argc, char **argv) {
     request_free(&run.request);
     return code;
 }
+
+static const char *const MAIN_OPTIONS[] = {
+    "arm",    "arms",      "history",       "price",     "only",        "tasks",      "observed",
+    "budget", "max-spend", "goal",          "tolerance", "good-enough", "confidence", "select",
+    "jobs",   "timeout",   "failure-score", "state",     "serve",       "json",       NULL};
 
 const Command COMMAND_RUN = {
     .name = "run",
@@ -240,15 +243,12 @@ const Command COMMAND_RUN = {
         "names the best arm. No shell is involved. It needs --budget, --max-spend or both.\n"
         "The score is the last line that COMMAND prints: a number, true, false, or a JSON object "
         "with score and, if you like, cost. A trial that exits with 75 is tried again later. One "
-        "that prints no score, exits with another status than 0 or times out has a missing score, "
-        "which is not a zero.\n"
-        "The tasks are shuffled. They come round again if the budget allows, but no arm gets a "
-        "task twice. The same command resumes, also with a higher budget, more arms or more "
-        "tasks; no finished trial is paid for again.\n"
-        "It starts daemons of its own, unless --sampler and --recommender are given. Then the "
-        "sampler gets the arms' files and pseudonyms for the tasks, and all rounds are drawn "
-        "before the "
-        "first trial.",
+        "that prints no score, exits with another status than 0 or times out has failed, which "
+        "counts against its arm.\n"
+        "The trials go more and more to the arms that lead, and no arm gets a task twice. The same "
+        "command resumes, also with a higher budget, more arms or more tasks; no finished trial is "
+        "paid for again.",
+    .main_options = MAIN_OPTIONS,
     .examples =
         "blindpick run --history past.csv --tasks tasks.txt --budget 300 -- ./score.sh {arm} "
         "{task}\n"

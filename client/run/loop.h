@@ -1,14 +1,14 @@
-/* Runs trials until there is a reason to stop, and keeps the recommender up to date. */
+/* Drives the trial loop with the two daemons and the user's command, and says why it ended. */
 #ifndef BLINDPICK_CLIENT_RUN_LOOP_H
 #define BLINDPICK_CLIENT_RUN_LOOP_H
 
-#include "client/run/ledger.h"
+#include "client/run/sitting.h"
 #include "client/run/trials/trial_queue.h"
 
 typedef enum {
     ENDED_BY_BUDGET,
     ENDED_BY_SPEND,
-    ENDED_BY_TOLERANCE,
+    ENDED_BY_VERDICT,
     ENDED_BY_TASKS,   /* every arm has had every task */
     ENDED_BY_SAMPLER, /* the experiment is stopped, or its own budget is spent */
     ENDED_BY_RATE_LIMIT,
@@ -21,8 +21,8 @@ typedef struct {
     size_t failed_in_a_row;
 } LoopResult;
 
-/* With its own daemons it draws rounds as it needs them, and with --steer stage by stage. Otherwise
- * it never contacts the sampler. When it returns, in any way, no trial is running. */
-bool loop_run(Ledger *ledger, TrialQueue *queue, LoopResult *result, Error *error);
+/* Unless it steers, it never contacts another's sampler. When it returns, in any way, no trial is
+ * running. */
+bool loop_run(Sitting *sitting, TrialQueue *queue, LoopResult *result, Error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "client/terminal/method_options.h"
 #include "client/terminal/terminal.h"
 #include "common/base/limits.h"
+#include "common/estimate/steering/shortlist.h"
 #include "common/json/number.h"
 
 #include <math.h>
@@ -16,8 +17,8 @@ enum {
 typedef struct {
     const char *schedule, *estimator;
     uint64_t select, top;
-    double tolerance, good_enough;
-    bool has_top, has_max_price, omits_voided;
+    double tolerance, good_enough, confidence, failure_score;
+    bool has_confidence, has_failure_score, has_top, has_max_price, omits_voided;
 } PassedOn;
 
 static bool mentions(char *const *words, const char *placeholder) {
@@ -51,7 +52,7 @@ const char *request_weight_for_sampler(const RunRequest *request, bool is_own) {
 }
 
 /* What is wrong with the command line, or NULL. */
-static const char *find_misuse(const RunRequest *request) {
+static const char *find_misuse(const RunRequest *request, const PassedOn *passed) {
     const char *const weight = request->price_weight;
     const Rules *const rules = &request->rules;
     const bool has_daemons = request->connection.sampler.url_given;
@@ -73,10 +74,12 @@ static const char *find_misuse(const RunRequest *request) {
         {request->pacing.max_wait < 0, "--max-wait cannot be negative"},
         {rules->max_spend <= 0, "--max-spend must be above 0"},
         {request->max_price <= 0, "--max-price must be above 0"},
-        {fabs(rules->failure_score) > LIMIT_MAGNITUDE, "--failure-score is too large for a score"},
-        {rules->confidence <= 0 || rules->confidence >= 1,
+        {fabs(passed->failure_score) > LIMIT_MAGNITUDE, "--failure-score is too large for a score"},
+        {passed->has_confidence && (passed->confidence <= 0 || passed->confidence >= 1),
          "--confidence must lie between 0 and 1, as 0.95 does"},
         {rules->has_tolerance && !request->uses_bayes, "--tolerance needs the estimator bayes"},
+        {request->steer && request->no_steer,
+         "--no-steer does not go with --steer or --shortlists"},
         {request->steer && !request->uses_bayes, "--steer needs the estimator bayes"},
         {request->steer && request->arms_per_task > 0,
          "--steer gives each task to all the arms on the list, so leave out --arms-per-task"},
@@ -102,14 +105,12 @@ static const char *find_misuse(const RunRequest *request) {
     return NULL;
 }
 
-bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
+bool request_parse(RunRequest *request, const Command *command, int argc, char **argv,
+                   ExitCode *code) {
     *request = (RunRequest){
         .folder = "blindpick-run",
         .max_price = NAN,
-        .rules = {.budget = LIMIT_ROUNDS,
-                  .max_spend = NAN,
-                  .confidence = 0.95,
-                  .failure_score = NAN},
+        .rules = {.budget = LIMIT_ROUNDS, .max_spend = NAN},
         .pacing = {.jobs = 1, .retry_wait = 1, .max_wait = DEFAULT_MAX_WAIT_SECONDS},
         .command = {.timeout = DEFAULT_TIMEOUT_SECONDS},
     };
@@ -129,8 +130,9 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
          .least = 1, .most = LIMIT_ROUNDS, .given = &rules->has_budget},
         {"max-spend", "AMOUNT", "the most to spend, by --price or by the cost that a trial reports",
          .number = &rules->max_spend},
-        {"arms-per-task", "K",
-         "give each task to K arms, so that its difficulty cancels (default: chosen for you)",
+        {"no-steer", NULL, "let no score bear on who is tried, as with a given sampler",
+         .flag = &request->no_steer},
+        {"arms-per-task", "K", "do not steer, and give each task to K arms",
          .count = &request->arms_per_task, .least = 1, .most = LIMIT_ARMS_PER_TASK},
         option_max_pulls(&request->max_pulls),
         {"repeat", NULL, "let an arm have a task again, where its score varies",
@@ -152,8 +154,6 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
          .number = &pacing->max_wait},
         {"timeout", "SECONDS", "then a trial is killed, and has failed (default: 3600)",
          .number = &request->command.timeout},
-        {"failure-score", "X", "count a failed trial as this score (default: it is missing)",
-         .number = &rules->failure_score},
         {"retry-failed", NULL, "on resuming, run the failed trials again",
          .flag = &rules->retry_failed},
         {"max-failures", "N", "stop after N failures in a row (default: 30, or 8 before any score)",
@@ -166,23 +166,28 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
     const Option selection[] = {
         {"select", "K", "name the best K arms (default: 1)", .count = &passed.select, .least = 1},
     };
-    const Option price_limit[] = {
+    const Option aims[] = {
+        {"good-enough", "GAP",
+         "look for the cheapest arm within GAP of the best, and stop once sure",
+         .number = &passed.good_enough, .given = &request->has_good_enough},
+        {"failure-score", "X",
+         "count each failed trial as this score (default: an arm's failures beyond the others' "
+         "count as the worst score)",
+         .number = &passed.failure_score, .given = &passed.has_failure_score},
         {"max-price", "PRICE", "neither try nor recommend a dearer arm",
          .number = &request->max_price, .given = &passed.has_max_price},
     };
     const Option display[] = {
-        {"good-enough", "GAP", "pick the cheapest arm that is likely within GAP of the best",
-         .number = &passed.good_enough, .given = &request->has_good_enough},
+        {"confidence", "P", "how sure, for --tolerance and --good-enough (default: 0.95)",
+         .number = &passed.confidence, .given = &passed.has_confidence},
         {"versus", "ARM", "compare the pick with this arm", .string = &request->versus},
         {"top", "N", "rows of the ranking (default: 10)", .count = &passed.top,
          .given = &passed.has_top},
         option_estimator(&passed.estimator),
-        {"tolerance", "GAP", "stop once the pick is likely to be within GAP of the best",
+        {"tolerance", "GAP", "stop once sure that the pick is within GAP of the best",
          .number = &passed.tolerance, .given = &rules->has_tolerance},
     };
     const Option question[] = {
-        {"confidence", "P", "how likely, for --tolerance (default: 0.95)",
-         .number = &rules->confidence},
         {"price-weight", "WEIGHT", "rank by value: one unit of price is worth this much score",
          .string = &request->price_weight},
         {"finite", NULL, "the question is about these tasks alone, not about tasks to come",
@@ -191,7 +196,7 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
          .flag = &passed.omits_voided},
     };
     const Option privacy[] = {
-        {"steer", NULL, "reveal shortlists of the leading arms, and need far fewer trials",
+        {"steer", NULL, "reveal shortlists of the leading arms to it, and need far fewer trials",
          .flag = &request->steer},
         {"shortlists", "N", "steer, and reveal at most N lists", .count = &request->shortlists,
          .least = 1},
@@ -221,7 +226,7 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
     arm_files_declare(&request->files);
     const OptionGroup creating = OPTION_GROUP("The question", settings);
     const OptionGroup selecting = OPTION_GROUP("The question", selection);
-    const OptionGroup limiting = OPTION_GROUP("The question", price_limit);
+    const OptionGroup aiming = OPTION_GROUP("The question", aims);
     const OptionGroup displaying = OPTION_GROUP("The question", display);
     const OptionGroup groups[] = {
         request->files.file_group,
@@ -230,16 +235,16 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
         OPTION_GROUP("Pace and failures", pace),
         creating,
         selecting,
-        limiting,
+        aiming,
         displaying,
         OPTION_GROUP("The question", question),
-        OPTION_GROUP("What the sampler sees", privacy),
+        OPTION_GROUP("With a given sampler", privacy),
         OPTION_GROUP("Options", others),
         ARM_TABLE_GROUPS(request->files),
         table_flags_group(&request->observed_flags, "Reading the observed scores", "observed-"),
     };
     Arguments arguments;
-    if (!connection_parse(&request->connection, SIDE_BOTH, &COMMAND_RUN, argc, argv, groups,
+    if (!connection_parse(&request->connection, SIDE_BOTH, command, argc, argv, groups,
                           COUNT_OF(groups), &arguments)) {
         *code = arguments.exit_code;
         return false;
@@ -248,9 +253,10 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
     request->tells_task = mentions(request->command.words, "{task}");
     request->uses_bayes = passed.estimator == NULL || strcmp(passed.estimator, "bayes") == 0;
     request->steer |= request->shortlists > 0;
-    const char *const misuse = find_misuse(request);
+    request->shortlists = request->shortlists > 0 ? request->shortlists : SHORTLISTS_UNLIMITED;
+    const char *const misuse = find_misuse(request, &passed);
     if (misuse != NULL) {
-        *code = options_misuse(&COMMAND_RUN, "%s", misuse);
+        *code = options_misuse(command, "%s", misuse);
         return false;
     }
     if (request->tasks_path != NULL && !request->tells_task) {
@@ -260,7 +266,7 @@ bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code) {
     parameters_add_options(&request->form, &creating);
     parameters_add_options(&request->form, &selecting);
     parameters_add_options(&request->question, &selecting);
-    parameters_add_options(&request->question, &limiting);
+    parameters_add_options(&request->question, &aiming);
     parameters_add_options(&request->display, &displaying);
     if (passed.omits_voided) {
         parameters_add(&request->question, "include_voided", text_of("false"));

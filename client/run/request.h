@@ -12,16 +12,14 @@ enum {
     LATER_FAILURES_ALLOWED = 30
 };
 
-/* When to stop, and what a failure means. A number that was not given is NaN. */
+/* When to stop. A number that was not given is NaN. */
 typedef struct {
     bool has_budget;
     uint64_t budget; /* without one, the most rounds that there can be */
     double max_spend;
     bool has_tolerance;
-    double confidence;
     uint64_t max_failures; /* in a row; 0 for the two limits above */
     bool retry_failed;
-    double failure_score;
 } Rules;
 
 /* How many trials may run at once, and how long a provider is waited for. */
@@ -70,7 +68,8 @@ typedef struct {
     bool reveal_observed;
 
     bool steer;
-    uint64_t shortlists; /* 0 for as many as help */
+    bool no_steer;
+    uint64_t shortlists; /* or SHORTLISTS_UNLIMITED */
 
     Rules rules;
     Pacing pacing;
@@ -83,9 +82,14 @@ typedef struct {
 
 /* False when there is nothing to run: --help or a usage error has been printed, and `code` is set.
  * Release the request in either case. */
-bool request_parse(RunRequest *request, int argc, char **argv, ExitCode *code);
+bool request_parse(RunRequest *request, const Command *command, int argc, char **argv,
+                   ExitCode *code);
 
 bool request_has_arms(const RunRequest *request);
+
+static inline bool request_asks_verdict(const RunRequest *request) {
+    return request->rules.has_tolerance || request->has_good_enough;
+}
 
 /* The price_weight to create the experiment with, or NULL for none. The number goes to another's
  * sampler only under --reveal-weight. */

@@ -4,7 +4,6 @@
 #include "client/http/page_address.h"
 #include "client/http/reply.h"
 #include "client/run/account.h"
-#include "client/run/answer.h"
 #include "client/terminal/ranking.h"
 
 #include <inttypes.h>
@@ -48,10 +47,10 @@ void summary_announce(const RunRequest *request, const State *state, const Plan 
     } else {
         terminal_note("keeping the trials in %s", state->folder);
     }
-    if (request->steer) {
+    if (!state->has_own_daemons && request->steer) {
         terminal_note("steering: the sampler is told shortlists of the leading arms, and when each "
                       "stage ends, but no score");
-    } else if (plan_knows_nothing(plan) && recorded == 0 &&
+    } else if (!state->has_own_daemons && plan_knows_nothing(plan) && recorded == 0 &&
                plan->wanted_count >= ARMS_WORTH_STEERING) {
         terminal_note("nothing is known of these arms, so they get equal shares; --steer needs far "
                       "fewer trials, by telling the sampler which arms lead");
@@ -63,17 +62,17 @@ void summary_announce(const RunRequest *request, const State *state, const Plan 
     buffer_free(&address);
 }
 
-static bool print_json(const Ledger *ledger, const LoopResult *result, const char *report,
+static bool print_json(const Sitting *sitting, const LoopResult *result, const char *report,
                        Error *error) {
-    json_t *const whole = json_copy(ledger->scoreboard.answer);
-    const bool ok = json_object_set_new(whole, "run", account_json(ledger, result, report)) == 0;
+    json_t *const whole = json_copy(sitting->scoreboard.answer);
+    const bool ok = json_object_set_new(whole, "run", account_json(sitting, result, report)) == 0;
     return reply_print_tree(whole, error) && (ok || FAIL(error, ERROR_NO_MEMORY, "out of memory"));
 }
 
-static bool print_text(const Ledger *ledger, const json_t *sentences, const char *report,
+static bool print_text(const Sitting *sitting, const json_t *sentences, const char *report,
                        Error *error) {
     fputs(progress_is_shown() ? "\n" : "", stderr);
-    if (!ranking_print(ledger->scoreboard.answer, error)) {
+    if (!ranking_print(sitting->scoreboard.answer, error)) {
         return false;
     }
     putchar('\n');
@@ -87,65 +86,62 @@ static bool print_text(const Ledger *ledger, const json_t *sentences, const char
 }
 
 /* The result is not to be lost for want of a report. */
-static bool leave_report(Ledger *ledger, const json_t *sentences, const char *path) {
+static bool leave_report(Sitting *sitting, const json_t *sentences, const char *path) {
     Error error;
     const char **const notes = memory_new(json_array_size(sentences) + 1, sizeof *notes, &error);
     for (size_t i = 0; notes != NULL && i < json_array_size(sentences); i++) {
         notes[i] = json_string_value(json_array_get(sentences, i));
     }
-    Parameters query = {0};
-    verdict_add_query(ledger, &query);
-    const bool ok = notes != NULL && report_write(&ledger->request->connection, ledger->state->name,
-                                                  &query, notes, path, &error);
+    const bool ok =
+        notes != NULL && report_write(&sitting->request->connection, sitting->state->name,
+                                      &sitting->question, notes, path, &error);
     if (!ok) {
         terminal_note("warning: there is no report: %s", error.detail);
     }
-    parameters_free(&query);
     free(notes);
     return ok;
 }
 
-static bool print_result(Ledger *ledger, const LoopResult *result, Error *error) {
-    const RunRequest *const request = ledger->request;
+static bool print_result(Sitting *sitting, const LoopResult *result, Error *error) {
+    const RunRequest *const request = sitting->request;
     char usual_path[PATH_MAX];
-    snprintf(usual_path, sizeof usual_path, "%s/report.html", ledger->state->folder);
+    snprintf(usual_path, sizeof usual_path, "%s/report.html", sitting->state->folder);
     const char *report = request->report_path != NULL ? request->report_path : usual_path;
-    json_t *const sentences = account_sentences(ledger, result);
-    report = leave_report(ledger, sentences, report) ? report : NULL;
-    Parameters question = {0};
-    verdict_add_query(ledger, &question);
-    const bool ok = (request->connection.json ? print_json(ledger, result, report, error)
-                                              : print_text(ledger, sentences, report, error)) &&
-                    state_save_question(ledger->state, &question, error);
-    parameters_free(&question);
+    json_t *const sentences = account_sentences(sitting, result);
+    report = leave_report(sitting, sentences, report) ? report : NULL;
+    const bool ok = request->connection.json ? print_json(sitting, result, report, error)
+                                             : print_text(sitting, sentences, report, error);
     json_decref(sentences);
     return ok;
 }
 
-static void note_kept(const Ledger *ledger, const char *lead) {
-    if (ledger->totals.scored > 0 || ledger->state->journal.score_count > 0) {
-        terminal_note("%sthe same command resumes from %s", lead, ledger->state->folder);
+static void note_kept(const Sitting *sitting, const char *lead) {
+    if (sitting->ledger.scored > 0) {
+        terminal_note("%sthe same command resumes from %s", lead, sitting->state->folder);
     }
 }
 
-ExitCode summary_print(Ledger *ledger, const LoopResult *result) {
-    const Totals *const totals = &ledger->totals;
-    const char *const output = ledger->state->output_folder;
-    const json_t *const answer = ledger->scoreboard.answer;
-    const bool has_only_failures = totals->scored == 0 && totals->failed > 0;
-    const bool has_scores = totals->scored + totals->observed + totals->free_rounds > 0;
+ExitCode summary_print(Sitting *sitting, const LoopResult *result) {
+    const Ledger *const ledger = &sitting->ledger;
+    const char *const output = sitting->state->output_folder;
+    const json_t *const answer = sitting->scoreboard.answer;
+    const bool has_only_failures = ledger->scored == 0 && ledger->failed > 0;
+    const bool has_scores = ledger->scored + sitting->observed + sitting->free_rounds > 0;
     Error error;
-    if (has_scores && !ledger->has_news && !print_result(ledger, result, &error)) {
+    if (has_scores && !sitting->has_news && !print_result(sitting, result, &error)) {
         return exit_report(&error);
     }
     if (result->ending == ENDED_BY_SIGNAL) {
-        note_kept(ledger, "interrupted; ");
+        note_kept(sitting, "interrupted; ");
         return EXIT_INTERRUPTED;
     }
     if (has_only_failures) {
         terminal_note("every trial failed, %zu in all. The command must exit with 0 and print the "
-                      "score as its last line. Its output is in %s. Mend it and run this again",
-                      totals->failed, output);
+                      "score as its last line. Its output is in %s. Mend it and run this again%s",
+                      ledger->failed, output,
+                      result->ending == ENDED_BY_FAILURES
+                          ? ""
+                          : ", with a budget that leaves room beside them");
         return EXIT_FAILED;
     }
     if (result->ending == ENDED_BY_FAILURES) {
@@ -166,8 +162,8 @@ ExitCode summary_print(Ledger *ledger, const LoopResult *result) {
     return has_scores && *reply_string(answer, "arm") != '\0' ? EXIT_OK : EXIT_NO_ANSWER;
 }
 
-ExitCode summary_report_error(const Ledger *ledger, const Error *error) {
+ExitCode summary_report_error(const Sitting *sitting, const Error *error) {
     const ExitCode code = exit_report(error);
-    note_kept(ledger, "");
+    note_kept(sitting, "");
     return code;
 }

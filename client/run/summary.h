@@ -7,7 +7,7 @@
 void summary_announce(const RunRequest *request, const State *state, const Plan *plan);
 
 /* Writes the report too. Both return the run's exit code. */
-ExitCode summary_print(Ledger *ledger, const LoopResult *result);
-ExitCode summary_report_error(const Ledger *ledger, const Error *error);
+ExitCode summary_print(Sitting *sitting, const LoopResult *result);
+ExitCode summary_report_error(const Sitting *sitting, const Error *error);
 
 #endif

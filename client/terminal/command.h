@@ -14,9 +14,10 @@ typedef struct {
     const char *operands; /* for the usage line: "NAME [FILE]" */
     size_t least_operands;
     size_t most_operands;
-    const char *summary;     /* a few words in lower case, for the list of commands */
-    const char *description; /* --help wraps it; a newline starts a paragraph */
-    const char *examples;    /* optional: command lines, printed as they are */
+    const char *summary;             /* a few words in lower case, for the list of commands */
+    const char *description;         /* --help wraps it; a newline starts a paragraph */
+    const char *const *main_options; /* optional: those that --help gives first; ends with NULL */
+    const char *examples;            /* optional: command lines, printed as they are */
     /* argv[0] is the command's name. */
     ExitCode (*run)(int argc, char **argv);
 } Command;

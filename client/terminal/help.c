@@ -54,6 +54,95 @@ static bool print_option(const Option *option, const char *prefix, Error *error)
     return ok;
 }
 
+typedef struct {
+    const Command *command;
+    const OptionGroup *groups;
+    size_t count;
+} HelpPage;
+
+static const Option *find_option(const OptionGroup *group, const char *name) {
+    for (size_t i = 0; i < group->count; i++) {
+        if (strcmp(group->options[i].name, name) == 0) {
+            return &group->options[i];
+        }
+    }
+    return NULL;
+}
+
+static bool is_main(const Command *command, const Option *option) {
+    bool found = false;
+    for (const char *const *name = command->main_options; name != NULL && *name != NULL; name++) {
+        found |= strcmp(*name, option->name) == 0;
+    }
+    return found;
+}
+
+static bool print_main_options(const HelpPage *page, Error *error) {
+    bool ok = true;
+    puts("\nMain options:");
+    for (const char *const *name = page->command->main_options; *name != NULL; name++) {
+        for (const OptionGroup *group = page->groups; group < page->groups + page->count; group++) {
+            const Option *const option = group->prefix == NULL ? find_option(group, *name) : NULL;
+            ok = ok && (option == NULL || print_option(option, NULL, error));
+        }
+    }
+    return ok;
+}
+
+/* Neighbours with one title are one section. */
+static bool print_sections(const HelpPage *page, Error *error) {
+    const char *title = "";
+    bool ok = true;
+    for (const OptionGroup *group = page->groups; group < page->groups + page->count; group++) {
+        for (size_t i = 0; ok && group->prefix == NULL && i < group->count; i++) {
+            if (is_main(page->command, &group->options[i])) {
+                continue;
+            }
+            if (strcmp(group->title, title) != 0) {
+                title = group->title;
+                printf("\n%s:\n", title);
+            }
+            ok = print_option(&group->options[i], NULL, error);
+        }
+    }
+    return ok;
+}
+
+/* Prints nothing unless `first` is the first group with a prefix that has the option. */
+static bool print_pattern(const HelpPage *page, const OptionGroup *first, const Option *option,
+                          Error *error) {
+    Buffer files = {0};
+    size_t count = 0;
+    bool is_first = true;
+    for (const OptionGroup *group = page->groups; group < page->groups + page->count; group++) {
+        if (group->prefix != NULL && find_option(group, option->name) != NULL) {
+            is_first &= group >= first;
+            buffer_printf(&files, "%s%.*s", count++ == 0 ? "{" : ",",
+                          (int)strlen(group->prefix) - 1, group->prefix);
+        }
+    }
+    buffer_add_string(&files, "}-");
+    const bool ok =
+        buffer_ok(&files, error) &&
+        (!is_first ||
+         print_option(option, count > 1 ? buffer_text(&files).data : first->prefix, error));
+    buffer_free(&files);
+    return ok;
+}
+
+static bool print_file_options(const HelpPage *page, Error *error) {
+    const char *heading = "\nReading each file:\n";
+    bool ok = true;
+    for (const OptionGroup *group = page->groups; group < page->groups + page->count; group++) {
+        for (size_t i = 0; ok && group->prefix != NULL && i < group->count; i++) {
+            fputs(heading, stdout);
+            heading = "";
+            ok = print_pattern(page, group, &group->options[i], error);
+        }
+    }
+    return ok;
+}
+
 bool help_print(const Command *command, const OptionGroup *groups, size_t group_count,
                 Error *error) {
     const Text operands = text_of(command->operands);
@@ -67,16 +156,9 @@ bool help_print(const Command *command, const OptionGroup *groups, size_t group_
         }
     }
     static const Option help = {.name = "help", .help = "show this help"};
-    bool ok = true;
-    for (size_t i = 0; ok && i < group_count; i++) {
-        /* Neighbours with one title are one section. */
-        if (i == 0 || strcmp(groups[i].title, groups[i - 1].title) != 0) {
-            printf("\n%s:\n", groups[i].title);
-        }
-        for (size_t j = 0; ok && j < groups[i].count; j++) {
-            ok = print_option(&groups[i].options[j], groups[i].prefix, error);
-        }
-    }
+    const HelpPage page = {command, groups, group_count};
+    bool ok = (command->main_options == NULL || print_main_options(&page, error)) &&
+              print_sections(&page, error) && print_file_options(&page, error);
     puts("\nHelp:");
     ok = ok && print_option(&help, NULL, error);
     if (command->examples != NULL) {

@@ -7,10 +7,11 @@ _blindpick() {
         asked+=("${COMP_WORDS[1]}")
     fi
     if [[ $word == -* ]]; then
-        words=$("${asked[@]}" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
+        words=$("${asked[@]}" --help 2>/dev/null | sed -n 's/^  \(--[a-z{,}-]*\).*/\1/p')
     elif [[ ${COMP_WORDS[0]##*/} == blindpick ]] && ((COMP_CWORD == 1)); then
         words=$("${asked[@]}" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z][a-z]*\) .*/\1/p')
     fi
+    # compgen expands the braces of an option that several files have.
     # With no match, the shell falls back on file names.
     # shellcheck disable=SC2207 # the words have no spaces, and zsh has no mapfile
     COMPREPLY=($(compgen -W "$words" -- "$word"))

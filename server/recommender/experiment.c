@@ -14,7 +14,8 @@ enum {
     RECORD_OBSERVATION,
     RECORD_OBSERVATION_RETRACTED,
     RECORD_REPLACEMENT,
-    RECORD_HELD_FOR
+    RECORD_HELD_FOR,
+    RECORD_ACCOUNT
 };
 
 static bool is_voided(const RecommenderState *experiment, uint32_t round) {
@@ -137,6 +138,12 @@ static bool apply_own(RecommenderState *experiment, uint8_t kind, Decoder *in, E
                  id.data == NULL ? "" : id.data);
         return true;
     }
+    case RECORD_ACCOUNT:
+        experiment->account.is_given = true;
+        experiment->account.trials = take_u64(in);
+        experiment->account.spent = take_double(in);
+        experiment->account.max_spend = take_double(in);
+        return true;
     default:
         return FAIL(error, ERROR_INTERNAL, "a stored record is of the unknown kind %u", kind);
     }
@@ -259,6 +266,15 @@ bool experiment_retract_observed(uint32_t index, Change *change, Error *error) {
     const size_t start = change->records->size;
     put_u8(change->records, RECORD_OBSERVATION_RETRACTED);
     put_u32(change->records, index);
+    return change_apply(change, start, apply, error);
+}
+
+bool experiment_set_account(const PaidAccount *account, Change *change, Error *error) {
+    const size_t start = change->records->size;
+    put_u8(change->records, RECORD_ACCOUNT);
+    put_u64(change->records, account->trials);
+    put_double(change->records, account->spent);
+    put_double(change->records, account->max_spend);
     return change_apply(change, start, apply, error);
 }
 

@@ -7,6 +7,7 @@
 #include "server/recommender/answer/last_answer.h"
 #include "server/recommender/answer/log_lease.h"
 #include "server/recommender/feedback/held.h"
+#include "server/recommender/paid_account.h"
 #include "server/store/log_records.h"
 
 typedef enum {
@@ -29,6 +30,7 @@ typedef struct {
     size_t retracted_count;
     size_t retracted_capacity;
     HeldRewards held;
+    PaidAccount account;
     /* The id of another schedule that came under this name since this one last grew, or "". */
     char replaced_by[SCHEDULE_ID_BYTES + 1];
     uint64_t own_records; /* all but the schedule's */
@@ -57,6 +59,8 @@ bool experiment_retract(uint32_t round, Change *change, Error *error);
 bool experiment_observe(uint32_t arm, Text task, double reward, Change *change, Error *error);
 /* `index` is its place in experiment_observed. */
 bool experiment_retract_observed(uint32_t index, Change *change, Error *error);
+
+bool experiment_set_account(const PaidAccount *account, Change *change, Error *error);
 
 /* Notes that a schedule with that other id was sent under the experiment's name. */
 bool experiment_note_replacement(Store *store, const char *name, const char *id, Error *error);

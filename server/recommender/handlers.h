@@ -21,6 +21,7 @@ bool handle_observations_replaced(void *store, const Request *request, Reply *re
 bool handle_observations_retracted(void *store, const Request *request, Reply *reply, Error *error);
 bool handle_observations_export(void *store, const Request *request, Reply *reply, Error *error);
 
+bool handle_account(void *store, const Request *request, Reply *reply, Error *error);
 bool handle_show(void *store, const Request *request, Reply *reply, Error *error);
 bool handle_recommendation(void *store, const Request *request, Reply *reply, Error *error);
 bool handle_shortlist(void *store, const Request *request, Reply *reply, Error *error);

@@ -30,6 +30,7 @@ static const Route ROUTES[] = {
     {"PUT", E "/observations", ROLE_REQUESTER, handle_observations_replaced, LIMIT_BATCH_BODY_BYTES,
      TAKES_QUERY | TAKES_CSV},
     {"DELETE", E "/observations", ROLE_REQUESTER, handle_observations_retracted, 0, TAKES_QUERY},
+    {"PUT", E "/account", ROLE_FEEDBACK, handle_account, LIMIT_SMALL_BODY_BYTES, 0},
     {"GET", E "/recommendation", ROLE_READ, handle_recommendation, 0, TAKES_QUERY},
     {"GET", E "/shortlist", ROLE_READ, handle_shortlist, 0, TAKES_QUERY},
     {"POST", E "/recommendation", ROLE_READ, handle_recommendation, LIMIT_BATCH_BODY_BYTES,

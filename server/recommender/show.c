@@ -20,6 +20,13 @@ static bool show(void *context, void *state, Error *error) {
     if (experiment_observed(experiment)->count > 0) {
         json_put_count(&json, "observations", experiment_observed(experiment)->standing);
     }
+    if (experiment->account.is_given) {
+        json_begin_object(&json, "account");
+        json_put_count(&json, "trials", experiment->account.trials);
+        json_put_rounded(&json, "spent", experiment->account.spent);
+        json_put_rounded(&json, "max_spend", experiment->account.max_spend);
+        json_end_object(&json);
+    }
     if (experiment->own_records > 0) {
         json_put_count(&json, "changes",
                        experiment->schedule.log.revision + experiment->own_records);

@@ -99,6 +99,7 @@ CASES = {
     "observe": Case("recommender", BOUGHT, OBSERVE),
     "correct-observed": Case("recommender", [*BOUGHT, OBSERVE],
                              ("PUT", "/observations", [{"arm": "bo", "task": "z", "reward": 0}])),
+    "account": Case("recommender", BOUGHT, ("PUT", "/account", {"trials": 3, "spent": 0.5})),
     "retract-observed": Case("recommender", [*BOUGHT, OBSERVE], ("DELETE", "/observations?arm=bo")),
     "export-observed": Case("recommender", [*BOUGHT, OBSERVE], ("GET", "/observations")),
     "correct-many": Case("recommender", REWARDED,

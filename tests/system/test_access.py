@@ -44,6 +44,7 @@ ALLOWED = {
         ("DELETE", EXPERIMENT + "/feedback/{round}"): ["requester"],
         ("PUT", EXPERIMENT + "/feedback"): ["requester"],
         ("DELETE", EXPERIMENT + "/feedback"): ["requester"],
+        ("PUT", EXPERIMENT + "/account"): ["feedback"],
         ("POST", EXPERIMENT + "/observations"): ["feedback"],
         ("GET", EXPERIMENT + "/observations"): ["read"],
         ("PUT", EXPERIMENT + "/observations"): ["requester"],
@@ -109,7 +110,7 @@ def test_every_route_against_every_token(guarded, under_test):
         path = pattern.format(name="icon.svg" if "/page/" in pattern else "acme-birds", round=1)
         bodies = {"acme-birds": BIRDS, "rounds": {"count": 1}, "arms": {"retire": ["bo"]},
                   "feedback": {"round": 2, "reward": 0}, "1": {"reward": 0},
-                  "observations": {"arm": "bo", "task": 2, "reward": 0},
+                  "observations": {"arm": "bo", "task": 2, "reward": 0}, "account": {"trials": 1},
                   "schedule": sampler.get("acme-birds/schedule").body}
         body = None if method in ("GET", "DELETE") else bodies.get(path.rsplit("/", 1)[1])
         targets = {"feedback": "?round=1", "observations": "?arm=bo"} if method == "DELETE" else {}

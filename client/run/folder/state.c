@@ -90,10 +90,10 @@ static void resume(State *state, const RunRequest *request) {
     json_array_extend(state->shortlists, json_object_get(record, "shortlists"));
 }
 
-/* No score is on record, so a crash in the middle only leads here again. */
+/* No score is on record, so a crash only leads here again. The failures stay paid for. */
 static bool start_afresh(State *state, const RunRequest *request, Error *error) {
     uint64_t entropy[3];
-    if (!journal_clear(&state->journal, error) || !random_entropy(entropy, sizeof entropy, error)) {
+    if (!random_entropy(entropy, sizeof entropy, error)) {
         return false;
     }
     state->seed = request->has_seed ? request->seed : entropy[0] % LIMIT_SAFE_INTEGER;
@@ -253,14 +253,12 @@ bool state_open(State *state, RunRequest *request, const IdTable *tasks, Error *
     if (strlen(folder) > LONGEST_FOLDER) {
         return FAIL(error, ERROR_INVALID, "the path of --state is too long");
     }
-    char journal_path[PATH_MAX];
-    snprintf(journal_path, sizeof journal_path, "%s/trials.jsonl", folder);
     snprintf(state->output_folder, sizeof state->output_folder, "%s/output", folder);
     json_t *const prints = fingerprints_take(request, tasks, error);
     state->draw_inputs = fingerprints_of_draw(prints, request);
     const bool ok = prints != NULL && make_folder(folder, error) &&
                     make_folder(state->output_folder, error) &&
-                    journal_open(&state->journal, journal_path, error) &&
+                    journal_open(&state->journal, folder, error) &&
                     run_folder_read(folder, &state->record, error) &&
                     resume_or_start(state, request, tasks, prints, error) &&
                     (json_object_set(state->record, "inputs", prints) == 0 ||

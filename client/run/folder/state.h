@@ -31,7 +31,7 @@ typedef struct {
     uint64_t drawn_for;     /* the draw_inputs for which all rounds have been drawn ahead */
     uint64_t drawn_rounds;  /* the last of them */
     unsigned draw_end;      /* the DrawEnd that they came to */
-    double failure_score;   /* that the recommender has for failed trials, or NaN */
+    double failure_score;   /* that release 0.2.0 sent in place of failures, or NaN */
     json_t *shortlists;     /* every one that was revealed */
     json_t *record;         /* the whole file, with the members that only other commands read */
 } State;

@@ -47,8 +47,7 @@ static size_t count_takers(const Draw *draw, uint32_t task, size_t most) {
 /* These schedules use only some arms, but a team that needs every arm gets the others too. */
 static bool can_top_up(const Draw *draw) {
     const ScheduleKind schedule = draw->plan->log->settings.schedule;
-    return !draw->lacks_top_up &&
-           (draw->listed != NULL || (schedule != SCHEDULE_SPANNER && schedule != SCHEDULE_JOHN));
+    return draw->listed != NULL || (schedule != SCHEDULE_SPANNER && schedule != SCHEDULE_JOHN);
 }
 
 /* A task keeps its name where it can, since the recommender learns its difficulty by name. */
@@ -186,16 +185,11 @@ static bool send_order(Draw *draw, const TaskOrder *order, size_t team, size_t *
 static bool give_way(Draw *draw, const TaskOrder *order, size_t count, size_t *team, Error *error) {
     const ErrorKind kind = error->kind;
     const bool is_about_task = order->has > 0 || order->names_arms;
-    if (kind == ERROR_UNKNOWN_FIELD && draw->listed != NULL) {
-        return FAIL(error, ERROR_UNSUPPORTED,
-                    "this sampler is too old to log a shortlist; go on without --steer");
-    }
-    if (kind == ERROR_UNKNOWN_FIELD && order->has > 0) {
-        draw->lacks_top_up = true;
-    } else if (kind != ERROR_NO_ARM_AVAILABLE && kind != ERROR_BUDGET_SPENT &&
-               kind != ERROR_OVER_LIMIT && kind != ERROR_STOPPED) {
+    if (kind != ERROR_NO_ARM_AVAILABLE && kind != ERROR_BUDGET_SPENT && kind != ERROR_OVER_LIMIT &&
+        kind != ERROR_STOPPED) {
         return false;
-    } else if (count > 1 && kind != ERROR_STOPPED) {
+    }
+    if (count > 1 && kind != ERROR_STOPPED) {
         draw->most_tasks = count / 2;
     } else if (order->gets > 1 && kind != ERROR_STOPPED) {
         *team = order->gets - 1;
@@ -231,16 +225,21 @@ bool draw_tasks(Draw *draw, uint64_t count, Error *error) {
     return true;
 }
 
-bool draw_aim(Draw *draw, size_t team, const bool *listed, Error *error) {
+bool draw_aim(Draw *draw, size_t team, const Shortlist *list, Error *error) {
     const size_t task_count = draw->plan->names->lines->count;
     free(draw->is_closed);
     draw->is_closed = memory_new(task_count, sizeof *draw->is_closed, error);
     draw->team = smaller(team, LIMIT_ARMS_PER_TASK);
-    draw->listed = listed;
+    free(draw->listed);
+    draw->listed =
+        list == NULL ? NULL : memory_new(draw->plan->log->arm_count, sizeof(bool), error);
+    for (size_t place = 0; draw->listed != NULL && place < list->arm_count; place++) {
+        draw->listed[list->arms[place]] = true;
+    }
     draw->position = task_count;
     draw->most_tasks = MOST_ROUNDS_AT_ONCE;
     draw->end = DRAW_OPEN;
-    return draw->is_closed != NULL;
+    return draw->is_closed != NULL && (list == NULL || draw->listed != NULL);
 }
 
 bool draw_has_room(const Draw *draw) {
@@ -284,5 +283,6 @@ bool draw_carry(Draw *draw, Error *error) {
 }
 
 void draw_free(Draw *draw) {
+    free(draw->listed);
     free(draw->is_closed);
 }

@@ -8,6 +8,7 @@
 
 #include "client/run/schedule/plan.h"
 #include "client/run/schedule/terms.h"
+#include "common/estimate/steering/shortlist.h"
 
 /* A run's record has these by number: add at the end only. */
 typedef enum {
@@ -26,19 +27,18 @@ typedef struct {
 
     DrawEnd end;
     /* private */
-    const bool *listed;
+    bool *listed; /* by arm, or NULL for all */
     size_t team;
     bool *is_closed; /* by task: it can take no more of these arms */
     size_t position; /* in the shuffled order */
     uint32_t level;  /* the rounds that this pass's tasks have */
     size_t most_tasks;
-    bool lacks_top_up;
     uint64_t carried_through;
 } Draw;
 
-/* From now on each task goes to `team` arms, or as many as are left. `listed`, which is borrowed,
- * marks the arms of a shortlist; with NULL all wanted arms take part. */
-bool draw_aim(Draw *draw, size_t team, const bool *listed, Error *error);
+/* From now on each task goes to `team` arms, or as many as are left. With `list` NULL
+ * all wanted arms take part. */
+bool draw_aim(Draw *draw, size_t team, const Shortlist *list, Error *error);
 
 /* Whether any arm that takes part lacks a task. It contacts no daemon. */
 bool draw_has_room(const Draw *draw);

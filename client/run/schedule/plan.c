@@ -150,8 +150,7 @@ bool plan_open(Plan *plan, const ScheduleLog *log, const bool *wanted, const Tas
     uint32_t *const recorded_tasks = memory_new(log->round_count + 1, sizeof(uint32_t), error);
     bool ok = plan->arms != NULL && plan->tasks != NULL && recorded_tasks != NULL;
     for (size_t arm = 0; ok && arm < log->arm_count; arm++) {
-        plan->arms[arm] =
-            (PlanArm){.is_wanted = wanted[arm] && !log->arms[arm].retired, .highest_cost = NAN};
+        plan->arms[arm] = (PlanArm){.is_wanted = wanted[arm] && !log->arms[arm].retired};
         plan->wanted_count += plan->arms[arm].is_wanted;
     }
     for (size_t round = 0; ok && round <= log->round_count; round++) {
@@ -185,7 +184,8 @@ bool plan_has_unused_task(const Plan *plan) {
 
 Trial plan_trial(const Plan *plan, const Slot *slot) {
     return (Trial){slot->round, ids_get(&plan->log->arm_ids, slot->arm).data,
-                   ids_get(plan->names->lines, slot->task).data, slot->repeat, slot->price};
+                   ids_get(plan->names->lines, slot->task).data, slot->repeat,
+                   .price = slot->price};
 }
 
 void plan_free(Plan *plan) {

@@ -11,11 +11,6 @@ typedef struct {
     bool is_wanted; /* it is active, and the request chooses among it */
     bool is_late;   /* it was added or restored since the last round */
     size_t rounds;
-    size_t scored; /* of the run's own trials */
-    size_t failed;
-    bool has_other_scores;
-    bool was_picked_failing; /* the recommender has named it although it has only failed */
-    double highest_cost;     /* that a trial has reported, or NaN */
 } PlanArm;
 
 typedef struct {
@@ -41,9 +36,9 @@ typedef struct {
     uint32_t repeat;
     uint32_t pair;
     double price;   /* NaN for none */
-    double reward;  /* that the recommender has, or NaN */
+    double reward;  /* that the recommender has, REWARD_FAILED too; or NaN */
     bool is_usable; /* its arm is wanted, and it is no repeat that nobody asked for */
-    bool is_due;    /* it is still to be run; the ledger decides */
+    bool is_due;    /* it is still to be run; the sitting decides */
 } Slot;
 
 typedef struct {
@@ -94,10 +89,6 @@ Trial plan_trial(const Plan *plan, const Slot *slot);
 /* There is no kernel, history or prior mean. */
 static inline bool plan_knows_nothing(const Plan *plan) {
     return log_feature_width(plan->log) == 0 && log_prior_width(plan->log) == 0;
-}
-
-static inline bool plan_has_only_failed(const PlanArm *arm) {
-    return arm->failed > 0 && arm->scored == 0 && !arm->has_other_scores;
 }
 
 void plan_free(Plan *plan);

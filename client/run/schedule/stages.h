@@ -1,21 +1,16 @@
-/* --steer: asks the recommender for the next stage and hands it to the sampler. This is the one
- * place where scores bear on what the sampler is sent. */
+/* The loop's stages over HTTP: the recommender plans them, and the sampler draws them. This is the
+ * one place where scores bear on what the sampler is sent. */
 #ifndef BLINDPICK_SCHEDULE_STAGES_H
 #define BLINDPICK_SCHEDULE_STAGES_H
 
-#include "client/run/ledger.h"
+#include "client/run/sitting.h"
+#include "common/trials/trial_loop.h"
 
-/* Start with the ledger set and the rest 0. */
-typedef struct {
-    Ledger *ledger;
-    bool is_over; /* what is left pays for no further stage, or no task is left for one */
-    /* private */
-    bool *listed;
-} Stages;
+/* Tells the loop what earlier sittings have revealed. */
+bool stages_resume(Sitting *sitting, TrialLoop *loop, Error *error);
 
-/* Call it when every round so far has been run. A list is in the run's record before it is sent. */
-bool stages_draw_next(Stages *stages, Error *error);
-
-void stages_free(Stages *stages);
+/* As `plan` and `draw` in TrialSteps. A list is in the run's record before it is sent. */
+bool stages_plan(Sitting *sitting, const Remaining *remaining, Shortlist *shortlist, Error *error);
+bool stages_draw(Sitting *sitting, const TrialStage *stage, bool *has_drawn, Error *error);
 
 #endif

@@ -28,9 +28,10 @@ enum {
 };
 
 struct JobReport {
-    JobState state;
-    TrialOutcome outcome;
-    Error error;
+    TrialOutcome outcome; /* as things stand, should the guard be killed */
+    bool has_ended;       /* the guard lived to try the journal */
+    bool is_settled;      /* in the journal */
+    Error error;          /* of the kind ERROR_NONE where there is none */
 };
 
 /* One pass, so that an id which holds "{task}" stays as it is. */
@@ -181,40 +182,37 @@ static bool check_status(int status, Error *failure) {
            FAIL(failure, ERROR_INVALID, "exit status %d", WEXITSTATUS(status));
 }
 
-static JobState mind(const TrialCommand *command, const Trial *trial, pid_t child, Capture *out,
-                     Capture *err, struct JobReport *report) {
+static void mind(const TrialCommand *command, pid_t child, Capture *out, Capture *err,
+                 TrialOutcome *result) {
     const double started = clock_seconds();
     int status = 0;
     const bool exited = await_exit(child, started + command->timeout, out, err, &status);
-    /* When a machine shuts down, SIGTERM comes to the command too. That is not its failure. */
-    if ((!exited || status != 0) && signals_stop_request() != STOP_NOT_ASKED) {
-        return JOB_ABANDONED;
-    }
-    if (exited && WIFEXITED(status) && WEXITSTATUS(status) == EX_TEMPFAIL) {
-        return JOB_DEFERRED;
-    }
-    TrialOutcome *const outcome = &report->outcome;
-    outcome->seconds = clock_seconds() - started;
-    score_line_read(capture_last_line(out), outcome);
-    if (!(exited
-              ? check_status(status, &outcome->failure)
-              : FAIL(&outcome->failure, ERROR_INVALID, "timed out after %g s", command->timeout))) {
-        outcome->score = NAN;
-    }
+    TrialOutcome outcome = {TRIAL_FAILED, .seconds = clock_seconds() - started};
+    score_line_read(capture_last_line(out), &outcome);
+    const bool has_succeeded =
+        exited ? check_status(status, &outcome.failure)
+               : FAIL(&outcome.failure, ERROR_INVALID, "timed out after %g s", command->timeout);
+    outcome.score = has_succeeded ? outcome.score : NAN;
     const Text complaint = capture_last_line(err);
-    if (isnan(outcome->score) && complaint.size > 0) {
-        error_set(&outcome->failure, ERROR_INVALID, "%s (%.*s)", outcome->failure.detail,
+    if (!isnan(outcome.score)) {
+        outcome.end = TRIAL_SCORED;
+    } else if (exited && WIFEXITED(status) && WEXITSTATUS(status) == EX_TEMPFAIL) {
+        outcome.end = TRIAL_DEFERRED;
+    } else if (!has_succeeded && signals_stop_request() != STOP_NOT_ASKED) {
+        /* When a machine shuts down, SIGTERM comes to the command too. That is not its failure. */
+        outcome.end = TRIAL_CUT_SHORT;
+    } else if (complaint.size > 0) {
+        error_set(&outcome.failure, ERROR_INVALID, "%s (%.*s)", outcome.failure.detail,
                   TEXT_ARGS(complaint));
     }
-    return journal_append(command->journal, trial, outcome, &report->error) ? JOB_FINISHED
-                                                                            : JOB_BROKEN;
+    *result = outcome;
 }
 
 static void save_output(const TrialCommand *command, const Trial *trial, const char *stream,
                         const Capture *capture, const struct JobReport *report) {
     char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%s/%" PRIu64 ".%s", command->output_folder, trial->round, stream);
-    capture_save(capture, path, report->state == JOB_FINISHED && isnan(report->outcome.score));
+    capture_save(capture, path, report->outcome.end == TRIAL_FAILED);
 }
 
 static _Noreturn void guard(const TrialCommand *command, const Trial *trial,
@@ -223,13 +221,21 @@ static _Noreturn void guard(const TrialCommand *command, const Trial *trial,
     Capture err;
     pid_t child = 0;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (signals_stop_request() != STOP_NOT_ASKED) {
-        report->state = JOB_ABANDONED;
-    } else if (capture_open(&out, &report->error) && capture_open(&err, &report->error) &&
-               spawn(command, trial, &out, &err, &child, &report->error)) {
+    Error problem = {0};
+    const bool has_started = capture_open(&out, &problem) && capture_open(&err, &problem) &&
+                             journal_begin(command->journal, trial, &problem) &&
+                             signals_stop_request() == STOP_NOT_ASKED &&
+                             spawn(command, trial, &out, &err, &child, &problem);
+    if (has_started) {
+        report->outcome.end = TRIAL_CUT_SHORT;
         close(out.writer);
         close(err.writer);
-        report->state = mind(command, trial, child, &out, &err, report);
+        mind(command, child, &out, &err, &report->outcome);
+    }
+    report->is_settled = journal_settle(command->journal, trial, &report->outcome, &(Error){0});
+    report->error = problem;
+    report->has_ended = true;
+    if (has_started) {
         save_output(command, trial, "out", &out, report);
         save_output(command, trial, "err", &err, report);
         end_descendants(child);
@@ -249,7 +255,7 @@ bool job_start(TrialJob *job, const TrialCommand *command, const Trial *trial, E
     if (report == MAP_FAILED) {
         return FAIL(error, ERROR_NO_MEMORY, "out of memory");
     }
-    report->state = JOB_BROKEN;
+    report->outcome = (TrialOutcome){TRIAL_DEFERRED, .score = NAN, .seconds = NAN, .cost = NAN};
     error_set(&report->error, ERROR_INTERNAL, "the process that minds a trial was killed");
     *job = (TrialJob){signals_fork_guard("bp-trial"), *trial, report};
     if (job->guard == 0) {
@@ -262,17 +268,22 @@ bool job_start(TrialJob *job, const TrialCommand *command, const Trial *trial, E
     return job->guard > 0;
 }
 
-JobState job_poll(TrialJob *job, TrialOutcome *outcome, Error *error) {
+JobState job_poll(TrialJob *job, const TrialCommand *command, TrialOutcome *outcome, Error *error) {
     if (waitpid(job->guard, NULL, WNOHANG) == 0) {
         return JOB_RUNNING;
     }
-    const JobState state = job->report->state;
-    *outcome = job->report->outcome;
-    if (state == JOB_BROKEN) {
-        *error = job->report->error;
+    const struct JobReport *const report = job->report;
+    *outcome = report->outcome;
+    bool ok = report->error.kind == ERROR_NONE;
+    if (!ok) {
+        *error = report->error;
+    }
+    /* A guard that was killed may have been writing, so the next sitting sorts that out. */
+    if (report->has_ended && !report->is_settled) {
+        ok = journal_settle(command->journal, &job->trial, outcome, error) && ok;
     }
     make_idle(job);
-    return state;
+    return ok ? JOB_ENDED : JOB_BROKEN;
 }
 
 void job_abandon(const TrialJob *job) {

@@ -16,9 +16,7 @@ typedef struct {
 
 typedef enum {
     JOB_RUNNING,
-    JOB_FINISHED, /* the outcome, a score or a failure, is in the journal */
-    JOB_DEFERRED, /* it exited with 75, which asks for another try later */
-    JOB_ABANDONED,
+    JOB_ENDED, /* its outcome is in the journal */
     JOB_BROKEN /* the command could not be started, or the journal not written */
 } JobState;
 
@@ -30,9 +28,8 @@ typedef struct {
 
 bool job_start(TrialJob *job, const TrialCommand *command, const Trial *trial, Error *error);
 
-/* Does not wait. Fills `outcome` for JOB_FINISHED and `error` for JOB_BROKEN. Unless the job is
- * still running it is then idle. */
-JobState job_poll(TrialJob *job, TrialOutcome *outcome, Error *error);
+/* Does not wait. Unless the job is still running it fills `outcome`, and is then idle. */
+JobState job_poll(TrialJob *job, const TrialCommand *command, TrialOutcome *outcome, Error *error);
 
 /* Has the command and all that it started killed. The job must still be polled. */
 void job_abandon(const TrialJob *job);

@@ -33,6 +33,7 @@ static bool take_snapshot(void *context, void *state, Error *error) {
     asking->last = last_answer_share(experiment->last_answer);
     Snapshot *const snapshot = &asking->snapshot;
     snapshot->has_schedule = stored_schedule_started(&experiment->schedule);
+    snapshot->account = experiment->account;
     snapshot->held_waiting = experiment->held.in_state[HELD_WAITING];
     snapshot->held_rejected = held_rejected_count(&experiment->held);
     memcpy(snapshot->replaced_by, experiment->replaced_by, sizeof snapshot->replaced_by);

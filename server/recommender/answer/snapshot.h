@@ -5,12 +5,14 @@
 
 #include "common/estimate/summary/statistics.h"
 #include "server/http/route.h"
+#include "server/recommender/paid_account.h"
 #include "server/store/store.h"
 
 typedef struct {
     const ScheduleLog *log; /* without arms where no schedule has arrived */
     bool has_schedule;
     RewardList rewards;
+    PaidAccount account;
     size_t held_waiting;
     size_t held_rejected;
     char replaced_by[SCHEDULE_ID_BYTES + 1]; /* see RecommenderState */
