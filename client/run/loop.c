@@ -99,7 +99,8 @@ bool loop_run(Sitting *sitting, TrialQueue *queue, LoopResult *result, Error *er
                       queue->plan->log->prices,
                       request_asks_verdict(request),
                       sitting->state->arms_per_task,
-                      .shortlists = request->steer ? request->shortlists : 0};
+                      .shortlists = request->steer ? request->shortlists : 0,
+                      .jobs = request->pacing.jobs};
     bool is_sure = false;
     ok = ok && sitting_update(sitting, error) && stages_resume(sitting, &loop, error) &&
          trial_loop_run(&loop, &is_sure, error);

@@ -74,19 +74,35 @@ static Remaining find_remaining(const TrialLoop *loop) {
         .shortlists = loop->revealed < loop->shortlists ? loop->shortlists - loop->revealed : 0};
 }
 
-/* What is left goes to the last list, where no other may be revealed or none would fit. */
-static TrialStage prolong_last_list(const TrialLoop *loop, const Remaining *remaining) {
-    const Shortlist *const list = &loop->last_list;
-    if (list->arm_count == 0) {
-        return (TrialStage){0};
-    }
+/* How many tasks, each for `team` of the list's arms, all that is left would buy. */
+static double affordable_tasks(const TrialLoop *loop, const Remaining *remaining,
+                               const Shortlist *list, size_t team) {
     double price = 0;
     for (size_t place = 0; remaining->has_spend && place < list->arm_count; place++) {
-        price += loop->prices[list->arms[place]];
+        price += loop->prices[list->arms[place]] * (double)team / (double)list->arm_count;
     }
-    const double tasks = fmin(ceil((double)remaining->rounds / (double)list->arm_count),
-                              remaining->has_spend ? remaining->spend / price : INFINITY);
-    return (TrialStage){list, false, list->arm_count, (uint64_t)tasks};
+    return fmin(ceil((double)remaining->rounds / (double)team),
+                remaining->has_spend ? remaining->spend / price : INFINITY);
+}
+
+/* What is left goes to the last list, where no other may be revealed or none would fit. */
+static TrialStage spend_the_rest(const TrialLoop *loop, const Remaining *remaining) {
+    const Shortlist *const list = &loop->last_list;
+    if (list->arm_count == 0) {
+        return (TrialStage){.team = 1, .tasks = remaining->rounds > 0};
+    }
+    return (TrialStage){list, false, list->arm_count,
+                        (uint64_t)affordable_tasks(loop, remaining, list, list->arm_count)};
+}
+
+/* To keep the jobs busy a stage may grow, but to about half of what is left. */
+static TrialStage stage_of(const TrialLoop *loop, const Remaining *remaining,
+                           const Shortlist *planned) {
+    const size_t team = planned->arms_per_task;
+    const double busy = fmin(ceil((double)loop->jobs / (double)team),
+                             ceil(affordable_tasks(loop, remaining, planned, team) / 2));
+    return (TrialStage){planned->reveals ? &loop->last_list : NULL, planned->reveals, team,
+                        (uint64_t)fmax((double)planned->tasks, busy)};
 }
 
 static bool plan_stage(TrialLoop *loop, TrialStage *stage, Error *error) {
@@ -99,10 +115,8 @@ static bool plan_stage(TrialLoop *loop, TrialStage *stage, Error *error) {
     Shortlist planned = {0};
     const bool ok =
         remaining.shortlists == 0 || loop->steps->plan(loop->driver, &remaining, &planned, error);
-    *stage = planned.tasks == 0
-                 ? prolong_last_list(loop, &remaining)
-                 : (TrialStage){planned.reveals ? &loop->last_list : NULL, planned.reveals,
-                                planned.arms_per_task, planned.tasks};
+    *stage = planned.tasks == 0 ? spend_the_rest(loop, &remaining)
+                                : stage_of(loop, &remaining, &planned);
     if (stage->is_new_list) {
         shortlist_free(&loop->last_list);
         loop->last_list = planned;

@@ -54,6 +54,7 @@ typedef struct {
     bool has_question;    /* on which a verdict can stop the trials */
     size_t team;          /* where it does not steer */
     uint64_t shortlists;  /* the most to reveal, or SHORTLISTS_UNLIMITED; 0 not to steer */
+    size_t jobs;          /* trials that can run at once, or 0: a stage is to keep them busy */
     bool looks_seldom;    /* only when the results have doubled, which is quicker to simulate */
 
     uint64_t revealed; /* a driver that resumes sets these two */

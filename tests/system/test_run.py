@@ -73,7 +73,7 @@ def test_ids_reach_the_command_as_they_are(desk):
     assert not desk.has("hacked")
 
 
-def test_the_score_is_the_last_line_and_a_failure_is_missing(desk):
+def test_the_score_is_the_last_line_and_anything_else_is_a_failure(desk):
     cases = {"chatty": ("seq 100000; echo 7 >&2; printf ' -2.5e0 \\r\\n\\n'", -2.5),
              "word": ("echo True", 1), "reads": ("cat; echo 3", 3),
              "status": ("echo 1; echo no key >&2; exit 3", "exit status 3 (no key)"),
@@ -94,7 +94,8 @@ def test_the_score_is_the_last_line_and_a_failure_is_missing(desk):
 
     desk.script("echo 1")
     assert desk.result(9)["run"]["new_trials"] == 0
-    assert desk.result(9, "--retry-failed")["feedback"] == 9 and len(desk.calls) == 15
+    assert desk.result(9, "--retry-failed")["run"]["new_trials"] == 0
+    assert desk.result(20, "--retry-failed")["feedback"] == 9 and len(desk.calls) == 15
 
 
 def test_a_timeout_kills_the_whole_process_group(desk):
@@ -108,14 +109,16 @@ def test_jobs_run_side_by_side(desk):
     assert desk.result(8, "--jobs", 4)["feedback"] == 8
 
 
-def test_a_broken_command_stops_early_and_costs_no_budget(desk):
+def test_a_broken_command_stops_early_and_is_tried_again_once_mended(desk):
     missing = desk.run(30, command=["score.sh", "{arm}", "{task}"], status=3)
     assert "cannot run score.sh" in missing.stderr and "put ./" in missing.stderr
     desk.script("exit 1")
     done = desk.run(30, status=1)
     assert "every trial failed" in done.stderr and done.stdout == "" and len(desk.calls) == 8
     desk.script(SCORE)
-    assert desk.result(30)["feedback"] == 30
+    result = desk.result(30)
+    assert (result["feedback"], result["run"]["trials"], len(desk.calls)) == (22, 30, 30)
+    assert "failed" not in result
 
 
 def test_a_run_of_failures_stops_it(desk):
@@ -132,15 +135,16 @@ def test_it_stops_at_the_tolerance_and_stays_stopped(desk):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
-def test_after_a_crash_it_pays_only_for_what_did_not_finish(desk, tmp_path, ending):
+def test_after_a_crash_it_runs_again_only_what_did_not_finish(desk, tmp_path, ending):
     desk.script(GATE, SCORE)
-    with desk.start(12, "--seed", 5) as run:
+    with desk.start(12, "--seed", 5, "--no-steer") as run:
         eventually(lambda: desk.has("waiting"))
         os.killpg(run.pid, ending)
         assert run.wait() == (130 if ending == signal.SIGTERM else -ending)
-    resumed = desk.result(12, "--seed", 5)
+    resumed = desk.result(13, "--seed", 5)
+    assert (resumed["run"]["trials"], resumed["run"]["cut_short"]) == (13, 1)
     unbroken = Desk(tmp_path)
-    assert resumed["ranking"] == unbroken.result(12, "--seed", 5)["ranking"]
+    assert resumed["ranking"] == unbroken.result(12, "--seed", 5, "--no-steer")["ranking"]
     assert desk.calls == unbroken.calls[:6] + unbroken.calls[5:]
 
 
@@ -165,7 +169,8 @@ def test_a_second_ctrl_c_ends_it_and_a_second_run_is_kept_out(desk):
         assert "another run" in desk.run(12, status=7).stderr
         os.killpg(run.pid, signal.SIGINT)
         assert run.wait() == 130
-    assert len(desk.trials) == 5 and processes_in(desk.folder) == []
+    assert [trial.get("cut_short") for trial in desk.trials] == [None] * 5 + [True]
+    assert processes_in(desk.folder) == []
 
 
 def test_a_trial_that_ends_while_the_run_is_frozen_is_kept(desk):

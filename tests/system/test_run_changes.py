@@ -82,15 +82,15 @@ def test_only_and_exclude_choose_among_the_arms_of_a_history(desk):
     assert desk.result(24)["arm"] == "9" and len(desk.calls) == 24
 
 
-def test_tasks_are_shared_by_default_and_a_resumed_run_keeps_its_teams(desk):
-    assert desk.result(24)["run"]["arms_per_task"] == 3
+def test_tasks_are_shared_without_steering_and_a_resumed_run_keeps_its_teams(desk):
+    assert desk.result(24, "--no-steer")["run"]["arms_per_task"] == 3
     assert set(Counter(task for _, task in desk.calls).values()) == {3}
     assert desk.result(2, "--state", "own", "--arms-per-task", 1)["run"]["arms_per_task"] == 1
     assert desk.result(24, "--state", "own")["run"]["arms_per_task"] == 1
 
 
 def test_scores_outlive_databases_whose_rounds_cannot_be_drawn_again(desk):
-    desk.run(9)
+    desk.run(9, "--no-steer")
     for database in (desk.folder / "blindpick-run").glob("sampler.db*"):
         database.unlink()
     desk.write("tasks.txt", "\n".join(TASKS + ["t40"]))
@@ -99,15 +99,36 @@ def test_scores_outlive_databases_whose_rounds_cannot_be_drawn_again(desk):
     assert len(set(desk.calls)) == len(desk.calls) == 123
 
 
-@pytest.fixture
-def old_desk(desk):
-    """Release 0.1.0 left this folder after 13 trials, with --arms-per-task 2."""
-    source = ROOT / "tests/fixtures/run-0.1.0"
+def restore(desk, release):
+    source = ROOT / f"tests/fixtures/run-{release}"
     folder = desk.folder / "blindpick-run"
     shutil.copytree(source, folder, ignore=shutil.ignore_patterns("*.sql"))
     for dump in source.glob("*.sql"):
         with contextlib.closing(sqlite3.connect(folder / f"{dump.stem}.db")) as database:
             database.executescript(dump.read_text())
+
+
+def test_a_folder_of_the_second_release_resumes_whole(desk):
+    """It was steered for 16 trials, of which 4 failed and were sent as --failure-score 7."""
+    restore(desk, "0.2.0")
+    desk.write("tasks.txt", "".join(f"{task}\n" for task in TASKS[:8]))
+    desk.write("prices.csv", "arm,price\n1,1\n2,2\n9,4\n")
+    options = ["--price", "prices.csv", "--shortlists", 2]
+    same = desk.result(16, *options, "--failure-score", 7)
+    assert [same["run"][key] for key in ("name", "trials", "failed", "spent", "new_trials")] == [
+        "run-18be2308", 16, 4, 22, 0]
+    assert (same["arm"], pulls(same)) == ("9", {"1": 4, "2": 6, "9": 6})
+    assert same["ranking"][0]["observed_mean"] == pytest.approx((9 + 9.4 + 4 * 7) / 6)
+    assert sum(row.get("failed", False) for row in exported(desk)) == 4
+    longer = desk.result(22, *options, "--retry-failed")
+    assert "failed" not in longer and longer["run"]["shortlists"] == same["run"]["shortlists"]
+    assert desk.calls[:4] == [("9", f"t{task}") for task in "1537"] and len(desk.calls) == 6
+
+
+@pytest.fixture
+def old_desk(desk):
+    """Release 0.1.0 left this folder after 13 trials, with --arms-per-task 2."""
+    restore(desk, "0.1.0")
     desk.write("tasks.txt", "t0\nt1\nt2\nt3\nt3#2\n")
     desk.script('echo "$1.${#2}"')
     desk.seed = None
@@ -139,4 +160,4 @@ def test_other_commands_read_the_folder_during_the_run_and_after(desk):
         desk.write("go", "")
         assert run.wait() == 0
     answer = json.loads(desk.ask("recommend", "--json").stdout)
-    assert set(pulls(answer)) == {"1", "2"} and len(exported(desk)) == 16
+    assert set(pulls(answer)) == {"1", "2"} and len(exported(desk)) == 24

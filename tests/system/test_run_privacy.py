@@ -42,7 +42,7 @@ def test_scores_failures_and_an_early_stop_change_nothing_at_the_sampler(watch):
                     '[ "$(wc -l < calls)" -le 5 ] || exit 1', SCORE)
         desk.run(90, *SAME, "--max-failures", 2, "--retry-wait", 0.01, env=env, status=1)
         desk.script(SCORE)
-        assert desk.result(90, *SAME, "--retry-failed", env=env)["feedback"] == 90
+        assert desk.result(90, *SAME, "--retry-failed", env=env)["run"]["trials"] == 90
         desk.ask("recommend", env=env)
 
     def broken_and_mended(desk, env):
@@ -219,7 +219,7 @@ def test_a_round_that_the_platform_voids_does_not_stop_the_run(desk, sampler, re
         sampler.post(f"x/rounds/{number}/void").ok()
     blindpick("relay", "--once", env=env)
     desk.script(SCORE)
-    assert desk.result(12, env=env)["feedback"] == 10 and len(desk.calls) == 11
+    assert desk.result(12, env=env)["feedback"] == 11 and len(desk.calls) == 11
 
 
 def test_task_lines_go_out_only_when_asked_for(watch):

@@ -1,6 +1,7 @@
-"""blindpick run --steer."""
+"""How blindpick run steers."""
 import json
 import os
+import re
 import signal
 from collections import Counter, defaultdict
 
@@ -71,9 +72,10 @@ def test_a_crash_in_a_stage_reveals_no_more_lists(field):
     with field.start(160, "--shortlists", 3, "--seed", 1) as run:
         eventually(lambda: field.has("waiting"))
         os.killpg(run.pid, signal.SIGKILL)
-    resumed = field.result(160, "--shortlists", 3, "--seed", 1)
+    resumed = field.result(161, "--shortlists", 3, "--seed", 1)
     unbroken = field.result(160, "--shortlists", 3, "--seed", 1, "--state", "other")
-    assert resumed["run"]["shortlists"] == unbroken["run"]["shortlists"]
+    assert [shortlist["arms"] for shortlist in resumed["run"]["shortlists"]] == [
+        shortlist["arms"] for shortlist in unbroken["run"]["shortlists"]]
     assert resumed["ranking"] == unbroken["ranking"]
     longer = field.result(175, "--shortlists", 3, "--seed", 1)
     assert longer["run"]["new_trials"] > 0
@@ -112,10 +114,15 @@ def test_it_plans_with_money(field):
     assert result["run"]["ended_by"] == "spend" and len(result["run"]["shortlists"]) == 2
 
 
-def test_a_run_that_knows_nothing_mentions_it_once(desk):
-    first = desk.run(6)
-    assert (first.stdout + first.stderr).count("--steer") == 1
-    desk.write("past.csv", "arm,a,b,c\n1,1,2,1\n2,2,2,3\n9,9,8,9\n")
-    for options in [], ["--state", "informed", "--history", "past.csv"]:
-        done = desk.run(9, *options)
-        assert "--steer" not in done.stdout + done.stderr
+def test_it_steers_on_its_own_daemons_and_says_nothing_of_privacy(field):
+    done = field.run(120)
+    assert Counter(arm for arm, _ in field.calls)["21"] > 15 and len(field.calls) == 120
+    assert not re.search("steer|shortlist|reveal|sampler", done.stdout + done.stderr, re.I)
+    plain = field.result(120, "--no-steer", "--state", "other")
+    assert plain["run"]["shortlists"] == [] and Counter(
+        arm for arm, _ in field.calls[120:]) == dict.fromkeys(ARMS, 10)
+
+
+def test_with_a_given_sampler_it_only_mentions_steering(desk, sampler, recommender):
+    done = desk.run(30, "--json", env=urls(sampler, recommender))
+    assert done.stderr.count("--steer") == 1 and json.loads(done.stdout)["run"]["shortlists"] == []

@@ -23,8 +23,8 @@ def test_an_arm_that_only_ever_failed_is_not_the_pick(desk):
     done = desk.run(24, "--seed", 1)
     failed = Counter(arm for arm, _ in desk.calls)["9"]
     assert done.stdout.startswith("Recommended: 2\n")
-    assert f"  9: {failed} of {failed} failed, so it cannot be the pick\n" in done.stdout
-    result = desk.result(24, "--seed", 1, "--select", 2, "--failure-score", 100)
+    assert f"  9: {failed} of {failed} failed\n" in done.stdout
+    result = desk.result(24, "--seed", 1, "--select", 2)
     assert result["arms"] == ["2", "1"]
     assert result["run"]["failures"] == [{"arm": "9", "failed": failed, "scored": 0}]
 
@@ -47,25 +47,25 @@ def test_a_failure_can_count_as_a_score_and_that_can_be_undone(desk):
     desk.script('[ "$1" != 9 ] || [ "$2" = t0 ] || exit 1', 'echo "$1"')
     for options, mean, count in [(["--failure-score", -1], 1.5, 4),
                                  (["--failure-score", -5], -1.5, 4),
-                                 ([], 9, 1), (["--failure-score", 1], 3, 4)]:
-        row = rows(desk.result(12, *options))["9"]
+                                 ([], 2.25, 4), (["--failure-score", 1], 3, 4)]:
+        row = rows(desk.result(12, "--no-steer", *options))["9"]
         assert (row["observed_mean"], row["pulls"]) == (mean, count)
-    assert "3 failed and count as 1" in desk.run(12, "--failure-score", 1).stdout
+    assert "3 failed: see" in desk.run(12, "--failure-score", 1).stdout
     desk.script('echo "$1"')
-    result = desk.result(12, "--failure-score", 1, "--retry-failed")
+    result = desk.result(15, "--failure-score", 1, "--retry-failed")
     assert rows(result)["9"]["observed_mean"] == 9 and len(desk.calls) == 15
 
 
 def test_a_rate_limit_costs_nothing_and_the_others_go_on(desk):
     desk.script('''[ "$1" != 9 ] || [ "$(grep -vc ^9 calls)" = 8 ] || exit 75''', SCORE)
-    result = desk.result(12, "--retry-wait", 0.02, "--max-failures", 1)
+    result = desk.result(12, "--no-steer", "--retry-wait", 0.02, "--max-failures", 1)
     assert {arm: row["pulls"] for arm, row in rows(result).items()} == {"1": 4, "2": 4, "9": 4}
     assert len(desk.calls) > len(desk.trials) == 12 and result["run"]["failed"] == 0
 
 
 def test_the_wait_grows_and_in_the_end_the_arm_is_left_for_later(desk):
     desk.script('[ "$1" != 9 ] || { date +%s.%N >> times; exit 75; }', SCORE)
-    result = desk.result(12, "--retry-wait", 0.05, "--max-wait", 0.3, status=7)
+    result = desk.result(12, "--no-steer", "--retry-wait", 0.05, "--max-wait", 0.3, status=7)
     times = [float(time) for time in desk.read("times").split()]
     assert 2 <= len(times) <= 4 and result["run"]["ended_by"] == "rate_limit"
     assert all(b - a >= 0.05 * 2 ** n for n, (a, b) in enumerate(zip(times, times[1:])))
@@ -90,7 +90,7 @@ def test_output_is_capped(desk):
     kept = [path.read_bytes() for path in (desk.folder / "blindpick-run/output").iterdir()]
     assert [len(content) for content in kept] == [256 * 1024] * 2
     assert any(content.endswith(b"y\nlast words\n") for content in kept)
-    assert "timed out" in desk.run(1, "--timeout", 0.2, command=["yes", "{arm}"], status=1).stderr
+    assert "timed out" in desk.run(2, "--timeout", 0.2, command=["yes", "{arm}"], status=1).stderr
 
 
 def test_background_children_end_with_their_trial(desk):
@@ -114,7 +114,9 @@ def test_a_json_line_gives_the_score_and_the_cost(desk):
     done = desk.run(7, "--json")
     assert {trial["task"]: (trial["score"], trial.get("cost")) for trial in desk.trials} == {
         task: case[1:] for task, case in cases.items()}
-    assert json.loads(done.stdout)["run"]["spent"] == 0.75 and '"cost" that is not' in done.stderr
+    # The five without a cost count as the highest one at the time.
+    assert 0.75 + 5 * 0.25 <= json.loads(done.stdout)["run"]["spent"] <= 0.75 + 5 * 0.5
+    assert '"cost" that is not' in done.stderr
 
 
 @pytest.mark.parametrize("jobs", [1, 4])

@@ -84,9 +84,12 @@ static bool draw_steered(Sitting *sitting, const TrialStage *stage, Error *error
     if (!draw_aim(draw, stage->team, stage->list, error)) {
         return false;
     }
-    return stage->team == 0 || !draw_has_room(draw) ||
-           ((!stage->is_new_list || record_list(sitting, stage, error)) &&
-            draw_tasks(draw, stage->tasks, error) && draw_carry(draw, error));
+    if (stage->team == 0 || !draw_has_room(draw)) {
+        draw->end = DRAW_NO_PAIRS;
+        return true;
+    }
+    return (!stage->is_new_list || record_list(sitting, stage, error)) &&
+           draw_tasks(draw, stage->tasks, error) && draw_carry(draw, error);
 }
 
 /* Another's sampler that is not steered has given all its rounds before the first trial. */
