@@ -94,8 +94,9 @@ static bool write_change(Buffer *body, const ArmFiles *files, const char *max_pu
 static bool print_counts(const RemoteCall *call, const json_t *reply, Error *error) {
     (void)error;
     const uint64_t active = reply_count(reply, "active_arms");
-    terminal_line("%s has %" PRIu64 " active arm%s and %" PRIu64 " retired.", call->experiment,
-                  active, plural(active), reply_count(reply, "arms") - active);
+    terminal_line("%s has %" PRIu64 " active arm%s and %" PRIu64 " retired.",
+                  call->pool == NULL ? call->experiment : call->pool, active, plural(active),
+                  reply_count(reply, "arms") - active);
     return true;
 }
 
@@ -103,7 +104,10 @@ static ExitCode arms(int argc, char **argv) {
     ArmFiles files;
     arm_files_declare(&files);
     const char *max_pulls = NULL;
-    const Option limits[] = {option_max_pulls(&max_pulls)};
+    bool of_pool = false;
+    const Option limits[] = {
+        option_max_pulls(&max_pulls),
+        {"of-pool", NULL, "NAME is a pool, and its live experiments follow", .flag = &of_pool}};
     const OptionGroup groups[] = {files.file_group, OPTION_GROUP("Arms", limits),
                                   ARM_TABLE_GROUPS(files)};
     ClientConnection connection;
@@ -124,7 +128,8 @@ static ExitCode arms(int argc, char **argv) {
     Buffer body = {0};
     Error error;
     bool ok = write_change(&body, &files, max_pulls, &arguments, &error);
-    const RemoteCall call = {"PATCH", arguments.operands[1], "/arms", .body = buffer_text(&body)};
+    RemoteCall call = {"PATCH", .path = "/arms", .body = buffer_text(&body)};
+    *(of_pool ? &call.pool : &call.experiment) = arguments.operands[1];
     ok = ok && connection_show(&connection, &connection.sampler, &call, print_counts, NULL, &error);
     buffer_free(&body);
     return connection_finish(&connection, ok, &error);
@@ -140,11 +145,13 @@ const Command COMMAND_ARMS = {
         "Changes who takes part in the experiment. The arms are those that are named, or "
         "those in the files. A retired arm gets no more rounds.\n"
         "A newcomer needs a row in --kernel if the experiment has a kernel, with the "
-        "columns in the same order. It may have a history, on the tasks of the first one. It needs "
+        "columns in the same order. It may have a history, on the tasks of the first one or, in a "
+        "pool, on any. It needs "
         "a --price if the others have one.\n"
         "A new price counts for the rounds to come. Earlier rounds keep theirs.",
     .examples = "blindpick arms add birds --history newcomers.csv\n"
                 "blindpick arms retire birds ann bo\n"
+                "blindpick arms retire --of-pool crowd cy\n"
                 "blindpick arms price models --price new-prices.csv",
     .run = arms,
 };

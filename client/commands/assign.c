@@ -119,6 +119,12 @@ static bool print_rounds(const RemoteCall *call, const json_t *reply, Error *err
     static const char *const MEMBERS[] = {"round", "arm", "task", NULL};
     (void)call;
     const json_t *const rounds = json_object_get(reply, "rounds");
+    const json_t *const unknown = json_object_get(reply, "unknown_arms");
+    if (json_is_string(json_array_get(unknown, 0))) {
+        terminal_note("warning: passed over %zu id%s in --available that no arm has, such as '%s'",
+                      json_array_size(unknown), plural(json_array_size(unknown)),
+                      json_string_value(json_array_get(unknown, 0)));
+    }
     if (json_array_size(rounds) == 0) {
         terminal_line("Declined: the design does not want this arm now.");
         return true;

@@ -28,12 +28,14 @@ static bool print_experiment(const RemoteCall *call, const json_t *reply, Error 
 
 static ExitCode create(int argc, char **argv) {
     struct {
-        const char *schedule, *goal, *reward_range, *spanner_c, *max_spend, *price_weight,
+        const char *pool, *schedule, *goal, *reward_range, *spanner_c, *max_spend, *price_weight,
             *max_pulls;
         uint64_t select, max_rounds, dimension, seed;
         bool has_seed;
     } chosen = {0};
     const Option settings[] = {
+        {"pool", "POOL", "take the arms, and what is known of them, from this pool",
+         .string = &chosen.pool},
         option_goal(&chosen.goal),
         {"max-rounds", "N", "the budget", .count = &chosen.max_rounds, .least = 1},
         option_max_spend(&chosen.max_spend),
@@ -67,9 +69,11 @@ static ExitCode create(int argc, char **argv) {
                           COUNT_OF(groups), &arguments)) {
         return arguments.exit_code;
     }
-    if (json_path == NULL && arguments.count == 1 && !arm_files_given(&files)) {
-        return options_misuse(&COMMAND_CREATE,
-                              "name the arms, or give --history, --kernel, --prior-mean or --arms");
+    if (json_path == NULL && chosen.pool == NULL && arguments.count == 1 &&
+        !arm_files_given(&files)) {
+        return options_misuse(
+            &COMMAND_CREATE,
+            "name the arms, or give --history, --kernel, --prior-mean or --arms, or a --pool");
     }
     Parameters form = {0};
     Buffer body = {0};
@@ -108,6 +112,7 @@ const Command COMMAND_CREATE = {
                    "sent as they are, and joined by arm id. The FILE - is standard input.\n"
                    "Repeating it with the same input changes nothing.",
     .examples = "blindpick create birds --history past.csv --max-rounds 500\n"
+                "blindpick create fish --pool crowd\n"
                 "blindpick create vendors ann bo cy --goal minimize",
     .run = create,
 };

@@ -38,6 +38,8 @@ typedef struct {
     bool body_is_csv;
     bool body_is_query;
     const char *idempotency_key;
+    const char *pool; /* where set, `path` is under /v1/pools/<pool> */
+    const char *arm;  /* and then under /arms/<arm> */
 } RemoteCall;
 
 #endif

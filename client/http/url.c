@@ -75,6 +75,14 @@ bool url_write(Buffer *url, const Remote *remote, const RemoteCall *call, Error 
         buffer_add_string(url, "/v1/experiments/");
         add_encoded(url, text_of(call->experiment));
     }
+    if (call->pool != NULL) {
+        buffer_add_string(url, "/v1/pools/");
+        add_encoded(url, text_of(call->pool));
+    }
+    if (call->arm != NULL) {
+        buffer_add_string(url, "/arms/");
+        add_encoded(url, text_of(call->arm));
+    }
     buffer_add_string(url, call->path == NULL ? "" : call->path);
     if (call->query != NULL && call->query->count > 0) {
         buffer_add_string(url, "?");

@@ -14,6 +14,7 @@
 #define LIMIT_ROUND_KERNEL_CELLS ((size_t)1000000)
 #define LIMIT_HISTORY_TASKS ((size_t)2000000)
 #define LIMIT_HISTORY_SCORES ((size_t)20000000)
+#define LIMIT_POOL_FOLLOWERS ((size_t)1000)
 #define LIMIT_ROUNDS ((size_t)20000000)
 #define LIMIT_ROUNDS_PER_REQUEST ((size_t)100000)
 #define LIMIT_ARMS_PER_TASK ((size_t)1000)

@@ -29,6 +29,16 @@ static void sum_pool(const Situation *situation, const double *weights, double *
     *weight = weight_sum;
 }
 
+/* Among many arms it takes many offers before a wanted one comes to ask. */
+static size_t queue_patience(const Situation *situation) {
+    return OFFER_DECLINES_PER_STEP + situation->pool->count / OFFER_ARMS_PER_DECLINE;
+}
+
+uint64_t offer_queue_holds_until(const Situation *situation) {
+    const size_t patience = queue_patience(situation);
+    return (situation->request->declines / patience + 1) * patience;
+}
+
 /* Counts the rounds that Sainte-Laguë's rule would hand out before it came to the offered arm. So
  * that those who stay away cannot hold up the rest, an arm may claim only so many for each pull it
  * has had, and the claim of one that has had none fades as the others' pulls mount. */
@@ -40,10 +50,8 @@ bool offer_is_near(const Situation *situation, const double *weights) {
     sum_pool(situation, weights, &total, &weight);
     const double count = (double)pool->count;
     const double unseen_claim = count / (count + OFFER_UNSEEN_FADING * total);
-    /* Among many arms it takes many offers before a wanted one comes to ask. */
-    const size_t patience = OFFER_DECLINES_PER_STEP + pool->count / OFFER_ARMS_PER_DECLINE;
     double room = (OFFER_LOOK_AHEAD_PER_PULL * total + OFFER_LOOK_AHEAD_PER_ARM * count) *
-                  leniency(situation, patience);
+                  leniency(situation, queue_patience(situation));
     const uint32_t offered = situation->request->offered;
     const double level = sainte_lague_priority(arms[offered].pulls, weights[offered]) * (1 - 1e-6);
     for (size_t position = 0; position < pool->count && room >= 0; position++) {

@@ -8,6 +8,9 @@
 /* Would following `weights`, one for each arm of the log, come to the offered arm soon? */
 bool offer_is_near(const Situation *situation, const double *weights);
 
+/* The count of declines at which that rule next gives way. */
+uint64_t offer_queue_holds_until(const Situation *situation);
+
 /* Has it had less than its share of the pulls so far? */
 bool offer_is_due(const Situation *situation, const double *weights);
 

@@ -26,6 +26,12 @@ typedef struct {
     bool declined;
     uint32_t arm;
     const double *dual; /* log_dual_width of them; the scheduler's, until its next call */
+    /* Likewise, for an offer to a schedule that follows weights: one for each arm of the log. */
+    const double *weights;
+    /* Not 0 where the arm's place in the queue of those weights alone decided the offer. Below so
+     * many declines, any arm ahead of a taken one is taken, and any behind a declined one declined.
+     */
+    uint64_t queue_holds_until;
 } Choice;
 
 #endif

@@ -3,8 +3,13 @@
 #include "common/base/random.h"
 #include "common/design/solvers/working_set.h"
 
+#include <math.h>
+
 /* Rounds key the generator with their numbers, which stay below this. */
 static const uint64_t ARM_KEYS = (uint64_t)1 << 32;
+
+/* The most by which a seed likes one arm over another. */
+static const double POOLED_LIKING_RANGE = 4;
 
 static Random arm_random(const Situation *situation, uint32_t arm, uint64_t draws) {
     Random random = random_keyed(situation->log->settings.seed, ARM_KEYS + arm);
@@ -20,6 +25,11 @@ uint32_t situation_tie_order(const Situation *situation, uint32_t arm) {
 double situation_stagger(const Situation *situation, uint32_t arm) {
     Random random = arm_random(situation, arm, 1 + (uint64_t)situation->log->arms[arm].pulls);
     return random_uniform(&random);
+}
+
+double situation_liking(const Situation *situation, uint32_t arm) {
+    Random random = random_keyed(situation->log->settings.seed, 2 * ARM_KEYS + arm);
+    return pow(POOLED_LIKING_RANGE, random_uniform(&random) - 0.5);
 }
 
 /* A whole pull would turn the arm's leverage g into g / (1 + g). Gains that have lost already are

@@ -50,6 +50,10 @@ uint32_t situation_tie_order(const Situation *situation, uint32_t arm);
  * which would team up the same arms for ever and never compare one team with another. */
 double situation_stagger(const Situation *situation, uint32_t arm);
 
+/* Around 1, and fixed by the seed. On a pool it scales how much the arm is wanted, so that
+ * experiments which know the same of their arms do not all begin with the same ones. */
+double situation_liking(const Situation *situation, uint32_t arm);
+
 /* Of `arms`, the first that is not taken and whose gain ties with the largest of those, or NO_INDEX
  * where none gains. A gain is a leverage, or like one. The gains are overwritten. */
 uint32_t situation_best_arm(const Situation *situation, const uint32_t *arms, double *gains,

@@ -3,6 +3,7 @@
 #include "common/base/arena.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
+#include "common/base/words.h"
 #include "common/documents/arm_amounts.h"
 #include "common/documents/arm_join.h"
 #include "common/documents/settings_json.h"
@@ -48,23 +49,39 @@ static bool is_given(const CreateRequest *request, const char *name) {
     return value != NULL && !json_is_null(value);
 }
 
-static bool check_money(const CreateRequest *request, const Settings *settings, Error *error) {
-    const bool has_budget = is_given(request, "max_spend");
-    if (has_budget && settings->max_spend <= 0) {
-        return FAIL(error, ERROR_INVALID, "'max_spend' must be above 0");
-    }
+static bool check_money(const Settings *settings, Error *error) {
+    const bool has_budget = settings->max_spend > 0;
     return settings->priced ||
            !(has_budget || settings->price_weight > 0 || settings->price_weight_unknown) ||
            FAIL(error, ERROR_INVALID, "'%s' needs a 'price' for each arm",
                 has_budget ? "max_spend" : "price_weight");
 }
 
+static bool take_pool(const CreateRequest *request, const char *pool, ExperimentInput *input,
+                      Error *error) {
+    if (!name_is_valid(text_of(pool))) {
+        return FAIL(error, ERROR_INVALID, "'pool' must be the name of a pool");
+    }
+    memcpy(input->pool, pool, strlen(pool));
+    const char *other = input->settings.dimension > 0 ? "dimension" : NULL;
+    for (InputKind kind = 0; kind < INPUT_COUNT; kind++) {
+        const bool is_there = (kind != INPUT_MAX_PULLS && request->inputs[kind].data != NULL) ||
+                              table_options_given(&request->options[kind]);
+        other = is_there ? INPUT_NAMES[kind] : other;
+    }
+    return other == NULL ||
+           FAIL(error, ERROR_INVALID,
+                "'pool' gives the arms and what is known of them, so leave out '%s'", other);
+}
+
 static bool read_settings(const CreateRequest *request, ExperimentInput *input, Error *error) {
     Settings *const settings = &input->settings;
     uint64_t dimension = 0;
     json_t *set_aside = NULL; /* never met: the inputs are here for the list of known names */
-    Field others[INPUT_COUNT + 2] = {[INPUT_COUNT] = {"dimension", .count = &dimension, .least = 1},
-                                     {"dry_run", .flag = &input->dry_run}};
+    const char *pool = NULL;
+    Field others[INPUT_COUNT + 3] = {[INPUT_COUNT] = {"dimension", .count = &dimension, .least = 1},
+                                     {"dry_run", .flag = &input->dry_run},
+                                     {"pool", .string = &pool}};
     _Static_assert(COUNT_OF(others) <= MOST_OTHER_FIELDS, "the reader has room");
     for (size_t kind = 0; kind < INPUT_COUNT; kind++) {
         others[kind] = (Field){INPUT_NAMES[kind], .value = &set_aside};
@@ -80,7 +97,15 @@ static bool read_settings(const CreateRequest *request, ExperimentInput *input, 
     if (is_given(request, "spanner_c") && settings->schedule != SCHEDULE_SPANNER) {
         return FAIL(error, ERROR_INVALID, "'spanner_c' goes only with the schedule spanner");
     }
-    if (!check_money(request, settings, error)) {
+    for (const SettingSpec *spec = SETTING_SPECS; spec->name != NULL; spec++) {
+        input->first_setting = input->first_setting == NULL && is_given(request, spec->name)
+                                   ? spec->name
+                                   : input->first_setting;
+    }
+    if (is_given(request, "max_spend") && settings->max_spend <= 0) {
+        return FAIL(error, ERROR_INVALID, "'max_spend' must be above 0");
+    }
+    if (!(pool == NULL ? check_money(settings, error) : take_pool(request, pool, input, error))) {
         return false;
     }
     if (settings->spanner_c < 1) {
@@ -151,6 +176,9 @@ static bool read_max_pulls(const CreateRequest *request, ExperimentInput *input,
                         !json_text_is_object(text) &&
                         (!request->is_form ||
                          memchr(encoding_trim(text).data, '\n', encoding_trim(text).size) == NULL);
+    if (!is_one && text.data != NULL && input->pool[0] != '\0') {
+        return FAIL(error, ERROR_INVALID, "with 'pool', 'max_pulls' is one number for all arms");
+    }
     if (!is_one) {
         return read_amounts(request, INPUT_MAX_PULLS, input, &input->max_pulls, error);
     }
@@ -196,14 +224,12 @@ static bool has_only_prices(const CreateRequest *request) {
     return only;
 }
 
-static bool check_against_arms(const ExperimentInput *input, Error *error) {
-    const Settings *const settings = &input->settings;
-    if (settings->select > input->arms.count) {
-        return FAIL(error, ERROR_INVALID, "'select' cannot be more than the %zu arms",
-                    input->arms.count);
+static bool check_against_arms(const Settings *settings, size_t arm_count, Error *error) {
+    if (settings->select > arm_count) {
+        return FAIL(error, ERROR_INVALID, "'select' cannot be more than the %zu arms", arm_count);
     }
     return settings->kernel != KERNEL_PER_ROUND ||
-           input->arms.count * settings->dimension <= LIMIT_ROUND_KERNEL_CELLS ||
+           arm_count * settings->dimension <= LIMIT_ROUND_KERNEL_CELLS ||
            FAIL(error, ERROR_OVER_LIMIT, "arms x 'dimension' is at most %zu",
                 LIMIT_ROUND_KERNEL_CELLS);
 }
@@ -216,6 +242,7 @@ static bool take_arms(ArmSources *sources, ExperimentInput *input, Error *error)
     input->kernel = sources->kernel.values;
     input->prior_mean = sources->prior_mean.values;
     input->has_history = sources->history.history.score_count > 0;
+    input->is_history_by_position = sources->history.by_position;
     input->history = sources->history.history;
     input->history_tasks = sources->history.tasks;
     sources->listed = sources->history.tasks = (IdTable){0};
@@ -227,6 +254,9 @@ static bool take_arms(ArmSources *sources, ExperimentInput *input, Error *error)
 static bool read_request(const CreateRequest *request, ExperimentInput *input, Error *error) {
     ArmSources sources = {0};
     bool ok = read_settings(request, input, error);
+    if (input->pool[0] != '\0') {
+        return ok && read_max_pulls(request, input, error);
+    }
     for (InputKind kind = 0; ok && kind < INPUT_PRICE; kind++) {
         ok = read_input(request, kind, input->settings.goal, &sources, error) ||
              locate_input(kind, error);
@@ -244,7 +274,7 @@ static bool read_request(const CreateRequest *request, ExperimentInput *input, E
     ok = ok && (has_only_prices(request) || take_arms(&sources, input, error)) &&
          read_amounts(request, INPUT_PRICE, input, &input->prices, error) &&
          read_max_pulls(request, input, error) && read_groups(request, input, error) &&
-         check_against_arms(input, error);
+         check_against_arms(settings, input->arms.count, error);
     arm_sources_free(&sources);
     return ok;
 }
@@ -336,6 +366,18 @@ bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error 
     json_decref(request.fields);
     arena_free(&request.strings);
     return ok;
+}
+
+bool experiment_input_take_shape(ExperimentInput *input, const Settings *of_pool, size_t arm_count,
+                                 Error *error) {
+    Settings *const settings = &input->settings;
+    settings->pooled = true;
+    settings->prior = of_pool->prior;
+    settings->kernel = of_pool->kernel;
+    settings->dimension = of_pool->dimension;
+    settings->priced = of_pool->priced;
+    settings->capped = settings->capped || of_pool->capped;
+    return check_money(settings, error) && check_against_arms(settings, arm_count, error);
 }
 
 Entry experiment_input_arm(const ExperimentInput *input, uint32_t arm) {

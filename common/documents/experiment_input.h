@@ -15,12 +15,15 @@ typedef struct {
     Settings settings; /* all but `prior`, which is still to be fitted */
     bool has_seed;
     bool dry_run;
-    IdTable arms;       /* at least one */
+    const char *first_setting;       /* the name of one that was given, or NULL */
+    char pool[LIMIT_NAME_BYTES + 1]; /* "" for none. With one, all that follows is empty. */
+    IdTable arms;                    /* at least one */
     double *kernel;     /* arms.count x settings.dimension with KERNEL_FIXED, else NULL */
     double *prior_mean; /* one an arm, NaN where unknown; or NULL */
     double *prices;     /* one an arm with settings.priced, else NULL */
     double *max_pulls;  /* one an arm, 0 for no limit, where they were given by arm; else NULL */
     bool has_history;
+    bool is_history_by_position; /* it names neither its arms nor its tasks */
     History history;
     IdTable history_tasks; /* "0", "1", ... for columns without names */
     TaskGroups groups;     /* which `history` borrows; all zero unless given */
@@ -29,6 +32,10 @@ typedef struct {
 
 bool experiment_input_from_json(Text body, ExperimentInput *input, Error *error);
 bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error *error);
+
+/* With a pool: takes the settings that follow from its arms, and checks the rest against them. */
+bool experiment_input_take_shape(ExperimentInput *input, const Settings *of_pool, size_t arm_count,
+                                 Error *error);
 
 /* The arm's entry in the log, but for its row of the prior. It borrows from `input`. */
 Entry experiment_input_arm(const ExperimentInput *input, uint32_t arm);

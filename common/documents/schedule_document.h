@@ -42,6 +42,7 @@ typedef struct {
     uint32_t request; /* in the page's `requests`, or NO_INDEX */
     uint32_t max_pulls;
     double price;
+    ExperimentBudget budget;
     size_t first_value;
 } PageEntry;
 

@@ -17,6 +17,7 @@ typedef struct {
     json_t *rows[ENTRY_ROW_COUNT];
     double price;
     uint64_t max_pulls;
+    ExperimentBudget budget;
     json_t *request;
 } EntryFields;
 
@@ -56,6 +57,10 @@ static size_t declare_fields(const PageReader *reader, EntryKind kind, EntryFiel
         fields[count++] =
             (Field){"max_pulls", .count = &entry->max_pulls, .least = 1, .most = LIMIT_ROUNDS};
     }
+    if (type->has_budget) {
+        fields[count++] = (Field){"max_rounds", .count = &entry->budget.max_rounds, .least = 1};
+        fields[count++] = (Field){"max_spend", .number = &entry->budget.max_spend};
+    }
     if (type->round == MENTION_NEW && reader->page->format >= 2) {
         fields[count++] = (Field){"request", .value = &entry->request};
     }
@@ -65,7 +70,7 @@ static size_t declare_fields(const PageReader *reader, EntryKind kind, EntryFiel
 /* Each type of entry takes its own fields and no others. */
 static bool read_entry_fields(const PageReader *reader, const json_t *item, EntryFields *entry,
                               Error *error) {
-    Field fields[8 + ENTRY_ROW_COUNT]; /* one for each member of EntryFields */
+    Field fields[10 + ENTRY_ROW_COUNT]; /* one for each member of EntryFields */
     size_t count = 0;
     fields[count++] =
         (Field){"type", .required = true, .choice = &entry->kind, .choices = reader->type_names};
@@ -148,6 +153,7 @@ static bool keep_entry(PageReader *reader, const json_t *item, Error *error) {
                        .task = keep_id(page, fields.task.text),
                        .max_pulls = (uint32_t)fields.max_pulls,
                        .price = fields.price,
+                       .budget = fields.budget,
                        .first_value = page->value_count};
     return keep_request(page, fields.request, &entry.request, error) &&
            add_entry(page, fields.revision, &entry, error) &&
@@ -334,6 +340,7 @@ Entry schedule_page_entry(const SchedulePage *page, size_t index, const Schedule
     Entry entry = {.kind = kept->kind,
                    .round = kept->round,
                    .price = kept->price,
+                   .budget = kept->budget,
                    .max_pulls = kept->max_pulls};
     if (kept->request != NO_INDEX) {
         const RequestOnPage *const request = &page->requests[kept->request];

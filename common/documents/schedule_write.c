@@ -16,7 +16,10 @@ void schedule_write_status(JsonWriter *json, const char *name, const char *id,
     json_put_flag(json, "stopped", log->stopped);
     json_put_rounded(json, "spent", log->settings.priced ? log->spent : NAN);
     json_put_flag(json, "budget_spent", budget_is_spent(log));
-    settings_write(json, &log->settings);
+    Settings now = log->settings;
+    now.max_rounds = log->budget.max_rounds;
+    now.max_spend = log->budget.max_spend;
+    settings_write(json, &now);
 }
 
 void schedule_write_round(JsonWriter *json, const ScheduleLog *log, uint32_t round) {
@@ -52,6 +55,12 @@ static void write_entry(JsonWriter *json, const ScheduleLog *log, uint64_t revis
     }
     if (entry.max_pulls > 0) {
         json_put_count(json, "max_pulls", entry.max_pulls);
+    }
+    if (type->has_budget) {
+        const ExperimentBudget *const budget = &entry.budget;
+        json_put_exact(json, "max_rounds",
+                       budget->max_rounds == 0 ? NAN : (double)budget->max_rounds);
+        json_put_shortest(json, "max_spend", budget->max_spend == 0 ? NAN : budget->max_spend);
     }
     if (entry.request.method > 0) {
         request_write(json, "request", &entry.request);

@@ -90,7 +90,9 @@ void settings_write(JsonWriter *json, const Settings *settings) {
             write_prior_summary(json, spec->name, value);
             break;
         case SETTING_FLAG:
-            json_put_flag(json, spec->name, *(const bool *)value);
+            if (!spec->optional || *(const bool *)value) {
+                json_put_flag(json, spec->name, *(const bool *)value);
+            }
             break;
         case SETTING_WEIGHT:
             write_weight(json, spec->name, *(const bool *)setting_of(settings, spec->flag_offset),
@@ -245,7 +247,7 @@ static bool finish(const SettingSpec *spec, SettingsSource source, const StagedS
 }
 
 static bool is_read_from(const SettingSpec *spec, SettingsSource source) {
-    return is_document(source) ? setting_is_in_format(spec, source == FROM_DOCUMENT_1 ? 1 : 2)
+    return is_document(source) ? source == FROM_DOCUMENT_2 || setting_is_in_format(spec, 1)
                                : !spec->derived;
 }
 

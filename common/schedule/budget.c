@@ -6,11 +6,11 @@
 static const double ROUNDING_ALLOWANCE = 1e-12;
 
 bool budget_fits(const ScheduleLog *log, size_t rounds, double price) {
-    const Settings *const settings = &log->settings;
-    return (settings->max_rounds == 0 ||
-            log->round_count - log->voided_count + rounds <= settings->max_rounds) &&
-           (settings->max_spend == 0 ||
-            log->spent + price <= settings->max_spend * (1 + ROUNDING_ALLOWANCE));
+    const ExperimentBudget *const budget = &log->budget;
+    return (budget->max_rounds == 0 ||
+            log->round_count - log->voided_count + rounds <= budget->max_rounds) &&
+           (budget->max_spend == 0 ||
+            log->spent + price <= budget->max_spend * (1 + ROUNDING_ALLOWANCE));
 }
 
 bool budget_is_spent(const ScheduleLog *log) {
@@ -30,7 +30,7 @@ bool budget_is_spent(const ScheduleLog *log) {
 }
 
 double budget_money_left(const ScheduleLog *log) {
-    const double budget = log->settings.max_spend;
+    const double budget = log->budget.max_spend;
     if (budget == 0) {
         return INFINITY;
     }

@@ -34,6 +34,7 @@ const EntryType ENTRY_TYPES[] = {
     [ENTRY_VOID] = {"void", .round = MENTION_KNOWN},
     [ENTRY_STOP] = {"stop", .refused_after_stop = true},
     [ENTRY_PRICE] = {"price", .arm = MENTION_KNOWN, .has_price = true, .changes_arms = true},
+    [ENTRY_BUDGET] = {"budget", .has_budget = true, .refused_after_stop = true},
 };
 
 const EntryRowType ENTRY_ROW_TYPES[] = {

@@ -21,8 +21,15 @@ typedef enum {
     ENTRY_VOID,
     ENTRY_STOP,
     ENTRY_PRICE,
+    ENTRY_BUDGET,
     ENTRY_KIND_COUNT
 } EntryKind;
+
+/* Each is 0 where there is no such limit. */
+typedef struct {
+    uint64_t max_rounds;
+    double max_spend;
+} ExperimentBudget;
 
 /* One entry in full. It borrows what it points to. Members that its kind lacks are 0 or NULL. */
 typedef struct {
@@ -33,9 +40,10 @@ typedef struct {
     const double *kernel; /* in a round, its arm's row of that round's kernel */
     const double *prior;
     const double *dual;
-    double price;          /* the arm's from now on, where the experiment is priced */
-    uint32_t max_pulls;    /* a new arm's, where the experiment is capped; 0 for no limit */
-    LoggedRequest request; /* with the first round of each */
+    double price;            /* the arm's from now on, where the experiment is priced */
+    uint32_t max_pulls;      /* a new arm's, where the experiment is capped; 0 for no limit */
+    ExperimentBudget budget; /* from now on */
+    LoggedRequest request;   /* with the first round of each */
 } Entry;
 
 /* The rows of numbers that an entry may have. Stored in this order: add at the end only. */
@@ -73,6 +81,7 @@ typedef struct {
     bool has_task;
     bool has_price;     /* where the experiment is priced */
     bool has_max_pulls; /* where it is capped */
+    bool has_budget;
     size_t (*row_widths[ENTRY_ROW_COUNT])(const Settings *settings); /* NULL for no such row */
     bool changes_arms; /* so that a design must be planned again */
     bool refused_after_stop;

@@ -208,6 +208,27 @@ static bool stop(ScheduleLog *log, const Entry *entry, Error *error) {
     return true;
 }
 
+static bool check_raised(const char *name, double old, double raised, Error *error) {
+    if (old == 0) {
+        return raised == 0 ||
+               FAIL(error, ERROR_INVALID, "the experiment has no '%s' to raise", name);
+    }
+    return raised >= old ||
+           FAIL(error, ERROR_INVALID, "'%s' is %.15g, and can only be raised", name, old);
+}
+
+static bool raise_budget(ScheduleLog *log, const Entry *entry, Error *error) {
+    const ExperimentBudget *const old = &log->budget;
+    const ExperimentBudget *const raised = &entry->budget;
+    if (!check_raised("max_rounds", (double)old->max_rounds, (double)raised->max_rounds, error) ||
+        !check_raised("max_spend", old->max_spend, raised->max_spend, error) ||
+        !ARRAY_RESERVE(log->raises, log->capacity.raises, log->raise_count + 1, error)) {
+        return false;
+    }
+    log->budget = log->raises[log->raise_count++] = *raised;
+    return true;
+}
+
 static void recall_arm(const ScheduleLog *log, Entry *entry) {
     entry->id = ids_get(&log->arm_ids, entry->arm);
     entry->kernel = row_at(log->kernel, entry->arm, log_kernel_width(log));
@@ -235,7 +256,7 @@ static const struct {
     [ENTRY_ARM] = {add_arm, recall_arm},   [ENTRY_RETIRE] = {retire_arm, NULL},
     [ENTRY_RESTORE] = {restore_arm, NULL}, [ENTRY_ROUND] = {add_round, recall_round},
     [ENTRY_VOID] = {void_round, NULL},     [ENTRY_STOP] = {stop, NULL},
-    [ENTRY_PRICE] = {set_price, NULL},
+    [ENTRY_PRICE] = {set_price, NULL},     [ENTRY_BUDGET] = {raise_budget, NULL},
 };
 
 _Static_assert(COUNT_OF(EFFECTS) == ENTRY_KIND_COUNT, "every kind has an effect");
@@ -248,7 +269,7 @@ static uint32_t subject_of(const ScheduleLog *log, const Entry *applied) {
     if (type->arm != MENTION_NONE) {
         return type->arm == MENTION_NEW ? (uint32_t)log->arm_count - 1 : applied->arm;
     }
-    return 0;
+    return type->has_budget ? (uint32_t)log->raise_count - 1 : 0;
 }
 
 static bool admit_price(ScheduleLog *log, double price, Error *error) {
@@ -299,6 +320,8 @@ Entry log_entry(const ScheduleLog *log, uint64_t revision) {
     Entry entry = {.kind = index.kind};
     if (type->round != MENTION_NONE) {
         entry.round = index.subject;
+    } else if (type->has_budget) {
+        entry.budget = log->raises[index.subject];
     } else {
         entry.arm = index.subject;
     }
@@ -323,6 +346,8 @@ bool log_entry_equals(const ScheduleLog *log, uint64_t revision, const Entry *en
     bool same = stored.kind == entry->kind && stored.arm == entry->arm &&
                 stored.round == entry->round && text_equal(stored.id, entry->id) &&
                 stored.price == entry->price && stored.max_pulls == entry->max_pulls &&
+                stored.budget.max_rounds == entry->budget.max_rounds &&
+                stored.budget.max_spend == entry->budget.max_spend &&
                 (stored.request.method == 0 || entry->request.method == 0 ||
                  logged_requests_equal(&stored.request, &entry->request));
     for (EntryRow row = 0; same && row < ENTRY_ROW_COUNT; row++) {
@@ -406,11 +431,12 @@ size_t log_memory(const ScheduleLog *log) {
            log->arm_count * sizeof(ArmState) + log->round_count * sizeof(Round) +
            log->task_ids.count * sizeof(uint32_t) + ids_memory(&log->arm_ids) +
            ids_memory(&log->task_ids) + requests_memory(&log->requests) +
-           log->price_entry_count * sizeof(PriceEntry);
+           log->price_entry_count * sizeof(PriceEntry) + log->raise_count * sizeof *log->raises;
 }
 
 void log_free(ScheduleLog *log) {
     free(log->entries);
+    free(log->raises);
     ids_free(&log->arm_ids);
     free(log->arms);
     free(log->kernel);

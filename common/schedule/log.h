@@ -11,7 +11,7 @@
 
 typedef struct {
     EntryKind kind;
-    uint32_t subject; /* the entry's round, or else its arm */
+    uint32_t subject; /* the entry's round, or else its arm, or else its place in `raises` */
 } EntryIndex;
 
 typedef struct {
@@ -45,6 +45,9 @@ typedef struct {
 typedef struct {
     Settings settings;
     bool stopped;
+    ExperimentBudget budget;  /* as it now is: the settings have the first */
+    ExperimentBudget *raises; /* what each budget entry made it */
+    size_t raise_count;
 
     uint64_t revision;
     EntryIndex *entries; /* revision r is entries[r - 1] */
@@ -76,12 +79,13 @@ typedef struct {
 
     struct {
         size_t entries, arms, kernel, prior, rounds, round_rows, duals, tasks;
-        size_t prices, price_entries, round_prices;
+        size_t prices, price_entries, round_prices, raises;
     } capacity;
 } ScheduleLog;
 
 static inline ScheduleLog log_start(const Settings *settings) {
-    return (ScheduleLog){.settings = *settings};
+    return (ScheduleLog){.settings = *settings,
+                         .budget = {settings->max_rounds, settings->max_spend}};
 }
 
 void log_free(ScheduleLog *log);

@@ -23,13 +23,14 @@ const SettingSpec SETTING_SPECS[] = {
     {SETTING(kernel, SETTING_CHOICE), .choices = KERNEL_NAMES, .derived = true},
     {SETTING(dimension, SETTING_SIZE), .most = LIMIT_DIMENSION, .derived = true},
     {SETTING(prior, SETTING_PRIOR), .optional = true, .derived = true},
-    {SETTING(priced, SETTING_FLAG), .derived = true, .since_format_2 = true},
-    {SETTING(max_spend, SETTING_NUMBER), .optional = true, .since_format_2 = true},
+    {SETTING(priced, SETTING_FLAG), .derived = true, .since_format = 2},
+    {SETTING(max_spend, SETTING_NUMBER), .optional = true, .since_format = 2},
     {SETTING(price_weight, SETTING_WEIGHT), .flag_offset = offsetof(Settings, price_weight_unknown),
-     .since_format_2 = true},
-    {SETTING(capped, SETTING_FLAG), .derived = true, .since_format_2 = true},
+     .since_format = 2},
+    {SETTING(capped, SETTING_FLAG), .derived = true, .since_format = 2},
     {SETTING(max_pulls, SETTING_COUNT), .least = 1, .most = LIMIT_ROUNDS, .optional = true,
-     .derived = true, .since_format_2 = true},
+     .derived = true, .since_format = 2},
+    {SETTING(pooled, SETTING_FLAG), .optional = true, .derived = true, .since_format = 3},
     {.name = NULL},
 };
 
@@ -113,12 +114,13 @@ static bool setting_equal(const SettingSpec *spec, const Settings *one, const Se
 
 unsigned settings_format(const Settings *settings) {
     const Settings defaults = settings_default();
+    unsigned format = 1;
     for (const SettingSpec *spec = SETTING_SPECS; spec->name != NULL; spec++) {
-        if (spec->since_format_2 && !setting_equal(spec, settings, &defaults)) {
-            return 2;
+        if (spec->since_format > format && !setting_equal(spec, settings, &defaults)) {
+            format = spec->since_format;
         }
     }
-    return 1;
+    return format;
 }
 
 bool settings_equal(const Settings *a, const Settings *b) {

@@ -54,6 +54,7 @@ typedef struct {
     bool price_weight_unknown;
     bool capped;        /* arms may have a `max_pulls` */
     uint64_t max_pulls; /* what an arm gets that is given none of its own; 0 for no limit */
+    bool pooled;        /* its arms serve other experiments too */
 } Settings;
 
 static inline Settings settings_default(void) {
@@ -81,10 +82,11 @@ typedef struct {
     const char *const *choices;
     uint64_t least;
     uint64_t most; /* 0 for none. Creation does not apply it, and must have a check of its own. */
-    bool optional; /* it may be unset, which is 0 here and null in JSON */
+    bool optional; /* it may be unset, which is 0 here and null in JSON; a flag is left out */
     bool derived;  /* from the inputs, so that no request gives it as a setting */
-    /* Format 1 of the stored records and the document lacks it. Its default is all zero. */
-    bool since_format_2;
+    /* The first format of the stored records that has it, where that is not 1. Its default is all
+     * zero. */
+    unsigned since_format;
 } SettingSpec;
 
 enum {
@@ -107,11 +109,11 @@ bool settings_within_bounds(const Settings *settings);
 
 bool settings_equal(const Settings *a, const Settings *b);
 
-/* The oldest format that can say these settings: 1 or 2. */
+/* The oldest format that can say these settings: 1 to 3. */
 unsigned settings_format(const Settings *settings);
 
 static inline bool setting_is_in_format(const SettingSpec *spec, unsigned format) {
-    return format >= 2 || !spec->since_format_2;
+    return format >= spec->since_format;
 }
 
 static inline double goal_sign(Goal goal) {

@@ -37,7 +37,7 @@ static void list_item(void *context, const char *name, const Summary *summary) {
     }
 }
 
-bool daemon_list(Store *store, const Request *request, const char *member,
+bool daemon_list(Store *store, Listed listed, const Request *request, const char *member,
                  void (*write_item)(JsonWriter *json, const char *name, const Summary *summary),
                  Reply *reply, Error *error) {
     ListPage listing = {
@@ -51,7 +51,8 @@ bool daemon_list(Store *store, const Request *request, const char *member,
     json_begin_array(&listing.json, member);
     /* One more than the page holds shows whether there is a next. */
     if (!fields_read_text(request->query, fields, COUNT_OF(fields), error) ||
-        !store_list(store, request->prefix, after, listing.limit + 1, list_item, &listing, error)) {
+        !store_list(store, listed, request->prefix, after, listing.limit + 1, list_item, &listing,
+                    error)) {
         return false;
     }
     json_end_array(&listing.json);
@@ -62,8 +63,8 @@ bool daemon_list(Store *store, const Request *request, const char *member,
 
 static bool list_experiments(void *context, const Request *request, Reply *reply, Error *error) {
     const Instance *const instance = context;
-    return daemon_list(instance->store, request, "experiments", instance->daemon->write_summary,
-                       reply, error);
+    return daemon_list(instance->store, LIST_EXPERIMENTS, request, "experiments",
+                       instance->daemon->write_summary, reply, error);
 }
 
 static bool delete_experiment(void *context, const Request *request, Reply *reply, Error *error) {

@@ -17,7 +17,7 @@ typedef struct {
 Endpoint *routes_collect(Instance *instance, size_t *count, Error *error);
 
 /* Answers a list request, `?after=NAME&limit=N`, with {"<member>": [...], "next": NAME or null}. */
-bool daemon_list(Store *store, const Request *request, const char *member,
+bool daemon_list(Store *store, Listed listed, const Request *request, const char *member,
                  void (*write_item)(JsonWriter *json, const char *name, const Summary *summary),
                  Reply *reply, Error *error);
 

@@ -1,5 +1,5 @@
 /* SQLite and PostgreSQL behind one interface, which knows no table. A statement is written once, in
- * the SQL that both take, with parameters $1 to $7.
+ * the SQL that both take, with parameters $1 to $8.
  *
  * Trouble with the database is ERROR_STORAGE. No error quotes a parameter or a password. A Database
  * may be shared between threads; a Transaction belongs to one. */

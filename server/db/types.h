@@ -36,7 +36,7 @@ static inline Value db_bytes(Text bytes) {
 }
 
 enum {
-    DB_MAX_VALUES = 7 /* parameters of a statement, and columns of a row */
+    DB_MAX_VALUES = 8 /* parameters of a statement, and columns of a row */
 };
 
 typedef struct {

@@ -175,6 +175,7 @@ static bool handle(HttpExchange *exchange, Error *error) {
     const Route *const route = &match->endpoint->route;
     Request request = {
         .name = match->name[0] == '\0' ? NULL : match->name,
+        .arm = text_of(match->arm),
         .round = match->round,
         .prefix = exchange->grant.prefix,
         .idempotency_key = head->idempotency_key,

@@ -26,7 +26,8 @@ typedef enum {
 
 /* All of it is borrowed for the handler's run. */
 typedef struct {
-    const char *name;   /* {name} in the path, or NULL */
+    const char *name;   /* {name} or {pool} in the path, or NULL */
+    Text arm;           /* {arm} in the path: an id */
     uint64_t round;     /* {round} in the path, from 1 */
     const char *prefix; /* the token's name prefix, or "" */
     /* For fields_read_text. NULL, which reads as empty, where there are no parameters. */
@@ -70,7 +71,7 @@ typedef enum {
 
 typedef struct {
     const char *method;
-    const char *path; /* may hold {name} and {round} */
+    const char *path; /* may hold {name} or {pool}, and {round} or {arm} */
     unsigned roles;   /* besides admin, who may do everything */
     Handler handler;
     size_t body_limit; /* 0 where the body must be empty or {} */

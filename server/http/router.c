@@ -1,5 +1,6 @@
 #include "server/http/router.h"
 
+#include "common/base/ids.h"
 #include "server/http/limits.h"
 
 #include <ctype.h>
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
     Text name;
+    Text arm;
     Text round;
 } Captures;
 
@@ -42,8 +44,10 @@ static bool fits(const char *pattern, const Path *path, Captures *captures) {
             return false;
         }
         const Text wanted = {pattern, (size_t)(strchrnul(pattern, '/') - pattern)};
-        if (text_equal(wanted, text_of("{name}"))) {
+        if (text_equal(wanted, text_of("{name}")) || text_equal(wanted, text_of("{pool}"))) {
             captures->name = path->segments[index];
+        } else if (text_equal(wanted, text_of("{arm}"))) {
+            captures->arm = path->segments[index];
         } else if (text_equal(wanted, text_of("{round}"))) {
             captures->round = path->segments[index];
         } else if (!text_equal(wanted, path->segments[index])) {
@@ -69,10 +73,16 @@ static bool read_captures(const Captures *captures, Match *match, Error *error) 
     if (captures->name.data != NULL) {
         if (!name_is_valid(captures->name)) {
             return FAIL(error, ERROR_INVALID,
-                        "an experiment's name is 1 to 64 letters, digits, '_', '.' or '-', and "
+                        "a name is 1 to 64 letters, digits, '_', '.' or '-', and "
                         "starts with a letter or digit");
         }
         memcpy(match->name, captures->name.data, captures->name.size);
+    }
+    if (captures->arm.data != NULL) {
+        if (!id_check(captures->arm, error)) {
+            return FAIL_AT(error, "the arm");
+        }
+        memcpy(match->arm, captures->arm.data, captures->arm.size);
     }
     return captures->round.data == NULL || read_round(captures->round, &match->round, error);
 }

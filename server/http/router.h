@@ -15,11 +15,12 @@ typedef struct {
 typedef struct {
     const Endpoint *endpoint;        /* NULL where no route has the path and the method */
     char name[LIMIT_NAME_BYTES + 1]; /* "" where the path has none */
+    char arm[LIMIT_ID_BYTES + 1];    /* likewise */
     uint64_t round;
     char allow[64]; /* after ERROR_METHOD_NOT_ALLOWED: the path's methods, for the header */
 } Match;
 
-/* HEAD matches GET. `match` must be zeroed. With a bad name or round it fails, but sets the
+/* HEAD matches GET. `match` must be zeroed. With a bad name, arm or round it fails, but sets the
  * endpoint. */
 bool router_match(const Endpoint *endpoints, size_t endpoint_count, const char *method,
                   const char *raw_path, Match *match, Error *error);

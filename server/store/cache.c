@@ -61,19 +61,19 @@ Cache *cache_new(const Model *model, size_t byte_limit, Error *error) {
     return cache;
 }
 
-void cache_drop_state(const Model *model, Cached *cached) {
+void cache_drop_state(Cached *cached) {
     if (cached->state != NULL) {
-        model->destroy(cached->state);
+        cached->model->destroy(cached->state);
     }
     cached->state = NULL;
     cached->position = (JournalPosition){0};
 }
 
-static void free_slots(const Model *model, SlotList *slots) {
+static void free_slots(SlotList *slots) {
     CacheSlot *slot = TAILQ_FIRST(slots);
     while (slot != NULL) {
         CacheSlot *const next = TAILQ_NEXT(slot, idle_link);
-        cache_drop_state(model, &slot->cached);
+        cache_drop_state(&slot->cached);
         free(slot);
         slot = next;
     }
@@ -81,7 +81,7 @@ static void free_slots(const Model *model, SlotList *slots) {
 
 void cache_free(Cache *cache) {
     if (cache != NULL) {
-        free_slots(cache->model, &cache->idle);
+        free_slots(&cache->idle);
         pthread_mutex_destroy(&cache->mutex);
         free(cache);
     }
@@ -89,7 +89,7 @@ void cache_free(Cache *cache) {
 
 static CacheSlot *find_or_add(Cache *cache, const char *name, Error *error) {
     const size_t size = strlen(name);
-    if (size > LIMIT_NAME_BYTES) {
+    if (size - key_is_of_pool(name) > LIMIT_NAME_BYTES) {
         error_set(error, ERROR_INVALID, "a name has at most %zu bytes", LIMIT_NAME_BYTES);
         return NULL;
     }
@@ -100,6 +100,7 @@ static CacheSlot *find_or_add(Cache *cache, const char *name, Error *error) {
     }
     if (slot == NULL && (slot = memory_new(1, sizeof *slot, error)) != NULL) {
         memcpy(slot->cached.name, name, size + 1);
+        slot->cached.model = key_is_of_pool(name) ? cache->model->of_pools : cache->model;
         TAILQ_INIT(&slot->waiting);
         LIST_INSERT_HEAD(bucket, slot, bucket_link);
         TAILQ_INSERT_TAIL(&cache->idle, slot, idle_link);
@@ -243,7 +244,7 @@ static StoreCall *pass_turn(Cache *cache, CacheSlot *slot, size_t bytes, SlotLis
 
 void cache_leave(Cache *cache, Cached *cached, CallList *taken) {
     const size_t bytes =
-        cached->state == NULL ? 0 : sizeof(CacheSlot) + cache->model->memory(cached->state);
+        cached->state == NULL ? 0 : sizeof(CacheSlot) + cached->model->memory(cached->state);
     SlotList evicted = TAILQ_HEAD_INITIALIZER(evicted);
     StoreCall *const next = pass_turn(cache, (CacheSlot *)cached, bytes, &evicted);
     if (next != NULL) {
@@ -255,7 +256,7 @@ void cache_leave(Cache *cache, Cached *cached, CallList *taken) {
         wakeup_send(&call->wakeup);
         call = after;
     }
-    free_slots(cache->model, &evicted);
+    free_slots(&evicted);
 }
 
 void cache_measure(Cache *cache, size_t *experiments, size_t *bytes) {

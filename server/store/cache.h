@@ -32,7 +32,8 @@ typedef TAILQ_HEAD(CallList, StoreCall) CallList;
 
 /* What the holder of the turn may use. */
 typedef struct {
-    char name[LIMIT_NAME_BYTES + 1];
+    char name[sizeof(StoreKey)];
+    const Model *model;
     void *state;              /* NULL where it is not loaded */
     JournalPosition position; /* of the last row in `state` */
 } Cached;
@@ -52,7 +53,7 @@ void cache_take_failed(Cache *cache, Cached *cached, const Error *error, CallLis
 /* Passes the turn on, and wakes the calls in `taken`, whose outcomes are set. */
 void cache_leave(Cache *cache, Cached *cached, CallList *taken);
 
-void cache_drop_state(const Model *model, Cached *cached);
+void cache_drop_state(Cached *cached);
 
 void cache_measure(Cache *cache, size_t *experiments, size_t *bytes);
 

@@ -1,5 +1,6 @@
 #include "server/store/journal.h"
 
+#include "common/base/array.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "common/base/random.h"
@@ -105,14 +106,15 @@ bool journal_attach(Transaction *transaction, JournalPosition head, Text attachm
 }
 
 bool journal_set_head(Transaction *transaction, const char *name, JournalPosition head,
-                      Text summary, JournalBytes added, Error *error) {
+                      Text summary, const char *pool_id, JournalBytes added, Error *error) {
     const Statement put = {
-        .sql = "INSERT INTO experiments VALUES ($1, $2, $3, $4, $5, $6, $7)"
-               " ON CONFLICT (name) DO UPDATE SET sequence = $3, checksum = $4, summary = $5,"
+        .sql = "INSERT INTO experiments VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
+               " ON CONFLICT (name) DO UPDATE SET sequence = $3, checksum = $4, summary = $5, pool "
+               "= $8,"
                " bytes = experiments.bytes + $6, imported_bytes = experiments.imported_bytes + $7",
         .parameters = {db_text(name), db_integer(head.incarnation), db_integer(head.sequence),
                        db_integer(head.checksum), db_bytes(summary), db_integer((int64_t)added.all),
-                       db_integer((int64_t)added.imported)}};
+                       db_integer((int64_t)added.imported), db_text(pool_id)}};
     return db_write(transaction, &put, error);
 }
 
@@ -142,6 +144,9 @@ void summary_encode(Buffer *out, const Summary *summary) {
     put_u64(out, summary->active_arms);
     put_u64(out, summary->voided);
     put_u8(out, summary->budget_spent);
+    if (summary->pool_id[0] != '\0') {
+        put_u64(out, summary->pool_revision);
+    }
 }
 
 static bool summary_decode(Text encoded, Summary *summary, Error *error) {
@@ -159,6 +164,7 @@ static bool summary_decode(Text encoded, Summary *summary, Error *error) {
         summary->voided = take_u64(&in);
         summary->budget_spent = take_u8(&in) != 0;
     }
+    summary->pool_revision = in.rest.size > 0 ? take_u64(&in) : 0;
     return decoder_ok(&in, error);
 }
 
@@ -181,6 +187,29 @@ bool journal_summary(Transaction *transaction, const char *name, Summary *summar
     return db_query(transaction, &query, take_summary, &(SummarySearch){summary, found}, error);
 }
 
+static bool add_follower(void *context, const Value *row, Error *error) {
+    Followers *const followers = context;
+    Summary summary = {0};
+    if (!summary_decode(row[1].bytes, &summary, error) ||
+        !ARRAY_RESERVE(followers->items, followers->capacity, followers->count + 1, error)) {
+        return false;
+    }
+    Follower *const follower = &followers->items[followers->count++];
+    *follower = (Follower){.pool_revision = summary.pool_revision,
+                           .head = {row[2].integer, row[3].integer, row[4].integer}};
+    snprintf(follower->name, sizeof follower->name, "%.*s", TEXT_ARGS(row[0].bytes));
+    return true;
+}
+
+bool journal_followers(Transaction *transaction, const char *pool_id, Followers *followers,
+                       Error *error) {
+    const Statement query = {
+        .sql = "SELECT name, summary, incarnation, sequence, checksum FROM experiments"
+               " WHERE pool = $1 AND pool <> '' ORDER BY name",
+        .parameters = {db_text(pool_id)}};
+    return db_query(transaction, &query, add_follower, followers, error);
+}
+
 typedef struct {
     SummaryVisitor visit;
     void *context;
@@ -192,25 +221,28 @@ static bool list_row(void *context, const Value *row, Error *error) {
     if (!summary_decode(row[1].bytes, &summary, error)) {
         return false;
     }
-    char name[LIMIT_NAME_BYTES + 1];
+    char name[sizeof(StoreKey)];
     snprintf(name, sizeof name, "%.*s", TEXT_ARGS(row[0].bytes));
+    name[strcspn(name, POOL_MARK)] = '\0';
     listing->visit(listing->context, name, &summary);
     return true;
 }
 
-bool journal_list(Transaction *transaction, const char *prefix, const char *after, size_t limit,
-                  SummaryVisitor visit, void *context, Error *error) {
-    /* One range of the index. Names are printable ASCII, which lies between these two bytes. */
+bool journal_list(Transaction *transaction, Listed listed, const char *prefix, const char *after,
+                  size_t limit, SummaryVisitor visit, void *context, Error *error) {
+    /* One range of the index. The bytes of a name lie between POOL_MARK and 0x7f. */
     Buffer from = {0};
     Buffer to = {0};
     const bool resumes = after != NULL && strcmp(after, prefix) >= 0;
-    buffer_printf(&from, "%s%s", resumes ? after : prefix, resumes ? "\x01" : "");
+    buffer_printf(&from, "%s%s", resumes ? after : prefix, resumes ? POOL_MARK "\x01" : "");
     buffer_printf(&to, "%s\x7f", prefix);
     const Statement query = {
-        .sql = "SELECT name, summary FROM experiments WHERE name >= $1 AND name < $2"
-               " ORDER BY name LIMIT $3",
+        .sql =
+            "SELECT name, summary FROM experiments WHERE name >= $1 AND name < $2"
+            " AND (name LIKE '%" POOL_MARK "') = (CAST($4 AS BIGINT) = 1) ORDER BY name LIMIT $3",
         .parameters = {db_text(from.data), db_text(to.data),
-                       db_integer(limit < INT64_MAX ? (int64_t)limit : INT64_MAX)}};
+                       db_integer(limit < INT64_MAX ? (int64_t)limit : INT64_MAX),
+                       db_integer(listed == LIST_POOLS)}};
     const bool ok = buffer_ok(&from, error) && buffer_ok(&to, error) &&
                     db_query(transaction, &query, list_row, &(SummaryWalk){visit, context}, error);
     buffer_free(&from);

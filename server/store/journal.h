@@ -10,15 +10,6 @@
 #define PUT_ATTACHMENT                                                                             \
     "INSERT INTO attachments VALUES ($1, $2) ON CONFLICT (incarnation) DO UPDATE SET content = $2"
 
-/* A place in a journal. All zero is the head of an experiment that does not exist. */
-typedef struct {
-    int64_t incarnation; /* random: tells apart two experiments that have had one name */
-    int64_t sequence;    /* rows so far */
-    /* Of all rows so far. It shows damage, and a database that was put back to an earlier moment
-     * and has gone another way since. */
-    int64_t checksum;
-} JournalPosition;
-
 static inline bool position_equal(JournalPosition a, JournalPosition b) {
     return a.incarnation == b.incarnation && a.sequence == b.sequence && a.checksum == b.checksum;
 }
@@ -47,7 +38,7 @@ typedef struct {
 
 /* `summary` comes from summary_encode. */
 bool journal_set_head(Transaction *transaction, const char *name, JournalPosition head,
-                      Text summary, JournalBytes added, Error *error);
+                      Text summary, const char *pool_id, JournalBytes added, Error *error);
 void summary_encode(Buffer *out, const Summary *summary);
 
 bool journal_delete(Transaction *transaction, const char *name, JournalPosition head, Error *error);
@@ -56,8 +47,11 @@ bool journal_delete(Transaction *transaction, const char *name, JournalPosition 
 bool journal_summary(Transaction *transaction, const char *name, Summary *summary, bool *found,
                      Error *error);
 
+bool journal_followers(Transaction *transaction, const char *pool_id, Followers *followers,
+                       Error *error);
+
 /* As store_list. */
-bool journal_list(Transaction *transaction, const char *prefix, const char *after, size_t limit,
-                  SummaryVisitor visit, void *context, Error *error);
+bool journal_list(Transaction *transaction, Listed listed, const char *prefix, const char *after,
+                  size_t limit, SummaryVisitor visit, void *context, Error *error);
 
 #endif

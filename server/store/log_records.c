@@ -12,9 +12,12 @@ _Static_assert((int)SCHEDULE_ID_DIGITS == (int)SCHEDULE_ID_BYTES, "a page's id f
 enum {
     RECORD_START = 32,
     RECORD_MEAN_REPLACED = 33,
-    RECORD_START_2 = 34,      /* with the settings of format 2 */
-    RECORD_REQUEST_ROUND = 35 /* a request, and then its first round */
+    RECORD_START_2 = 34,       /* with the settings of format 2 */
+    RECORD_REQUEST_ROUND = 35, /* a request, and then its first round */
+    RECORD_START_3 = 36
 };
+
+static const uint8_t START_OF_FORMAT[] = {[1] = RECORD_START, RECORD_START_2, RECORD_START_3};
 
 _Static_assert((int)ENTRY_KIND_COUNT <= (int)RECORD_START, "no entry has another record's kind");
 
@@ -27,14 +30,14 @@ static void start(StoredSchedule *schedule, Text id, const Settings *settings) {
     schedule->log = log_start(settings);
 }
 
-static void put_prior_summary(Buffer *out, const PriorSummary *prior) {
+void put_prior_summary(Buffer *out, const PriorSummary *prior) {
     put_u8(out, prior->from_history);
     put_u8(out, prior->from_prior_mean);
     put_u32(out, (uint32_t)prior->rank);
     put_doubles(out, prior->parameters, PRIOR_PARAMETER_COUNT);
 }
 
-static void take_prior_summary(Decoder *in, PriorSummary *prior) {
+void take_prior_summary(Decoder *in, PriorSummary *prior) {
     prior->from_history = take_u8(in) != 0;
     prior->from_prior_mean = take_u8(in) != 0;
     prior->rank = take_u32(in);
@@ -109,7 +112,7 @@ void stored_schedule_start(StoredSchedule *schedule, const char *id, const Setti
                            Change *change) {
     start(schedule, text_of(id), settings);
     const unsigned format = settings_format(settings);
-    put_u8(change->records, format == 1 ? RECORD_START : RECORD_START_2);
+    put_u8(change->records, START_OF_FORMAT[format]);
     put_text(change->records, text_of(id));
     for (const SettingSpec *spec = SETTING_SPECS; spec->name != NULL; spec++) {
         if (setting_is_in_format(spec, format)) {
@@ -215,6 +218,10 @@ bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change
     if (entry_has_max_pulls(&schedule->log.settings, entry->kind)) {
         put_u32(out, entry->max_pulls);
     }
+    if (type->has_budget) {
+        put_u64(out, entry->budget.max_rounds);
+        put_double(out, entry->budget.max_spend);
+    }
     change_checkpoint(change);
     return true;
 }
@@ -231,6 +238,8 @@ static bool apply_entry(ScheduleLog *log, Entry entry, Decoder *in, Error *error
     entry_point_rows(&log->settings, &entry, values);
     entry.price = entry_has_price(&log->settings, kind) ? take_double(in) : 0;
     entry.max_pulls = entry_has_max_pulls(&log->settings, kind) ? take_u32(in) : 0;
+    entry.budget.max_rounds = type->has_budget ? take_u64(in) : 0;
+    entry.budget.max_spend = type->has_budget ? take_double(in) : 0;
     return decoder_ok(in, error) && log_append(log, &entry, error);
 }
 
@@ -244,8 +253,10 @@ static bool apply_request_round(ScheduleLog *log, Decoder *in, Error *error) {
 }
 
 bool stored_schedule_apply(StoredSchedule *schedule, uint8_t kind, Decoder *in, Error *error) {
-    if (kind == RECORD_START || kind == RECORD_START_2) {
-        return apply_start(schedule, kind == RECORD_START ? 1 : 2, in, error);
+    for (unsigned format = 1; format < COUNT_OF(START_OF_FORMAT); format++) {
+        if (kind == START_OF_FORMAT[format]) {
+            return apply_start(schedule, format, in, error);
+        }
     }
     if (kind == RECORD_REQUEST_ROUND) {
         return apply_request_round(&schedule->log, in, error);

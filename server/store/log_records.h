@@ -29,6 +29,9 @@ bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change
  * would amount to every round's whole kernel. */
 void stored_schedule_save_mean(const StoredSchedule *schedule, Change *change);
 
+void put_prior_summary(Buffer *out, const PriorSummary *prior);
+void take_prior_summary(Decoder *in, PriorSummary *prior);
+
 /* For a Model. `kind` is below FIRST_DAEMON_RECORD, and has been taken off `in`. */
 bool stored_schedule_apply(StoredSchedule *schedule, uint8_t kind, Decoder *in, Error *error);
 bool stored_schedule_apply_mean(StoredSchedule *schedule, Decoder *in, Error *error);

@@ -3,11 +3,29 @@
 #define BLINDPICK_STORE_MODEL_H
 
 #include "common/base/buffer.h"
+#include "common/base/limits.h"
 #include "server/store/codec.h"
 
 enum {
     SCHEDULE_ID_BYTES = 32
 };
+
+/* A pool is kept as an experiment is, under its name with this mark after it. No name has the mark,
+ * and it sorts before every byte of one, so prefixes and the order of names hold for both. */
+#define POOL_MARK "+"
+
+typedef struct {
+    char text[LIMIT_NAME_BYTES + sizeof POOL_MARK];
+} StoreKey;
+
+StoreKey pool_key(const char *name);
+
+static inline bool key_is_of_pool(const char *key) {
+    return strchr(key, POOL_MARK[0]) != NULL;
+}
+
+/* Fails with ERROR_NOT_FOUND. */
+bool key_not_found(const char *key, Error *error);
 
 /* What a list shows of an experiment without loading it. */
 typedef struct {
@@ -21,9 +39,12 @@ typedef struct {
     uint64_t active_arms;
     uint64_t voided;
     bool budget_spent;
+    /* Of the pool that it follows, or "". It is stored to find followers by, and not read back. */
+    char pool_id[SCHEDULE_ID_BYTES + 1];
+    uint64_t pool_revision; /* up to which it has followed */
 } Summary;
 
-typedef struct {
+typedef struct Model {
     const char *role; /* stamped on the database, which the other daemon then refuses */
     void *(*create)(Error *error); /* the state before any record */
     void (*destroy)(void *state);
@@ -33,6 +54,7 @@ typedef struct {
     bool (*apply_attachment)(void *state, Decoder *in, Error *error);
     void (*summarize)(const void *state, Summary *summary); /* cheap: runs after every write */
     size_t (*memory)(const void *state);
+    const struct Model *of_pools; /* where the daemon has any */
 } Model;
 
 /* One write's view. It changes `state` and appends the records that would make the same change. */
@@ -72,6 +94,33 @@ typedef enum {
     MUST_EXIST, /* else ERROR_NOT_FOUND */
     MAY_CREATE
 } Presence;
+
+/* A place in a journal. All zero is the head of an experiment that does not exist. */
+typedef struct {
+    int64_t incarnation; /* random: tells apart two experiments that have had one name */
+    int64_t sequence;    /* rows so far */
+    /* Of all rows so far. It shows damage, and a database that was put back to an earlier moment
+     * and has gone another way since. */
+    int64_t checksum;
+} JournalPosition;
+
+/* An experiment on a pool that has not stopped. */
+typedef struct {
+    char name[LIMIT_NAME_BYTES + 1];
+    uint64_t pool_revision;
+    JournalPosition head;
+} Follower;
+
+typedef struct {
+    size_t count;
+    size_t capacity;
+    Follower *items;
+} Followers;
+
+typedef enum {
+    LIST_EXPERIMENTS,
+    LIST_POOLS
+} Listed;
 
 typedef void (*SummaryVisitor)(void *context, const char *name, const Summary *summary);
 

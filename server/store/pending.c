@@ -112,6 +112,7 @@ bool pending_write(Pending *pending, Transaction *transaction, const char *name,
            (pending->attachment.size == 0 ||
             journal_attach(transaction, *head, buffer_text(&pending->attachment), error)) &&
            journal_set_head(transaction, name, *head, buffer_text(&pending->encoded_summary),
+                            pending->summary.pool_id,
                             (JournalBytes){pending->records.size, pending->imported_bytes}, error);
 }
 

@@ -34,7 +34,14 @@ static const char *const TO_FORMAT_2[] = {
     "CREATE INDEX tombstones_by_name ON tombstones (name_hash)",
 };
 
-#define PUT_EXPERIMENT "INSERT INTO experiments VALUES ($1, $2, $3, $4, $5, $6, $7)"
+/* Format 3 also has more kinds of record. */
+static const char *const TO_FORMAT_3[] = {
+    "ALTER TABLE experiments ADD COLUMN pool TEXT NOT NULL DEFAULT ''",
+    "CREATE INDEX experiments_by_pool ON experiments (pool) WHERE pool <> ''",
+};
+
+#define PUT_EXPERIMENT "INSERT INTO experiments VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
+#define SELECT_HEADS "SELECT name, incarnation, sequence, checksum, summary, "
 
 static const struct {
     int64_t first_format; /* of the source */
@@ -42,13 +49,10 @@ static const struct {
     const char *select;
     const char *insert;
 } COPIED_TABLES[] = {
-    {1, 1,
-     "SELECT name, incarnation, sequence, checksum, summary, " BYTES_IN_JOURNAL
-     ", CAST(0 AS BIGINT) FROM experiments",
+    {1, 1, SELECT_HEADS BYTES_IN_JOURNAL ", CAST(0 AS BIGINT), CAST('' AS TEXT) FROM experiments",
      PUT_EXPERIMENT},
-    {2, FORMAT_VERSION,
-     "SELECT name, incarnation, sequence, checksum, summary, bytes, imported_bytes FROM "
-     "experiments",
+    {2, 2, SELECT_HEADS "bytes, imported_bytes, CAST('' AS TEXT) FROM experiments", PUT_EXPERIMENT},
+    {3, FORMAT_VERSION, SELECT_HEADS "bytes, imported_bytes, pool FROM experiments",
      PUT_EXPERIMENT},
     {1, FORMAT_VERSION, "SELECT incarnation, sequence, checksum, records FROM journal",
      PUT_JOURNAL_ROW},
@@ -113,15 +117,22 @@ static bool write_joined(Transaction *transaction, const char *start, const char
     return ok;
 }
 
+static bool write_each(Transaction *transaction, const char *const *statements, size_t count,
+                       Error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = db_write(transaction, &(Statement){.sql = statements[i]}, error);
+    }
+    return ok;
+}
+
 static bool create_tables(Transaction *transaction, const SqlDialect *dialect, const char *role,
                           Error *error) {
     bool ok = write_joined(transaction, "CREATE TABLE experiments (name", dialect->ordered_text,
                            "NOT NULL PRIMARY KEY, incarnation BIGINT NOT NULL, sequence BIGINT"
                            " NOT NULL, checksum BIGINT NOT NULL, summary BYTEA NOT NULL)",
                            error);
-    for (size_t i = 0; ok && i < COUNT_OF(CREATE_TABLES); i++) {
-        ok = db_write(transaction, &(Statement){.sql = CREATE_TABLES[i]}, error);
-    }
+    ok = ok && write_each(transaction, CREATE_TABLES, COUNT_OF(CREATE_TABLES), error);
     /* Kernels hardly compress, and trying takes longer than storing them. */
     for (size_t i = 0; ok && dialect->uncompressed != NULL && i < COUNT_OF(LARGE_COLUMNS); i++) {
         ok = write_joined(transaction, "ALTER TABLE", LARGE_COLUMNS[i], dialect->uncompressed,
@@ -133,20 +144,17 @@ static bool create_tables(Transaction *transaction, const SqlDialect *dialect, c
 }
 
 static bool alter_to_format_2(Transaction *transaction, const SqlDialect *dialect, Error *error) {
-    bool ok = dialect->keyless == NULL ||
-              write_joined(transaction, "ALTER TABLE", STAMP_TABLE, dialect->keyless, error);
-    for (size_t i = 0; ok && i < COUNT_OF(TO_FORMAT_2); i++) {
-        ok = db_write(transaction, &(Statement){.sql = TO_FORMAT_2[i]}, error);
-    }
-    return ok;
+    return (dialect->keyless == NULL ||
+            write_joined(transaction, "ALTER TABLE", STAMP_TABLE, dialect->keyless, error)) &&
+           write_each(transaction, TO_FORMAT_2, COUNT_OF(TO_FORMAT_2), error);
 }
 
-/* Format 3 has the tables of format 2, and more kinds of record. */
 static bool upgrade(Transaction *transaction, const SqlDialect *dialect, int64_t format,
                     Error *error) {
     const Statement stamp = {.sql = "UPDATE " STAMP_TABLE " SET format = $1",
                              .parameters = {db_integer(FORMAT_VERSION)}};
     return (format >= 2 || alter_to_format_2(transaction, dialect, error)) &&
+           write_each(transaction, TO_FORMAT_3, COUNT_OF(TO_FORMAT_3), error) &&
            db_write(transaction, &stamp, error);
 }
 

@@ -5,18 +5,41 @@
 #include "server/store/tombstones.h"
 #include "server/store/turn.h"
 
-bool store_read(Store *store, const char *name, StoreReader reader, void *context, Error *error) {
+/* `seen` is a head that the database had during this request, or NULL. */
+static bool read_state(Store *store, const char *name, const JournalPosition *seen,
+                       StoreReader reader, void *context, Error *error) {
     StoreCall call = {.error = error};
     StoreTurn turn;
     if (!turn_start(&turn, store, name, &call)) {
         return false;
     }
     bool ok = turn_surely_current(&turn) ||
+              (seen != NULL && position_equal(turn.cached->position, *seen)) ||
               (turn_begin(&turn, DB_SNAPSHOT, error) && turn_require_existing(&turn, error) &&
                turn_load(&turn, error));
     turn_end_transaction(&turn); /* the reader may compute for long */
     ok = ok && reader(context, turn.cached->state, error);
     turn_end(&turn);
+    return ok;
+}
+
+bool store_read(Store *store, const char *name, StoreReader reader, void *context, Error *error) {
+    return read_state(store, name, NULL, reader, context, error);
+}
+
+bool store_read_follower(Store *store, const Follower *follower, StoreReader reader, void *context,
+                         Error *error) {
+    return read_state(store, follower->name, &follower->head, reader, context, error);
+}
+
+bool store_find_followers(Store *store, const char *key, Summary *pool, Followers *followers,
+                          Error *error) {
+    Transaction *const transaction = db_begin(store->db, DB_SNAPSHOT, error);
+    bool found = false;
+    const bool ok = transaction != NULL && journal_summary(transaction, key, pool, &found, error) &&
+                    (found || key_not_found(key, error)) &&
+                    journal_followers(transaction, pool->id, followers, error);
+    db_rollback(transaction);
     return ok;
 }
 
@@ -26,8 +49,7 @@ bool store_summary(Store *store, const char *name, Summary *summary, Error *erro
     const bool ok =
         transaction != NULL && journal_summary(transaction, name, summary, &found, error);
     db_rollback(transaction);
-    return ok &&
-           (found || FAIL(error, ERROR_NOT_FOUND, "there is no experiment named \"%s\"", name));
+    return ok && (found || key_not_found(name, error));
 }
 
 /* `summary` lends its id to the transaction. */
@@ -74,11 +96,11 @@ bool store_set_quotas(Store *store, Text file, Error *error) {
     return quotas_load(store->quotas, file, error);
 }
 
-bool store_list(Store *store, const char *prefix, const char *after, size_t limit,
+bool store_list(Store *store, Listed listed, const char *prefix, const char *after, size_t limit,
                 SummaryVisitor visit, void *context, Error *error) {
     Transaction *const transaction = db_begin(store->db, DB_SNAPSHOT, error);
     const bool ok = transaction != NULL &&
-                    journal_list(transaction, prefix, after, limit, visit, context, error);
+                    journal_list(transaction, listed, prefix, after, limit, visit, context, error);
     db_rollback(transaction);
     return ok;
 }
@@ -96,7 +118,6 @@ Store *store_open(const char *location, const Model *model, size_t cache_bytes, 
     if (store == NULL) {
         return NULL;
     }
-    store->model = model;
     store->cache = cache_new(model, cache_bytes, error);
     store->quotas = store->cache == NULL ? NULL : quotas_new(error);
     store->db = store->quotas == NULL ? NULL : db_open(location, DB_READ_WRITE, error);

@@ -2,6 +2,8 @@
  * a cache of what those records add up to: whenever the two might differ, the cache is dropped. The
  * daemon's Model says what the records mean.
  *
+ * A call that takes a name takes a pool's key too.
+ *
  * Calls on one experiment take turns, across threads and across replicas. Writes that wait together
  * share a commit. */
 #ifndef BLINDPICK_STORE_STORE_H
@@ -27,10 +29,27 @@ bool store_write(Store *store, const char *name, Presence presence, StoreWriter 
  * schedule even under a name that was deleted for ever. */
 bool change_expect_id(Change *change, const char *id, Error *error);
 
+/* For a writer that depends on another's summary. Where there is no such other, it is all zero. */
+bool change_look_up(Change *change, const char *name, Summary *summary, Error *error);
+
+/* Replaces all records at once, and erases the old ones as a deletion does. `reader` sees the state
+ * as it is, which lasts until `writer` has built the new one from nothing. No quota refuses it. */
+bool store_rewrite(Store *store, const char *name, StoreReader reader, StoreWriter writer,
+                   void *context, Error *error);
+
 bool store_read(Store *store, const char *name, StoreReader reader, void *context, Error *error);
 
 /* What a list would show. It loads nothing and waits for no turn. */
 bool store_summary(Store *store, const char *name, Summary *summary, Error *error);
+
+/* Likewise for the pool with that key, and with it its followers by name, all as of one moment. The
+ * caller frees their `items`, also after a failure. */
+bool store_find_followers(Store *store, const char *key, Summary *pool, Followers *followers,
+                          Error *error);
+
+/* Like store_read, but a state that was current at that moment will do, which spares a query. */
+bool store_read_follower(Store *store, const Follower *follower, StoreReader reader, void *context,
+                         Error *error);
 
 bool store_delete(Store *store, const char *name, Error *error);
 
@@ -44,9 +63,9 @@ void store_pause(void);
 /* Replaces the tenants' quotas with those in a quota file's text. On failure the old ones stay. */
 bool store_set_quotas(Store *store, Text file, Error *error);
 
-/* Visits up to `limit` experiments whose names start with `prefix` and follow `after`, in byte
- * order. */
-bool store_list(Store *store, const char *prefix, const char *after, size_t limit,
+/* Visits up to `limit` experiments or pools whose names start with `prefix` and follow `after`, in
+ * byte order. */
+bool store_list(Store *store, Listed listed, const char *prefix, const char *after, size_t limit,
                 SummaryVisitor visit, void *context, Error *error);
 
 /* `location` is a SQLite path or a postgres:// URL. `model` must outlive the store. */

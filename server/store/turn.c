@@ -19,7 +19,7 @@ void turn_end(StoreTurn *turn) {
 }
 
 void turn_drop_state(StoreTurn *turn) {
-    cache_drop_state(turn->store->model, turn->cached);
+    cache_drop_state(turn->cached);
 }
 
 bool turn_surely_current(const StoreTurn *turn) {
@@ -70,12 +70,12 @@ bool turn_require_existing(StoreTurn *turn, Error *error) {
         return true;
     }
     turn_drop_state(turn); /* another replica may have deleted it */
-    return FAIL(error, ERROR_NOT_FOUND, "there is no experiment named \"%s\"", turn->cached->name);
+    return key_not_found(turn->cached->name, error);
 }
 
 /* Applies what the state lacks: rows, then this transaction's records, then the attachment. */
 static bool replay(StoreTurn *turn, Error *error) {
-    const Model *const model = turn->store->model;
+    const Model *const model = turn->cached->model;
     Cached *const cached = turn->cached;
     const bool stored = turn->head.sequence > 0;
     const bool ok = (!stored || journal_replay(turn->transaction, model, cached->state,
@@ -108,7 +108,7 @@ bool turn_load(StoreTurn *turn, Error *error) {
     }
     turn_drop_state(turn);
     turn->store->loads += turn->head.sequence > 0;
-    cached->state = turn->store->model->create(error);
+    cached->state = turn->cached->model->create(error);
     return cached->state != NULL && replay(turn, error);
 }
 

@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 
 struct Store {
-    const Model *model;
     Database *db;
     Cache *cache;
     Quotas *quotas;

@@ -20,7 +20,7 @@ void store_pause(void) {
 
 static Summary summary_of(const Change *change) {
     Summary summary = {0};
-    change->turn->store->model->summarize(change->state, &summary);
+    change->turn->cached->model->summarize(change->state, &summary);
     return summary;
 }
 
@@ -39,6 +39,12 @@ bool change_expect_id(Change *change, const char *id, Error *error) {
             FAIL(error, ERROR_SCHEDULE_OTHER_ID,
                  "this is for id '%s', but the experiment of this name here has id '%s'", id,
                  summary.id));
+}
+
+bool change_look_up(Change *change, const char *name, Summary *summary, Error *error) {
+    *summary = (Summary){0};
+    return turn_resume(change->turn, error) &&
+           journal_summary(change->turn->transaction, name, summary, &(bool){false}, error);
 }
 
 static bool check_tombstones(const Change *change, const Summary *after, Error *error) {
@@ -89,7 +95,7 @@ static bool run_writer(StoreTurn *turn, const StoreCall *call) {
         return false;
     }
     const WriterOutcome outcome =
-        pending_run(&turn->pending, turn->store->model, turn->cached->state, turn_exists(turn),
+        pending_run(&turn->pending, turn->cached->model, turn->cached->state, turn_exists(turn),
                     write_and_admit, &(WriterRun){turn, call}, call->error);
     if (outcome == WRITER_SPOILED || !turn_exists(turn)) {
         turn_drop_state(turn);
@@ -153,4 +159,47 @@ bool store_write(Store *store, const char *name, Presence presence, StoreWriter 
         turn_end(&turn);
     }
     return call.ok;
+}
+
+/* The new records start another incarnation, so other replicas drop what they hold. */
+static bool replace_records(StoreTurn *turn, void *fresh, StoreWriter writer, void *context,
+                            Error *error) {
+    const char *const name = turn->cached->name;
+    writing = turn;
+    const WriterOutcome outcome =
+        pending_run(&turn->pending, turn->cached->model, fresh, false, writer, context, error);
+    writing = NULL;
+    if (outcome != WRITER_SUCCEEDED || !turn_resume(turn, error)) {
+        return false;
+    }
+    JournalPosition head = {0};
+    const bool written = journal_delete(turn->transaction, name, turn->head, error) &&
+                         pending_write(&turn->pending, turn->transaction, name, &head, error);
+    turn_drop_state(turn);
+    if (!turn_commit(turn, written, error)) {
+        return false;
+    }
+    turn->cached->state = fresh;
+    turn->cached->position = head;
+    return true;
+}
+
+bool store_rewrite(Store *store, const char *name, StoreReader reader, StoreWriter writer,
+                   void *context, Error *error) {
+    StoreCall call = {.error = error};
+    StoreTurn turn;
+    if (!turn_start(&turn, store, name, &call)) {
+        return false;
+    }
+    const Model *const model = turn.cached->model;
+    const bool is_read = turn_begin(&turn, DB_CHANGE, error) &&
+                         turn_require_existing(&turn, error) && turn_load(&turn, error) &&
+                         reader(context, turn.cached->state, error);
+    void *const fresh = is_read ? model->create(error) : NULL;
+    const bool ok = fresh != NULL && replace_records(&turn, fresh, writer, context, error);
+    if (!ok && fresh != NULL) {
+        model->destroy(fresh);
+    }
+    turn_end(&turn);
+    return ok;
 }

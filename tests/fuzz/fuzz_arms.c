@@ -20,14 +20,14 @@ static bool create_and_patch(void *context, Change *change, Error *error) {
     REQUIRE(experiment_input_from_json(text_of(trial->creation), &input, error));
     REQUIRE(publish_first_entries(&input, 0, change, error));
     experiment_input_free(&input);
-    return arm_patch_apply(trial->patch, change, error);
+    return arm_patch_apply_to_experiment(trial->patch, change, error);
 }
 
 /* What was accepted must load again from its records. */
 static void check_records(const Pending *pending, const ScheduleLog *log) {
     Error error = {0};
-    SamplerState *const loaded = SAMPLER_MODEL.create(&error);
-    REQUIRE(loaded != NULL && pending_apply(pending, &SAMPLER_MODEL, loaded, &error));
+    SamplerState *const loaded = EXPERIMENT_MODEL.create(&error);
+    REQUIRE(loaded != NULL && pending_apply(pending, &EXPERIMENT_MODEL, loaded, &error));
     const ScheduleLog *const again = &loaded->schedule.log;
     REQUIRE(again->arm_count == log->arm_count);
     for (size_t arm = 0; arm < log->arm_count; arm++) {
@@ -36,7 +36,7 @@ static void check_records(const Pending *pending, const ScheduleLog *log) {
     for (size_t cell = 0; cell < log->arm_count * log_prior_width(log); cell++) {
         REQUIRE(again->prior[cell] == log->prior[cell]);
     }
-    SAMPLER_MODEL.destroy(loaded);
+    EXPERIMENT_MODEL.destroy(loaded);
 }
 
 static void check_next_round(SamplerState *experiment) {
@@ -58,16 +58,16 @@ static bool try_patch(const char *creation, Text input) {
         return false;
     }
     Pending pending = {0};
-    SamplerState *const experiment = SAMPLER_MODEL.create(&error);
+    SamplerState *const experiment = EXPERIMENT_MODEL.create(&error);
     REQUIRE(experiment != NULL);
-    const bool taken = pending_run(&pending, &SAMPLER_MODEL, experiment, false, create_and_patch,
+    const bool taken = pending_run(&pending, &EXPERIMENT_MODEL, experiment, false, create_and_patch,
                                    &(PatchTrial){creation, &patch}, &error) == WRITER_SUCCEEDED;
     /* A newcomer's scores may be in range while the prior fitted from them is not. */
     if (error.kind != ERROR_NUMERICAL && explained(taken, &error)) {
         check_records(&pending, &experiment->schedule.log);
         check_next_round(experiment);
     }
-    SAMPLER_MODEL.destroy(experiment);
+    EXPERIMENT_MODEL.destroy(experiment);
     pending_free(&pending);
     arm_patch_free(&patch);
     return taken;

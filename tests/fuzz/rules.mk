@@ -10,6 +10,8 @@ FUZZ_PARTS := $(patsubst %,$(BUILD)/obj/%.o,tests/fuzz/checks server/recommender
 	server/recommender/feedback/feedback_csv server/recommender/feedback/feedback_table \
 	server/sampler/experiments/round_order server/sampler/experiments/experiment \
 	server/sampler/experiments/arm_patch server/sampler/experiments/first_entries \
+	server/sampler/pools/pool_state server/sampler/pools/pool_intake server/sampler/pools/pool_prior \
+	server/sampler/experiments/arm_upload \
 	client/run/trials/score_line) \
 	$(SERVER) $(DESIGN) $(SHARED)
 

@@ -24,7 +24,13 @@ static const Settings SHAPES[] = {
      .select = 1,
      .kernel = KERNEL_PER_ROUND,
      .dimension = 2},
-    {.spanner_c = 1, .select = 1, .priced = true, .capped = true},
+    {.spanner_c = 1,
+     .select = 1,
+     .max_rounds = 7,
+     .priced = true,
+     .max_spend = 0.1,
+     .capped = true,
+     .pooled = true},
 };
 
 static void *create(Error *error) {
@@ -73,6 +79,10 @@ static bool append_sample(ScheduleLog *log, EntryKind kind) {
         entry_point_rows(&log->settings, &entry, values);
         entry.price = entry_has_price(&log->settings, kind) ? 1 / (double)(3 + log->revision) : 0;
         entry.max_pulls = entry_has_max_pulls(&log->settings, kind) ? (uint32_t)log->revision : 0;
+        if (type->has_budget) {
+            entry.budget =
+                (ExperimentBudget){2 * log->budget.max_rounds, 1.5 * log->budget.max_spend};
+        }
         taken = log_append(log, &entry, &(Error){0});
         for (EntryRow row = 0; taken && row < ENTRY_ROW_COUNT; row++) {
             const Entry kept = log_entry(log, log->revision);

@@ -229,7 +229,8 @@ static void assert_listed(Store *store, const char *prefix, const char *after, s
                           const char *expected) {
     Buffer listed = {0};
     Error error;
-    assert_true(store_list(store, prefix, after, limit, note_listed, &listed, &error));
+    assert_true(
+        store_list(store, LIST_EXPERIMENTS, prefix, after, limit, note_listed, &listed, &error));
     assert_string_equal(buffer_text(&listed).data, expected);
     buffer_free(&listed);
 }

@@ -55,7 +55,7 @@ static json_t *status_of(const ScheduleLog *log, const char *name, const char *i
 static bool check_member(const json_t *found, const json_t *expected, const char *name,
                          Error *error) {
     const json_t *const values[] = {json_object_get(found, name), json_object_get(expected, name)};
-    if (json_equal(values[0], values[1])) {
+    if (values[0] == values[1] || json_equal(values[0], values[1])) {
         return true;
     }
     char shown[2][64] = {"", ""};
@@ -66,13 +66,16 @@ static bool check_member(const json_t *found, const json_t *expected, const char
     return DIFFERS(error, "its '%s' is %s, not %s", name, shown[0], shown[1]);
 }
 
-/* Compares the settings, and with `counts_too` all else that a status says of the log. */
+/* Compares the settings, and with `counts_too` all else that a status says of the log. That takes
+ * in the budgets, since an entry may raise them. */
 static bool check_status(const ScheduleLog *log, const char *id, const json_t *expected,
                          bool counts_too, Error *error) {
     json_t *const found = status_of(log, reply_string(expected, "name"), id);
     bool ok = (found != NULL && expected != NULL) || FAIL(error, ERROR_NO_MEMORY, "out of memory");
     for (const SettingSpec *spec = SETTING_SPECS; ok && spec->name != NULL; spec++) {
-        ok = check_member(found, expected, spec->name, error);
+        ok = spec->offset == offsetof(Settings, max_rounds) ||
+             spec->offset == offsetof(Settings, max_spend) ||
+             check_member(found, expected, spec->name, error);
     }
     const char *name = NULL;
     json_t *value = NULL;
@@ -141,7 +144,8 @@ bool terms_check_creation(const ScheduleLog *log, const ExperimentInput *input,
     asked.settings.prior.from_history = input->has_history;
     asked.settings.prior.from_prior_mean = input->prior_mean != NULL;
     json_t *const expected = status_of(&asked, "", "");
-    bool ok = check_status(log, "", expected, false, error);
+    const ScheduleLog begun = log_start(&log->settings);
+    bool ok = check_status(&begun, "", expected, true, error);
     json_decref(expected);
     for (uint32_t arm = 0; ok && arm < input->arms.count; arm++) {
         const Text id = ids_get(&input->arms, arm);

@@ -59,6 +59,12 @@ static bool fill(AutoPlan *plan, const Situation *situation, Error *error) {
     }
     memcpy(plan->arms, situation->active->arms, plan->count * sizeof *plan->arms);
     prices_thrift(situation->log, situation->active, plan->thrift);
+    /* Where nothing tells the arms apart, the seed already settles the ties. */
+    const bool spreads = settings->pooled && (prior_is_informative(&settings->prior) ||
+                                              settings->kernel == KERNEL_FIXED);
+    for (size_t position = 0; spreads && position < plan->count; position++) {
+        plan->thrift[position] *= situation_liking(situation, plan->arms[position]);
+    }
     if (prior_is_informative(&settings->prior)) {
         return auto_aim_by_prior(plan, situation, error);
     }

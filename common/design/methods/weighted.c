@@ -101,10 +101,12 @@ static bool answer_offer(Weighted *state, const Situation *situation, Choice *ch
     if (!weigh_for(state, situation, live_pulls(situation->log), error)) {
         return false;
     }
+    choice->weights = state->weights;
     const Policy *const policy = state->policy;
     if (policy->wants_rows == NULL ||
         !policy->wants_rows(state->policy_plan, live_pulls(situation->log))) {
         choice->declined = !offer_is_near(situation, state->weights);
+        choice->queue_holds_until = offer_queue_holds_until(situation);
         return true;
     }
     bool is_wanted = offer_is_due(situation, state->weights);

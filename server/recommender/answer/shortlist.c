@@ -23,8 +23,8 @@ typedef struct {
 /* The request may lower what the experiment's own budgets leave, but not raise it. */
 static Remaining within_budgets(Remaining left, const ScheduleLog *log) {
     const uint64_t played = log->round_count - log->voided_count;
-    if (log->stopped || log->settings.max_rounds > 0) {
-        const uint64_t most = log->settings.max_rounds;
+    if (log->stopped || log->budget.max_rounds > 0) {
+        const uint64_t most = log->budget.max_rounds;
         const uint64_t rounds = !log->stopped && most > played ? most - played : 0;
         left.rounds = left.has_rounds && left.rounds < rounds ? left.rounds : rounds;
         left.has_rounds = true;

@@ -78,7 +78,8 @@ static void say_of_arms(const Settings *settings, Passage *passage) {
     passage_say(passage, ".");
 }
 
-static void say_of_aim(const Settings *settings, Passage *passage) {
+static void say_of_aim(const ScheduleLog *log, Passage *passage) {
+    const Settings *const settings = &log->settings;
     passage_add(passage, "Of your aim: that %s scores are better",
                 settings->goal == GOAL_MINIMIZE ? "lower" : "higher");
     if (settings->has_reward_range) {
@@ -93,13 +94,13 @@ static void say_of_aim(const Settings *settings, Passage *passage) {
         passage_add(passage, "; a price weight of %s",
                     figure_as_given(settings->price_weight).text);
     }
-    if (settings->max_rounds > 0) {
-        passage_add(passage, "; a budget of %s trial%s", figure_of_count(settings->max_rounds).text,
-                    plural(settings->max_rounds));
+    if (log->budget.max_rounds > 0) {
+        passage_add(passage, "; a budget of %s trial%s",
+                    figure_of_count(log->budget.max_rounds).text, plural(log->budget.max_rounds));
     }
-    if (settings->max_spend > 0) {
+    if (log->budget.max_spend > 0) {
         passage_add(passage, "; a limit of %s on spending",
-                    figure_as_given(settings->max_spend).text);
+                    figure_as_given(log->budget.max_spend).text);
     }
     passage_say(passage, ".");
 }
@@ -107,7 +108,7 @@ static void say_of_aim(const Settings *settings, Passage *passage) {
 void say_told(const Shown *shown, Passage *passage) {
     const ScheduleLog *const log = shown->log;
     say_of_arms(&log->settings, passage);
-    say_of_aim(&log->settings, passage);
+    say_of_aim(log, passage);
     passage_add(passage, "Of the work: who got each of %s trial%s",
                 figure_of_count(log->round_count).text, plural(log->round_count));
     if (log->task_ids.count > 0) {

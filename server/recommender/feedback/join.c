@@ -167,7 +167,7 @@ bool join_check_prospects(const RecommenderState *experiment, const RewardAddres
     if (address->arm.data != NULL && ids_find(&log->arm_ids, address->arm) == NO_INDEX) {
         return FAIL(error, ERROR_INVALID, "there is no arm '%.*s'", TEXT_ARGS(address->arm));
     }
-    const uint64_t most = log->settings.max_rounds;
+    const uint64_t most = log->budget.max_rounds;
     if (most > 0 && address->round > most + log->voided_count) {
         return FAIL(error, ERROR_BUDGET_SPENT,
                     "trial %" PRIu64 " is past the budget of %" PRIu64 " trials", address->round,

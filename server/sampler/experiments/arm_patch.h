@@ -1,4 +1,4 @@
-/* The body of PATCH /arms: read without the experiment, then applied to it. */
+/* The body of PATCH /arms: read without the experiment or pool, then applied to it. */
 #ifndef BLINDPICK_EXPERIMENTS_ARM_PATCH_H
 #define BLINDPICK_EXPERIMENTS_ARM_PATCH_H
 
@@ -18,7 +18,30 @@ typedef struct {
 bool arm_patch_read(Text body, ArmPatch *patch, Error *error);
 void arm_patch_free(ArmPatch *patch);
 
+/* What an item of `add` says of the arm's past. */
+typedef struct {
+    Text id;
+    json_t *history;                                /* or NULL */
+    double prior_mean;                              /* or NaN */
+    double row[PRIOR_FIELD_COUNT + PRIOR_MAX_RANK]; /* of the prior, where the log has one */
+} Newcomer;
+
+/* Its history is an object by task, or an array that goes by `tasks`. */
+typedef bool (*NewcomerScoreVisitor)(void *context, Text task, double score, Error *error);
+bool newcomer_visit_scores(const Newcomer *newcomer, const IdTable *tasks,
+                           NewcomerScoreVisitor visit, void *context, Error *error);
+
+/* An experiment or a pool. */
+typedef struct ArmOwner {
+    StoredSchedule *schedule;
+    Change *change;
+    /* Takes in the newcomer's past and fills its row, before it is added or found to be there. */
+    bool (*place)(const struct ArmOwner *owner, Newcomer *newcomer, Error *error);
+    void *context;
+} ArmOwner;
+
 /* What is already so is no change, so a patch is safe to repeat. */
-bool arm_patch_apply(const ArmPatch *patch, Change *change, Error *error);
+bool arm_patch_apply(const ArmPatch *patch, ArmOwner *owner, Error *error);
+bool arm_patch_apply_to_experiment(const ArmPatch *patch, Change *change, Error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #include "server/daemon/compute.h"
 #include "server/sampler/experiments/arm_patch.h"
 #include "server/sampler/handlers.h"
+#include "server/sampler/pools/following.h"
 
 typedef struct {
     const Request *request;
@@ -12,7 +13,7 @@ typedef struct {
 
 static bool change_arms(void *context, Error *error) {
     const Patching *const patching = context;
-    return arm_patch_apply(&patching->patch, patching->change, error);
+    return arm_patch_apply_to_experiment(&patching->patch, patching->change, error);
 }
 
 static bool change_and_describe(void *context, Change *change, Error *error) {
@@ -27,7 +28,7 @@ bool handle_arms(void *store, const Request *request, Reply *reply, Error *error
     Patching patching = {.request = request, .reply = reply};
     const bool ok =
         arm_patch_read(request->body, &patching.patch, error) &&
-        store_write(store, request->name, MUST_EXIST, change_and_describe, &patching, error);
+        write_in_line_with_pool(store, request->name, change_and_describe, &patching, error);
     arm_patch_free(&patching.patch);
     return ok;
 }

@@ -1,71 +1,61 @@
 /* PUT of an experiment. */
-#include "common/base/memory.h"
-#include "common/json/fields.h"
 #include "server/daemon/compute.h"
+#include "server/sampler/experiments/arm_upload.h"
 #include "server/sampler/experiments/first_entries.h"
-#include "server/sampler/experiments/wild_warnings.h"
 #include "server/sampler/handlers.h"
+#include "server/sampler/pools/following.h"
 
 typedef struct {
     const Request *request;
     Reply *reply;
-    ExperimentInput input;
-    ReadReport report; /* it outlasts the input */
-    Digest digest;
+    ArmUpload upload;
+    PoolNews pool; /* empty without one */
+    size_t follower_count;
     Change *change;
 } Creation;
-
-static Digest digest_ids(Digest digest, const IdTable *ids) {
-    for (uint32_t index = 0; index < ids->count; index++) {
-        const Text id = ids_get(ids, index);
-        digest = digest_add(digest, id.data, id.size);
-    }
-    return digest;
-}
-
-static Digest digest_input(const ExperimentInput *input) {
-    const size_t arms = input->arms.count;
-    const size_t cells = input->kernel == NULL ? 0 : arms * input->settings.dimension;
-    const size_t means = input->prior_mean == NULL ? 0 : arms;
-    Digest digest = digest_ids(0, &input->arms);
-    digest = digest_add(digest, input->kernel, cells * sizeof(double));
-    digest = digest_add(digest, input->prior_mean, means * sizeof(double));
-    /* Even nothing changes a digest, and those that release 0.1.0 stored must stay as they are. */
-    const double *const amounts[] = {input->prices, input->max_pulls};
-    for (size_t index = 0; index < COUNT_OF(amounts); index++) {
-        digest = amounts[index] == NULL ? digest
-                                        : digest_add(digest, amounts[index], arms * sizeof(double));
-    }
-    if (input->groups.of_task != NULL) {
-        digest = digest_add(digest, input->groups.of_task,
-                            input->history.task_count * sizeof *input->groups.of_task);
-    }
-    digest = digest_ids(digest, &input->history_tasks);
-    return digest_add(digest, input->history.scores, input->history.score_count * sizeof(Score));
-}
 
 static bool check_same_input(const Creation *creation, const SamplerState *experiment,
                              Error *error) {
     const Settings *const stored = &experiment->schedule.log.settings;
-    Settings asked = creation->input.settings;
+    Settings asked = creation->upload.input.settings;
     asked.prior = stored->prior;
-    asked.seed = creation->input.has_seed ? asked.seed : stored->seed;
-    const bool same_arms = creation->digest == experiment->input;
+    asked.seed = creation->upload.input.has_seed ? asked.seed : stored->seed;
+    const bool same_arms = creation->upload.digest == experiment->input;
     return (same_arms && settings_equal(&asked, stored)) ||
            FAIL(error, ERROR_EXPERIMENT_EXISTS,
                 "experiment '%s' already exists, with %s; delete it or choose another name",
                 creation->request->name,
                 same_arms ? "other settings"
-                          : "other arms, kernel, history, groups, prior_mean, price or max_pulls");
+                          : "another pool, or other arms, kernel, history, groups, prior_mean, "
+                            "price or max_pulls");
+}
+
+static bool publish_from_pool(const Creation *creation, Error *error) {
+    const ExperimentInput *const input = &creation->upload.input;
+    Change *const change = creation->change;
+    if (creation->follower_count >= LIMIT_POOL_FOLLOWERS) {
+        return FAIL(error, ERROR_OVER_LIMIT,
+                    "a pool has at most %zu experiments that have not stopped",
+                    LIMIT_POOL_FOLLOWERS);
+    }
+    return schedule_begin(&((SamplerState *)change->state)->schedule, input->settings,
+                          input->has_seed, change, error) &&
+           pool_news_publish(&creation->pool, change, error) &&
+           experiment_keep_origin(creation->upload.digest, &(IdTable){0}, &(TaskModel){0}, change,
+                                  error);
 }
 
 static bool fit_and_plan(void *context, Error *error) {
     Creation *const creation = context;
+    ArmUpload *const upload = &creation->upload;
     SamplerState *const experiment = creation->change->state;
     const bool ok =
-        publish_first_entries(&creation->input, creation->digest, creation->change, error);
+        upload->input.settings.pooled
+            ? publish_from_pool(creation, error)
+            : publish_first_entries(&upload->input, upload->digest, creation->change, error);
     /* The log has its own copy by now, and planning needs the room. */
-    experiment_input_free(&creation->input);
+    experiment_input_free(&upload->input);
+    pool_news_free(&creation->pool);
     return ok && scheduler_prepare(experiment->scheduler, &experiment->schedule.log, error);
 }
 
@@ -75,23 +65,8 @@ static bool create(void *context, Change *change, Error *error) {
     creation->reply->status = change->exists ? 200 : 201;
     return (change->exists ? check_same_input(creation, change->state, error)
                            : compute_run(fit_and_plan, creation, error)) &&
-           experiment_describe(change->state, creation->request->name, &creation->report,
+           experiment_describe(change->state, creation->request->name, &creation->upload.report,
                                &creation->reply->body, error);
-}
-
-static bool read_input(void *context, Error *error) {
-    Creation *const creation = context;
-    const Request *const request = creation->request;
-    if (!(request->body_kind == BODY_FORM
-              ? experiment_input_from_form(&request->form, &creation->input, error)
-              : experiment_input_from_json(request->body, &creation->input, error)) ||
-        !warn_of_wild_scores(&creation->input, error)) {
-        return false;
-    }
-    creation->report = creation->input.report;
-    creation->input.report = (ReadReport){0};
-    creation->digest = digest_input(&creation->input);
-    return true;
 }
 
 static bool check_stored(void *context, void *state, Error *error) {
@@ -99,32 +74,43 @@ static bool check_stored(void *context, void *state, Error *error) {
 }
 
 static bool rehearse(Store *store, Creation *creation, Error *error) {
-    const bool exists = store_read(store, creation->request->name, check_stored, creation, error);
-    if (!exists && error->kind != ERROR_NOT_FOUND) {
-        return false;
+    const char *const name = creation->request->name;
+    const bool exists = store_read(store, name, check_stored, creation, error);
+    const size_t arm_count = creation->upload.input.arms.count + creation->pool.arms.active_count;
+    return (exists || error->kind == ERROR_NOT_FOUND) &&
+           arm_upload_describe(&creation->upload, name, exists, arm_count, &creation->reply->body,
+                               error);
+}
+
+static bool consult_pool(Store *store, Creation *creation, Error *error) {
+    ExperimentInput *const input = &creation->upload.input;
+    const char *const prefix = creation->request->prefix;
+    if (strncmp(input->pool, prefix, strlen(prefix)) != 0) {
+        return FAIL(error, ERROR_NOT_FOUND,
+                    "this token reaches only pools whose names start with \"%s\"", prefix);
     }
-    JsonWriter json = json_writer(&creation->reply->body);
-    json_begin_object(&json, NULL);
-    json_put_flag(&json, "dry_run", true);
-    json_put_string(&json, "name", creation->request->name);
-    json_put_flag(&json, "exists", exists);
-    json_put_count(&json, "arms", creation->input.arms.count);
-    json_put_count(&json, "dimension", creation->input.settings.dimension);
-    read_report_write(&creation->report, &json);
-    json_end_object(&json);
-    return buffer_ok(json.out, error);
+    PoolNews *const news = &creation->pool;
+    Followers followers = {0};
+    const bool ok =
+        store_find_followers(store, pool_key(input->pool).text, &(Summary){0}, &followers, error) &&
+        pool_news_fetch(store, input->pool, 0, news, error) &&
+        (news->arms.active_count > 0 || FAIL(error, ERROR_INVALID, "the pool has no active arm")) &&
+        experiment_input_take_shape(input, &news->arms.settings, news->arms.active_count, error);
+    creation->follower_count = followers.count;
+    creation->upload.digest = digest_add(0, news->id, sizeof news->id);
+    free(followers.items);
+    return ok;
 }
 
 bool handle_create(void *store, const Request *request, Reply *reply, Error *error) {
     Creation creation = {.request = request, .reply = reply};
-    bool dry_run = false;
+    const ExperimentInput *const input = &creation.upload.input;
     const bool ok =
-        fields_read_text(request->query, &(Field){"dry_run", .flag = &dry_run}, 1, error) &&
-        compute_run(read_input, &creation, error) &&
-        (dry_run || creation.input.dry_run
-             ? rehearse(store, &creation, error)
-             : store_write(store, request->name, MAY_CREATE, create, &creation, error));
-    experiment_input_free(&creation.input);
-    read_report_free(&creation.report);
+        arm_upload_read(request, &creation.upload, error) &&
+        (input->pool[0] == '\0' || consult_pool(store, &creation, error)) &&
+        (input->dry_run ? rehearse(store, &creation, error)
+                        : store_write(store, request->name, MAY_CREATE, create, &creation, error));
+    arm_upload_free(&creation.upload);
+    pool_news_free(&creation.pool);
     return ok;
 }

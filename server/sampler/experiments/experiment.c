@@ -3,15 +3,20 @@
 #include "common/base/array.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
+#include "common/base/random.h"
 #include "common/documents/schedule_document.h"
 #include "server/daemon/compute.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 enum {
     RECORD_ORIGIN = FIRST_DAEMON_RECORD,
     RECORD_KERNEL_DIGEST,
-    RECORD_RECEIPT
+    RECORD_RECEIPT,
+    RECORD_POOL_LINK,
+    RECORD_ABSENCES
 };
 
 static bool apply_origin(SamplerState *experiment, Decoder *in, Error *error) {
@@ -64,6 +69,32 @@ static bool apply_receipt(SamplerState *experiment, Decoder *in, Error *error) {
     return true;
 }
 
+static void apply_link(PoolLink *link, Decoder *in) {
+    const Text name = take_text(in);
+    const Text id = take_text(in);
+    link->revision = take_u64(in);
+    if (!in->overrun) {
+        snprintf(link->name, sizeof link->name, "%.*s", TEXT_ARGS(name));
+        snprintf(link->id, sizeof link->id, "%.*s", TEXT_ARGS(id));
+    }
+}
+
+static bool apply_absences(SamplerState *experiment, Decoder *in, Error *error) {
+    Buffer *const absences = &experiment->pool.absences;
+    const uint32_t arm = take_u32(in);
+    if (arm >= experiment->schedule.log.arm_count) {
+        return FAIL(error, ERROR_INTERNAL, "a stored record names no arm");
+    }
+    while (absences->size <= arm && !absences->failed) {
+        put_u8(absences, 0);
+    }
+    if (!buffer_ok(absences, error)) {
+        return false;
+    }
+    absences->data[arm] = (char)take_u8(in);
+    return true;
+}
+
 static bool apply_kind(SamplerState *experiment, uint8_t kind, Decoder *in, Error *error) {
     switch (kind) {
     case RECORD_ORIGIN:
@@ -72,6 +103,11 @@ static bool apply_kind(SamplerState *experiment, uint8_t kind, Decoder *in, Erro
         return apply_kernel_digest(experiment, in, error);
     case RECORD_RECEIPT:
         return apply_receipt(experiment, in, error);
+    case RECORD_POOL_LINK:
+        apply_link(&experiment->pool, in);
+        return true;
+    case RECORD_ABSENCES:
+        return apply_absences(experiment, in, error);
     default:
         return stored_schedule_apply(&experiment->schedule, kind, in, error);
     }
@@ -103,6 +139,8 @@ static void destroy(void *state) {
     log_free(&experiment->schedule.log);
     scheduler_free(experiment->scheduler);
     request_cursor_free(&experiment->cursor);
+    interest_memo_free(&experiment->interest);
+    buffer_free(&experiment->pool.absences);
     ids_free(&experiment->history_tasks);
     free(experiment->task_model.values);
     free(experiment->kernel_digests);
@@ -115,7 +153,12 @@ static void destroy(void *state) {
 }
 
 static void summarize(const void *state, Summary *summary) {
-    stored_schedule_summarize(&((const SamplerState *)state)->schedule, summary);
+    const SamplerState *const experiment = state;
+    stored_schedule_summarize(&experiment->schedule, summary);
+    if (!summary->stopped) {
+        memcpy(summary->pool_id, experiment->pool.id, sizeof summary->pool_id);
+        summary->pool_revision = experiment->pool.revision;
+    }
 }
 
 static size_t memory(const void *state) {
@@ -124,16 +167,30 @@ static size_t memory(const void *state) {
            scheduler_memory(experiment->scheduler) + ids_memory(&experiment->history_tasks) +
            experiment->task_model.count * sizeof(double) +
            experiment->kernel_digest_capacity * sizeof(Digest) + ids_memory(&experiment->keys) +
-           experiment->receipt_bytes + request_cursor_memory(&experiment->cursor);
+           experiment->receipt_bytes + request_cursor_memory(&experiment->cursor) +
+           interest_memo_memory(&experiment->interest) + experiment->pool.absences.size;
 }
 
-const Model SAMPLER_MODEL = {.role = "sampler",
-                             .create = create,
-                             .destroy = destroy,
-                             .apply = apply,
-                             .apply_attachment = apply_attachment,
-                             .summarize = summarize,
-                             .memory = memory};
+const Model EXPERIMENT_MODEL = {.role = "sampler",
+                                .create = create,
+                                .destroy = destroy,
+                                .apply = apply,
+                                .apply_attachment = apply_attachment,
+                                .summarize = summarize,
+                                .memory = memory};
+
+bool schedule_begin(StoredSchedule *schedule, Settings settings, bool has_seed, Change *change,
+                    Error *error) {
+    uint64_t entropy[3];
+    if (!random_entropy(entropy, sizeof entropy, error)) {
+        return false;
+    }
+    char id[SCHEDULE_ID_BYTES + 1];
+    snprintf(id, sizeof id, "%016" PRIx64 "%016" PRIx64, entropy[0], entropy[1]);
+    settings.seed = has_seed ? settings.seed : entropy[2] % LIMIT_SAFE_INTEGER;
+    stored_schedule_start(schedule, id, &settings, change);
+    return true;
+}
 
 static bool all_publishable(const double *values, size_t count) {
     for (size_t index = 0; index < count; index++) {
@@ -144,9 +201,8 @@ static bool all_publishable(const double *values, size_t count) {
     return true;
 }
 
-bool experiment_publish(SamplerState *experiment, const Entry *entry, Change *change,
-                        Error *error) {
-    const ScheduleLog *const log = &experiment->schedule.log;
+bool schedule_publish(StoredSchedule *schedule, const Entry *entry, Change *change, Error *error) {
+    const ScheduleLog *const log = &schedule->log;
     bool publishable = all_publishable(log->settings.prior.parameters, PRIOR_PARAMETER_COUNT);
     for (EntryRow row = 0; publishable && row < ENTRY_ROW_COUNT; row++) {
         publishable = all_publishable(entry_row(entry, row),
@@ -158,7 +214,34 @@ bool experiment_publish(SamplerState *experiment, const Entry *entry, Change *ch
                     "it is beyond %g; rescale it",
                     LIMIT_MAGNITUDE);
     }
-    return stored_schedule_append(&experiment->schedule, entry, change, error);
+    return stored_schedule_append(schedule, entry, change, error);
+}
+
+bool experiment_keep_link(const char *pool, const char *pool_id, uint64_t revision, Change *change,
+                          Error *error) {
+    const size_t start = change->records->size;
+    put_u8(change->records, RECORD_POOL_LINK);
+    put_text(change->records, text_of(pool));
+    put_text(change->records, text_of(pool_id));
+    put_u64(change->records, revision);
+    return change_apply(change, start, apply, error);
+}
+
+bool experiment_set_absence(uint32_t arm, Absence reason, bool holds, Change *change,
+                            Error *error) {
+    SamplerState *const experiment = change->state;
+    const unsigned old = experiment_absences(experiment, arm);
+    const unsigned now = holds ? old | reason : old & ~(unsigned)reason;
+    if (now == old) {
+        return true;
+    }
+    const size_t start = change->records->size;
+    put_u8(change->records, RECORD_ABSENCES);
+    put_u32(change->records, arm);
+    put_u8(change->records, (uint8_t)now);
+    const Entry entry = {.kind = now == 0 ? ENTRY_RESTORE : ENTRY_RETIRE, .arm = arm};
+    return change_apply(change, start, apply, error) &&
+           ((old != 0 && now != 0) || experiment_publish(experiment, &entry, change, error));
 }
 
 bool experiment_keep_origin(Digest input, const IdTable *history_tasks, const TaskModel *task_model,
@@ -207,8 +290,8 @@ const Receipt *experiment_receipt(const SamplerState *experiment, Text key) {
     return index == NO_INDEX ? NULL : &experiment->receipts[index];
 }
 
-bool experiment_find_arm(const SamplerState *experiment, Text id, uint32_t *arm, Error *error) {
-    *arm = ids_find(&experiment->schedule.log.arm_ids, id);
+bool schedule_find_arm(const ScheduleLog *log, Text id, uint32_t *arm, Error *error) {
+    *arm = ids_find(&log->arm_ids, id);
     return *arm != NO_INDEX || FAIL(error, ERROR_INVALID, "there is no arm '%.*s'", TEXT_ARGS(id));
 }
 
@@ -233,6 +316,9 @@ bool experiment_describe(SamplerState *experiment, const char *name, const ReadR
     json_begin_object(&json, NULL);
     schedule_write_status(&json, name, experiment->schedule.id, &experiment->schedule.log);
     json_put_count(&json, "rank", work.rank);
+    if (experiment->schedule.log.settings.pooled) {
+        json_put_string(&json, "pool", experiment->pool.name);
+    }
     if (report != NULL) {
         read_report_write(report, &json);
     }

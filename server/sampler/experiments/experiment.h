@@ -5,7 +5,7 @@
 #define BLINDPICK_EXPERIMENTS_EXPERIMENT_H
 
 #include "common/design/history/history.h"
-#include "common/design/scheduler.h"
+#include "common/design/interest.h"
 #include "common/documents/read_report.h"
 #include "common/schedule/request_cursor.h"
 #include "server/store/log_records.h"
@@ -26,10 +26,26 @@ typedef struct {
     uint32_t *rounds;
 } Receipt;
 
+/* Why an arm of an experiment on a pool is retired. It is active once there is no reason. */
+typedef enum {
+    ABSENCE_LEFT_POOL = 1 << 0,
+    ABSENCE_RETIRED_HERE = 1 << 1
+} Absence;
+
+/* All zero for an experiment that has arms of its own. */
+typedef struct {
+    char name[LIMIT_NAME_BYTES + 1];
+    char id[SCHEDULE_ID_BYTES + 1];
+    uint64_t revision; /* the pool's, when the arms were last brought into line with it */
+    Buffer absences;   /* a byte for each of the first arms */
+} PoolLink;
+
 typedef struct {
     StoredSchedule schedule;
     Scheduler *scheduler;
     RequestCursor cursor;
+    InterestMemo interest;
+    PoolLink pool;
 
     Digest input;          /* of the arms, kernel, history and the like that created it */
     IdTable history_tasks; /* with `task_model`, what places a newcomer */
@@ -49,10 +65,34 @@ typedef struct {
     uint32_t declines;
 } SamplerState;
 
-extern const Model SAMPLER_MODEL;
+extern const Model EXPERIMENT_MODEL;
+
+static inline void experiment_count_decline(SamplerState *experiment) {
+    experiment->declines += experiment->declines < UINT32_MAX;
+}
+
+/* Gives it a new id, and a seed unless it `has_seed`. */
+bool schedule_begin(StoredSchedule *schedule, Settings settings, bool has_seed, Change *change,
+                    Error *error);
 
 /* Appends an entry, unless it holds a number too large for a recommender to take. */
-bool experiment_publish(SamplerState *experiment, const Entry *entry, Change *change, Error *error);
+bool schedule_publish(StoredSchedule *schedule, const Entry *entry, Change *change, Error *error);
+
+static inline bool experiment_publish(SamplerState *experiment, const Entry *entry, Change *change,
+                                      Error *error) {
+    return schedule_publish(&experiment->schedule, entry, change, error);
+}
+
+bool experiment_keep_link(const char *pool, const char *pool_id, uint64_t revision, Change *change,
+                          Error *error);
+
+static inline unsigned experiment_absences(const SamplerState *experiment, uint32_t arm) {
+    const Buffer *const absences = &experiment->pool.absences;
+    return arm < absences->size ? (uint8_t)absences->data[arm] : 0;
+}
+
+/* Adds or removes one reason, and retires or restores the arm where that follows. */
+bool experiment_set_absence(uint32_t arm, Absence reason, bool holds, Change *change, Error *error);
 
 bool experiment_keep_origin(Digest input, const IdTable *history_tasks, const TaskModel *task_model,
                             Change *change, Error *error);
@@ -67,7 +107,7 @@ bool experiment_keep_receipt(Text key, const Receipt *receipt, Change *change, E
 const Receipt *experiment_receipt(const SamplerState *experiment, Text key);
 
 /* The arm's number. An unknown one is an error. */
-bool experiment_find_arm(const SamplerState *experiment, Text id, uint32_t *arm, Error *error);
+bool schedule_find_arm(const ScheduleLog *log, Text id, uint32_t *arm, Error *error);
 
 /* Writes what GET shows, with `report` unless that is NULL. It may plan the schedule, so it must
  * not run inside compute_run. */

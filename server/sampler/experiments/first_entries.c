@@ -1,25 +1,11 @@
 #include "server/sampler/experiments/first_entries.h"
 
-#include "common/base/limits.h"
-#include "common/base/random.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-
 static bool start_schedule(const ExperimentInput *input, const PriorSummary *prior, Change *change,
                            Error *error) {
-    uint64_t entropy[3];
-    if (!random_entropy(entropy, sizeof entropy, error)) {
-        return false;
-    }
-    char id[SCHEDULE_ID_BYTES + 1];
-    snprintf(id, sizeof id, "%016" PRIx64 "%016" PRIx64, entropy[0], entropy[1]);
     Settings settings = input->settings;
     settings.prior = *prior;
-    settings.seed = input->has_seed ? settings.seed : entropy[2] % LIMIT_SAFE_INTEGER;
-    SamplerState *const experiment = change->state;
-    stored_schedule_start(&experiment->schedule, id, &settings, change);
-    return true;
+    return schedule_begin(&((SamplerState *)change->state)->schedule, settings, input->has_seed,
+                          change, error);
 }
 
 static bool publish_arms(const ExperimentInput *input, const double *prior_rows, Change *change,

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 bool room_for_rounds(const ScheduleLog *log, size_t wanted, size_t arms_per_task, Error *error) {
-    const uint64_t budget = log->settings.max_rounds;
+    const uint64_t budget = log->budget.max_rounds;
     if (log->stopped) {
         return FAIL(error, ERROR_STOPPED, "the experiment has been stopped");
     }
@@ -68,7 +68,7 @@ bool room_for_price(const ScheduleLog *log, uint32_t arm, const RequestProgress 
         return true;
     }
     error_set(error, ERROR_BUDGET_SPENT, "max_spend is %.12g, which leaves %.12g",
-              log->settings.max_spend, progress->money_left);
+              log->budget.max_spend, progress->money_left);
     room_say_what_fits(progress, error);
     error_append(error, "; the next would go to arm '%s', at %.12g",
                  ids_get(&log->arm_ids, arm).data, log->prices[arm]);

@@ -3,6 +3,7 @@
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "common/json/json_read.h"
+#include "common/table/scores/id_list.h"
 
 #include <math.h>
 
@@ -160,29 +161,82 @@ static bool read_count(const json_t *value, uint32_t *rounds, Error *error) {
     return true;
 }
 
-static bool read_allowed(json_t *available, const SamplerState *experiment, uint32_t *allowed,
-                         Error *error) {
-    if (json_array_size(available) + json_object_size(available) == 0) {
-        return FAIL(error, ERROR_INVALID, "'available' is empty; leave it out to allow every arm");
-    }
-    uint32_t arm = 0;
+typedef void (*ListedVisitor)(void *context, Text id, uint32_t rounds);
+
+static bool visit_available(json_t *available, ListedVisitor visit, void *context, Error *error) {
     for (size_t index = 0; index < json_array_size(available); index++) {
         Id id = {0};
-        if (!value_read_id(json_array_get(available, index), &id, error) ||
-            !experiment_find_arm(experiment, id.text, &arm, error)) {
+        if (!value_read_id(json_array_get(available, index), &id, error)) {
             return FAIL_AT(error, "available[%zu]", index);
         }
-        allowed[arm] = ANY_ROUNDS;
+        visit(context, id.text, ANY_ROUNDS);
     }
     const char *id = NULL;
     json_t *count = NULL;
     json_object_foreach(available, id, count) {
-        if (!experiment_find_arm(experiment, text_of(id), &arm, error) ||
-            !(read_count(count, &allowed[arm], error) || FAIL_AT(error, "arm '%s'", id))) {
+        uint32_t rounds = 0;
+        if (!id_check(text_of(id), error) ||
+            !(read_count(count, &rounds, error) || FAIL_AT(error, "arm '%s'", id))) {
             return FAIL_AT(error, "'available'");
         }
+        visit(context, text_of(id), rounds);
     }
     return true;
+}
+
+typedef struct {
+    const IdTable *arms;
+    uint32_t *allowed;
+    bool has_arm;
+    IdSample unknown;
+} AllowedArms;
+
+static void allow(void *context, Text id, uint32_t rounds) {
+    AllowedArms *const found = context;
+    const uint32_t arm = ids_find(found->arms, id);
+    if (arm == NO_INDEX) {
+        id_sample_add(&found->unknown, id);
+    } else {
+        found->allowed[arm] = rounds;
+        found->has_arm = true;
+    }
+}
+
+static bool read_allowed(json_t *available, AllowedArms *found, Error *error) {
+    if (json_array_size(available) + json_object_size(available) == 0) {
+        return FAIL(error, ERROR_INVALID, "'available' is empty; leave it out to allow every arm");
+    }
+    return visit_available(available, allow, found, error) &&
+           (found->has_arm || FAIL(error, ERROR_INVALID, "no id in 'available' is an arm: %s",
+                                   id_sample_finish(&found->unknown)));
+}
+
+typedef struct {
+    const IdTable *arms;
+    JsonWriter *json;
+    bool is_open;
+} UnknownArms;
+
+static void write_if_unknown(void *context, Text id, uint32_t rounds) {
+    (void)rounds;
+    UnknownArms *const list = context;
+    if (ids_find(list->arms, id) == NO_INDEX) {
+        if (!list->is_open) {
+            json_begin_array(list->json, "unknown_arms");
+            list->is_open = true;
+        }
+        json_put_text(list->json, NULL, id);
+    }
+}
+
+bool round_order_write_unknown(const RoundOrder *order, const ScheduleLog *log, JsonWriter *json,
+                               Error *error) {
+    UnknownArms list = {&log->arm_ids, json, false};
+    const bool ok = visit_available(order->available, write_if_unknown, &list, error);
+    if (list.is_open) {
+        json_end_array(json);
+    }
+    return ok;
 }
 
 static bool resolve_available(RoundOrder *order, SamplerState *experiment, RoundRequest *request,
@@ -191,7 +245,7 @@ static bool resolve_available(RoundOrder *order, SamplerState *experiment, Round
     bool *const available = ARENA_NEW(&order->arena, bool, log->arm_count);
     uint32_t *const limits = ARENA_NEW(&order->arena, uint32_t, log->arm_count);
     if (!arena_ok(&order->arena, error) ||
-        !read_allowed(order->available, experiment, limits, error) ||
+        !read_allowed(order->available, &(AllowedArms){&log->arm_ids, .allowed = limits}, error) ||
         !request_cursor_describe(&experiment->cursor, log, limits, &order->list, error)) {
         return false;
     }
@@ -247,7 +301,8 @@ bool round_order_resolve(RoundOrder *order, SamplerState *experiment, RoundReque
                               .declines = order->is_offer ? experiment->declines : 0};
     return (order->available == NULL || resolve_available(order, experiment, request, error)) &&
            (!order->is_offer ||
-            experiment_find_arm(experiment, order->offer.text, &request->offered, error) ||
+            schedule_find_arm(&experiment->schedule.log, order->offer.text, &request->offered,
+                              error) ||
             FAIL_AT(error, "offer")) &&
            (!order->has_kernel || resolve_kernel(order, &experiment->schedule.log, request, error));
 }

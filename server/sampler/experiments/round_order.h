@@ -39,4 +39,8 @@ bool round_order_digest(const RoundOrder *order, Digest *digest, Error *error);
 bool round_order_resolve(RoundOrder *order, SamplerState *experiment, RoundRequest *request,
                          Error *error);
 
+/* Adds "unknown_arms" to the open object, if `available` has ids that were passed over. */
+bool round_order_write_unknown(const RoundOrder *order, const ScheduleLog *log, JsonWriter *json,
+                               Error *error);
+
 #endif

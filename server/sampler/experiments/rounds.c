@@ -9,6 +9,7 @@
 #include "server/sampler/experiments/room.h"
 #include "server/sampler/experiments/round_order.h"
 #include "server/sampler/handlers.h"
+#include "server/sampler/pools/following.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -129,7 +130,7 @@ static bool choose(Assignment *assignment, Choice *choice, Error *error) {
         return false;
     }
     if (choice->declined) {
-        experiment->declines += experiment->declines < UINT32_MAX;
+        experiment_count_decline(experiment);
         return true;
     }
     return room_for_price(assignment->log, choice->arm, &assignment->progress, error);
@@ -249,8 +250,9 @@ static bool write_rounds(const Assignment *assignment, const Receipt *receipt, E
         json_end_object(&json);
     }
     json_end_array(&json);
+    const bool ok = round_order_write_unknown(&assignment->order, assignment->log, &json, error);
     json_end_object(&json);
-    return buffer_ok(assignment->out, error);
+    return ok && buffer_ok(assignment->out, error);
 }
 
 /* Writing a large reply is heavy work too. */
@@ -288,7 +290,7 @@ bool handle_rounds(void *store, const Request *request, Reply *reply, Error *err
     Assignment assignment = {.key = text_of(request->idempotency_key), .out = &reply->body};
     const bool ok = round_order_read(request->body, &assignment.order, error) &&
                     read_key(&assignment, error) &&
-                    store_write(store, request->name, MUST_EXIST, assign, &assignment, error);
+                    write_in_line_with_pool(store, request->name, assign, &assignment, error);
     round_order_free(&assignment.order);
     free(assignment.answer.rounds);
     return ok;

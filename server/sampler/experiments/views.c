@@ -81,5 +81,5 @@ static void write_position(JsonWriter *json, const char *name, const Summary *su
 }
 
 bool handle_schedules(void *store, const Request *request, Reply *reply, Error *error) {
-    return daemon_list(store, request, "schedules", write_position, reply, error);
+    return daemon_list(store, LIST_EXPERIMENTS, request, "schedules", write_position, reply, error);
 }
