@@ -21,6 +21,11 @@
 #define LIMIT_FEEDBACK_PER_REQUEST ((size_t)1000000)
 #define LIMIT_HELD_REWARDS ((size_t)1000000)
 #define LIMIT_OBSERVATIONS ((size_t)5000000)
+#define LIMIT_GOLD ((size_t)5000000)
+#define LIMIT_ANSWER_BYTES ((size_t)4096)
+#define LIMIT_DISTINCT_ANSWERS ((size_t)1000000)
+#define LIMIT_DISTINCT_ANSWER_BYTES (64 * MEBIBYTE)
+#define LIMIT_CHECKS_PER_REQUEST ((size_t)1000)
 #define LIMIT_JSON_DEPTH ((size_t)16)
 
 /* What choosing the rounds of one request may take, as multiplications in a matrix-vector product.
@@ -34,6 +39,9 @@
 
 /* The entries of a schedule page. With a mean kernel beside them they still fit a batch body. */
 #define LIMIT_PAGE_BYTES (24 * MEBIBYTE)
+
+/* A CSV file of labels or of gold, which is not streamed. */
+#define LIMIT_LISTING_FILE_BYTES (256 * MEBIBYTE)
 
 /* Sums of squares of numbers up to this size cannot overflow. Larger ones get 422. */
 #define LIMIT_MAGNITUDE 1e100

@@ -15,7 +15,10 @@ enum {
     RECORD_OBSERVATION_RETRACTED,
     RECORD_REPLACEMENT,
     RECORD_HELD_FOR,
-    RECORD_ACCOUNT
+    RECORD_ACCOUNT,
+    RECORD_ANSWER,
+    RECORD_GOLD,
+    RECORD_GOLD_RETRACTED
 };
 
 static bool is_voided(const RecommenderState *experiment, uint32_t round) {
@@ -78,12 +81,20 @@ static bool retract(RecommenderState *experiment, uint32_t round, Error *error) 
     return true;
 }
 
+static bool take_reward(const RecommenderState *experiment, Decoder *in, double *reward,
+                        Error *error) {
+    *reward = take_double(in);
+    return (reward_is_valid(*reward) &&
+            *reward < reward_of_answer((uint32_t)experiment_answers(experiment)->count)) ||
+           FAIL(error, ERROR_INTERNAL, "a stored reward is damaged");
+}
+
 static bool apply_observation(RecommenderState *experiment, Decoder *in, Error *error) {
     const uint32_t arm = take_u32(in);
     const Text task = take_text(in);
-    const double reward = take_double(in);
+    double reward = 0;
     if (arm >= experiment->schedule.log.arm_count || task.data == NULL ||
-        !reward_is_valid(reward)) {
+        !take_reward(experiment, in, &reward, error)) {
         return FAIL(error, ERROR_INTERNAL, "a stored observation is damaged");
     }
     return observed_set(evidence_observed(experiment->evidence), arm, task, reward, error);
@@ -99,6 +110,35 @@ static bool apply_observation_retracted(RecommenderState *experiment, Decoder *i
     return true;
 }
 
+/* The key is stored, so that a release with other rules for agreement keeps every label. */
+static bool apply_answer(RecommenderState *experiment, Decoder *in, Error *error) {
+    Spelling answer = {.key = take_u64(in)};
+    answer.is_json = take_u8(in) != 0;
+    answer.text = take_text(in);
+    uint32_t label = 0;
+    return (answer.text.size > 0 || FAIL(error, ERROR_INTERNAL, "a stored answer is damaged")) &&
+           answer_set_add(evidence_answers(experiment->evidence), answer, &label, error);
+}
+
+static bool apply_gold(RecommenderState *experiment, Decoder *in, Error *error) {
+    const Text task = take_text(in);
+    const uint32_t label = take_u32(in);
+    if (task.data == NULL || label >= experiment_answers(experiment)->count) {
+        return FAIL(error, ERROR_INTERNAL, "a stored right answer is damaged");
+    }
+    return gold_set(evidence_gold(experiment->evidence), task, label, error);
+}
+
+static bool apply_gold_retracted(RecommenderState *experiment, Decoder *in, Error *error) {
+    Gold *const gold = evidence_gold(experiment->evidence);
+    const uint32_t index = take_u32(in);
+    if (index >= gold->tasks.count) {
+        return FAIL(error, ERROR_INTERNAL, "a stored retraction has no right answer");
+    }
+    gold_retract(gold, index);
+    return true;
+}
+
 static bool take_round(const RecommenderState *experiment, Decoder *in, uint32_t *round,
                        Error *error) {
     *round = take_u32(in);
@@ -108,16 +148,18 @@ static bool take_round(const RecommenderState *experiment, Decoder *in, uint32_t
 
 static bool apply_own(RecommenderState *experiment, uint8_t kind, Decoder *in, Error *error) {
     uint32_t round = 0;
+    double reward = 0;
     switch (kind) {
     case RECORD_REWARD:
         return take_round(experiment, in, &round, error) &&
-               set_reward(experiment, round, take_double(in), error);
+               take_reward(experiment, in, &reward, error) &&
+               set_reward(experiment, round, reward, error);
     case RECORD_RETRACTION:
         return take_round(experiment, in, &round, error) && retract(experiment, round, error);
     case RECORD_HOLD: {
         const Text address = take_text(in);
-        return held_add(&experiment->held, &experiment->schedule.log, address, take_double(in),
-                        error);
+        return take_reward(experiment, in, &reward, error) &&
+               held_add(&experiment->held, &experiment->schedule.log, address, reward, error);
     }
     case RECORD_HELD_FOR: {
         const uint32_t index = take_u32(in);
@@ -132,6 +174,12 @@ static bool apply_own(RecommenderState *experiment, uint8_t kind, Decoder *in, E
         return apply_observation(experiment, in, error);
     case RECORD_OBSERVATION_RETRACTED:
         return apply_observation_retracted(experiment, in, error);
+    case RECORD_ANSWER:
+        return apply_answer(experiment, in, error);
+    case RECORD_GOLD:
+        return apply_gold(experiment, in, error);
+    case RECORD_GOLD_RETRACTED:
+        return apply_gold_retracted(experiment, in, error);
     case RECORD_REPLACEMENT: {
         const Text id = take_text(in);
         snprintf(experiment->replaced_by, sizeof experiment->replaced_by, "%.*s", (int)id.size,
@@ -275,6 +323,37 @@ bool experiment_set_account(const PaidAccount *account, Change *change, Error *e
     put_u64(change->records, account->trials);
     put_double(change->records, account->spent);
     put_double(change->records, account->max_spend);
+    return change_apply(change, start, apply, error);
+}
+
+bool experiment_add_answers(const AnswerSet *answers, Change *change, Error *error) {
+    bool ok = true;
+    for (uint32_t label = 0; ok && label < answers->count; label++) {
+        const Spelling answer = answer_set_get(answers, label);
+        if (answer_set_find(experiment_answers(change->state), answer.key) == NO_INDEX) {
+            const size_t start = change->records->size;
+            put_u8(change->records, RECORD_ANSWER);
+            put_u64(change->records, answer.key);
+            put_u8(change->records, answer.is_json);
+            put_text(change->records, answer.text);
+            ok = change_apply(change, start, apply, error);
+        }
+    }
+    return ok;
+}
+
+bool experiment_set_gold(Text task, uint32_t label, Change *change, Error *error) {
+    const size_t start = change->records->size;
+    put_u8(change->records, RECORD_GOLD);
+    put_text(change->records, task);
+    put_u32(change->records, label);
+    return change_apply(change, start, apply, error);
+}
+
+bool experiment_retract_gold(uint32_t index, Change *change, Error *error) {
+    const size_t start = change->records->size;
+    put_u8(change->records, RECORD_GOLD_RETRACTED);
+    put_u32(change->records, index);
     return change_apply(change, start, apply, error);
 }
 

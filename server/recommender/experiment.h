@@ -50,6 +50,10 @@ static inline const ObservedScores *experiment_observed(const RecommenderState *
     return evidence_observed(experiment->evidence);
 }
 
+static inline const AnswerSet *experiment_answers(const RecommenderState *experiment) {
+    return evidence_answers(experiment->evidence);
+}
+
 bool experiment_append(const Entry *entry, Change *change, Error *error);
 void experiment_replace_mean(MeanKernel *mean, Change *change); /* takes over its arrays */
 
@@ -61,6 +65,14 @@ bool experiment_observe(uint32_t arm, Text task, double reward, Change *change, 
 bool experiment_retract_observed(uint32_t index, Change *change, Error *error);
 
 bool experiment_set_account(const PaidAccount *account, Change *change, Error *error);
+
+/* Adds those that are new, with the labels that answer_set_foresee gives them. It must come before
+ * a reward or gold with such a label. */
+bool experiment_add_answers(const AnswerSet *answers, Change *change, Error *error);
+
+bool experiment_set_gold(Text task, uint32_t label, Change *change, Error *error);
+/* `index` is its place in evidence_gold. */
+bool experiment_retract_gold(uint32_t index, Change *change, Error *error);
 
 /* Notes that a schedule with that other id was sent under the experiment's name. */
 bool experiment_note_replacement(Store *store, const char *name, const char *id, Error *error);

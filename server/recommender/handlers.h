@@ -22,6 +22,13 @@ bool handle_observations_retracted(void *store, const Request *request, Reply *r
 bool handle_observations_export(void *store, const Request *request, Reply *reply, Error *error);
 
 bool handle_account(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_gold(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_gold_replaced(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_gold_retracted(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_gold_export(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_checks(void *store, const Request *request, Reply *reply, Error *error);
+bool handle_labels(void *store, const Request *request, Reply *reply, Error *error);
+
 bool handle_show(void *store, const Request *request, Reply *reply, Error *error);
 bool handle_recommendation(void *store, const Request *request, Reply *reply, Error *error);
 bool handle_shortlist(void *store, const Request *request, Reply *reply, Error *error);

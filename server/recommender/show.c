@@ -20,6 +20,9 @@ static bool show(void *context, void *state, Error *error) {
     if (experiment_observed(experiment)->count > 0) {
         json_put_count(&json, "observations", experiment_observed(experiment)->standing);
     }
+    if (evidence_gold(experiment->evidence)->tasks.count > 0) {
+        json_put_count(&json, "gold", evidence_gold(experiment->evidence)->standing);
+    }
     if (experiment->account.is_given) {
         json_begin_object(&json, "account");
         json_put_count(&json, "trials", experiment->account.trials);

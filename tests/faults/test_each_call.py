@@ -37,6 +37,10 @@ PRICED = [("PUT", "", {**FIXED, "price": [1, 2, 3, 9], "price_weight": 0.01, "ma
           ("POST", "/rounds", {"tasks": list("abcd"), "arms_per_task": 2})]
 BOUGHT = [("POST", "/schedule", "priced"), ("POST", "/feedback", REWARDS)]
 OBSERVE = ("POST", "/observations", [{"arm": arm, "task": "z", "reward": 1} for arm in ARMS])
+ANSWER = ("POST", "/feedback", [{"round": n, "answer": said} for n, said in enumerate(
+    ["Été", "été", 7, ["a", "b"], "x", "y", 7, 7.0], 1)])
+GOLD = ("POST", "/gold", [{"task": "a", "answer": "ÉTÉ"}, {"task": "b", "answer": "none"}])
+CHECKED = [BOUGHT[0], ANSWER, GOLD]
 LINES, LINES_TYPE = multipart({
     "history": b'{"m": "ann", "q": {"id": 1}, "v": "C"}\n{"m": "bo", "q": {"id": 1}, "v": "I"}\n',
     "history_id_column": "m", "history_task_column": "q.id", "history_score_column": "v",
@@ -107,11 +111,24 @@ CASES = {
     "retract-by-task": Case("recommender", REWARDED, ("DELETE", "/feedback?task=b")),
     "shortlist": Case("recommender", BOUGHT, ("GET", "/shortlist?shortlists=2")),
     "long-query": Case("recommender", BOUGHT, ("POST", "/recommendation", b"exclude=bo&top=2")),
+    "answer": Case("recommender", BOUGHT[:1], ANSWER),
+    "answer-csv": Case("recommender", CHECKED, (
+        "POST", "/observations", "arm,task,answer\nann,z,'=1\nbo,z,Où\n".encode(),
+        {"Content-Type": "text/csv"})),
+    "correct-answer": Case("recommender", CHECKED, ("PUT", "/feedback/2", {"answer": ["é"]})),
+    "gold": Case("recommender", CHECKED[:2], GOLD),
+    "gold-csv-cold": Case("recommender", CHECKED, (
+        "PUT", "/gold", b"task,truth\na,x\nc,z\n", {"Content-Type": "text/csv"}), cold=True),
+    "retract-gold": Case("recommender", CHECKED, ("DELETE", "/gold?task=a")),
+    "export-gold": Case("recommender", CHECKED, ("GET", "/gold?format=csv")),
+    "checks": Case("recommender", CHECKED, ("GET", "/checks")),
+    "labels-cold": Case("recommender", CHECKED, ("GET", "/labels"), cold=True),
+    "graded": Case("recommender", CHECKED, ("GET", "/recommendation?tolerance=0.1")),
     "buyer-cold": Case("recommender", [*BOUGHT, OBSERVE], (
         "GET", "/recommendation?good_enough=0.2&versus=bo&task_count=9"), cold=True),
 }
 VIEWS = {"sampler": ["", "/schedule"],
-         "recommender": ["", "/feedback", "/recommendation?estimator=least_squares"]}
+         "recommender": ["", "/feedback", "/gold", "/recommendation?estimator=least_squares"]}
 
 
 class Trial:

@@ -1,6 +1,9 @@
-/* Every reader of tables, and the export's promise that any id comes back exactly. */
+/* Every reader of tables, and the export's promise that any id or answer comes back exactly. */
 #include "common/base/memory.h"
+#include "common/estimate/summary/reward.h"
 #include "common/json/number.h"
+#include "common/table/answers/answer_file.h"
+#include "common/table/answers/spelling.h"
 #include "common/table/scores/groups.h"
 #include "common/table/scores/id_list.h"
 #include "server/recommender/feedback/feedback_csv.h"
@@ -29,19 +32,45 @@ static bool try_groups(Text file) {
     return ok;
 }
 
+static bool try_answers(Text content, const TableOptions *options) {
+    Error error = {0};
+    AnswerFile file = {0};
+    const bool has_gold = explained(answer_file_add_gold(&file, content, options, &error), &error);
+    const bool ok = explained(answer_file_add(&file, content, options, NULL, &error), &error);
+    for (size_t index = 0; index < file.count; index++) {
+        const GivenAnswer answer = file.answers[index];
+        REQUIRE(answer.arm < file.arms.count && answer.task < file.tasks.count &&
+                answer.label < file.labels.count);
+    }
+    answer_file_free(&file);
+    return ok || has_gold;
+}
+
 static void check_export(Text id) {
     Error error = {0};
     if (!id_check(id, &error)) {
         return;
     }
     Buffer file = {0};
-    const CsvStyle style = {",;\t|"[id.size % 4], ".,"[id.size / 4 % 2], id.size % 3 == 0, false};
+    AnswerSet answers = {0};
+    uint32_t label = 0;
+    const bool is_answer = spelling_read_text(id, &answers, &label, &error);
+    const CsvStyle style = {",;\t|"[id.size % 4], ".,"[id.size / 4 % 2], id.size % 3 == 0,
+                            .has_answers = is_answer};
     feedback_csv_header(&file, &style);
-    feedback_csv_row(&file, &style, &(ExportedReward){0, id, id, 1.125, "held", NULL});
+    feedback_csv_row(&file, &style, &(ExportedReward){0, id, id, 1.125, .status = "held"});
+    if (is_answer) {
+        feedback_csv_row(&file, &style,
+                         &(ExportedReward){1, id, id, reward_of_answer(0),
+                                           answer_set_get(&answers, 0), .status = "held"});
+    }
     FeedbackRows rows;
     REQUIRE(feedback_rows_read(&(FeedbackSource){.body = buffer_text(&file), .is_csv = true}, &rows,
                                &error));
-    REQUIRE(rows.count == 1 && rows.rows[0].reward == 1.125);
+    REQUIRE(rows.count == 1 + answers.count && rows.rows[0].reward == 1.125);
+    REQUIRE(!is_answer ||
+            text_equal(answer_set_get(&rows.answers, 0).text, answer_set_get(&answers, 0).text));
+    answer_set_free(&answers);
     REQUIRE(text_equal(rows.rows[0].task, id) && text_equal(rows.rows[0].arm, id));
     feedback_rows_free(&rows);
     buffer_free(&file);
@@ -74,6 +103,8 @@ bool fuzz_one(Text input) {
         try_scores(input, &none),
         try_scores(input, some),
         try_groups(input),
+        try_answers(input, &none),
+        try_answers(input, some),
         try_feedback((FeedbackSource){.body = input, .is_csv = true}),
         try_feedback((FeedbackSource){.body = input, .is_csv = true, .layout = layout}),
         try_feedback((FeedbackSource){.body = input, .layout = layout}),

@@ -49,6 +49,13 @@ ALLOWED = {
         ("GET", EXPERIMENT + "/observations"): ["read"],
         ("PUT", EXPERIMENT + "/observations"): ["requester"],
         ("DELETE", EXPERIMENT + "/observations"): ["requester"],
+        ("POST", EXPERIMENT + "/gold"): ["feedback"],
+        ("GET", EXPERIMENT + "/gold"): ["read"],
+        ("PUT", EXPERIMENT + "/gold"): ["requester"],
+        ("DELETE", EXPERIMENT + "/gold"): ["requester"],
+        ("GET", EXPERIMENT + "/labels"): ["read"],
+        ("GET", EXPERIMENT + "/checks"): ["read"],
+        ("POST", EXPERIMENT + "/checks"): ["read"],
         ("GET", EXPERIMENT + "/recommendation"): ["read"],
         ("GET", EXPERIMENT + "/shortlist"): ["read"],
         ("POST", EXPERIMENT + "/recommendation"): ["read"],
@@ -101,6 +108,7 @@ def test_every_route_against_every_token(guarded, under_test):
         carry(sampler, recommender, "acme-birds")
         recommender.post("acme-birds/feedback", {"round": 1, "reward": 1}).ok()
         recommender.post("acme-birds/observations", {"arm": "bo", "task": 1, "reward": 1}).ok()
+        recommender.post("acme-birds/gold", {"task": 1, "answer": "wren"}).ok()
 
     def state():
         return [sampler.get("acme-birds/schedule").body, recommender.get("acme-birds").body,
@@ -111,9 +119,11 @@ def test_every_route_against_every_token(guarded, under_test):
         bodies = {"acme-birds": BIRDS, "rounds": {"count": 1}, "arms": {"retire": ["bo"]},
                   "feedback": {"round": 2, "reward": 0}, "1": {"reward": 0},
                   "observations": {"arm": "bo", "task": 2, "reward": 0}, "account": {"trials": 1},
+                  "gold": {"task": 2, "answer": "owl"},
                   "schedule": sampler.get("acme-birds/schedule").body}
         body = None if method in ("GET", "DELETE") else bodies.get(path.rsplit("/", 1)[1])
-        targets = {"feedback": "?round=1", "observations": "?arm=bo"} if method == "DELETE" else {}
+        targets = {"feedback": "?round=1", "observations": "?arm=bo",
+                   "gold": "?task=1"} if method == "DELETE" else {}
         return daemon.request(method, path + targets.get(path.rsplit("/", 1)[1], ""), body,
                               token=secret)
 

@@ -12,6 +12,8 @@ struct Evidence {
     size_t count;
 
     ObservedScores observed;
+    AnswerSet answers;
+    Gold gold;
 };
 
 Evidence *evidence_new(Error *error) {
@@ -22,13 +24,16 @@ void evidence_free(Evidence *evidence) {
     if (evidence != NULL) {
         free(evidence->rewards);
         observed_free(&evidence->observed);
+        answer_set_free(&evidence->answers);
+        gold_free(&evidence->gold);
         free(evidence);
     }
 }
 
 size_t evidence_memory(const Evidence *evidence) {
     return sizeof *evidence + evidence->round_count * sizeof(double) +
-           observed_memory(&evidence->observed);
+           observed_memory(&evidence->observed) + answer_set_memory(&evidence->answers) +
+           gold_memory(&evidence->gold);
 }
 
 double evidence_reward(const Evidence *evidence, uint32_t round) {
@@ -73,12 +78,35 @@ ObservedScores *evidence_observed(Evidence *evidence) {
     return &evidence->observed;
 }
 
-RewardList evidence_list(Evidence *evidence, const ScheduleLog *log, Arena *arena) {
+AnswerSet *evidence_answers(Evidence *evidence) {
+    return &evidence->answers;
+}
+
+Gold *evidence_gold(Evidence *evidence) {
+    return &evidence->gold;
+}
+
+static const uint32_t *list_gold(const Gold *gold, const IdTable *scheduled, const Text *observed,
+                                 size_t task_numbers, Arena *arena) {
+    uint32_t *const labels = gold->standing == 0 ? NULL : ARENA_NEW(arena, uint32_t, task_numbers);
+    for (uint32_t task = 0; labels != NULL && task < task_numbers; task++) {
+        labels[task] =
+            gold_label(gold, task < scheduled->count ? ids_get(scheduled, task)
+                                                     : observed[task - scheduled->count]);
+    }
+    return labels;
+}
+
+/* `ids` borrow from the evidence. */
+static RewardList list_rewards(Evidence *evidence, const ScheduleLog *log, Text **ids,
+                               Arena *arena) {
+    *ids = ARENA_NEW(arena, Text, evidence->observed.tasks.count);
     RewardList list = {
         .items = ARENA_NEW(arena, CountedReward, evidence->count + evidence->observed.standing),
         .task_numbers = log->task_ids.count,
+        .label_count = evidence->answers.count,
     };
-    if (list.items == NULL) {
+    if (list.items == NULL || *ids == NULL) {
         return list;
     }
     for (uint32_t round = 1; round <= evidence->round_count; round++) {
@@ -88,6 +116,43 @@ RewardList evidence_list(Evidence *evidence, const ScheduleLog *log, Arena *aren
             list.items[list.count++] = (CountedReward){entry->arm, entry->task, round, reward};
         }
     }
-    observed_list(&evidence->observed, log, &list, arena);
+    observed_list(&evidence->observed, log, &list, *ids, arena);
+    list.gold = list_gold(&evidence->gold, &log->task_ids, *ids, list.task_numbers, arena);
+    return list;
+}
+
+RewardList evidence_list(Evidence *evidence, const ScheduleLog *log, Arena *arena) {
+    Text *ids = NULL;
+    return list_rewards(evidence, log, &ids, arena);
+}
+
+static void move_text(Text *text, char **spare) {
+    text->data = memcpy(*spare, text->data, text->size);
+    *spare += text->size;
+}
+
+RewardList evidence_list_named(Evidence *evidence, const ScheduleLog *log, RewardNames *names,
+                               Arena *arena) {
+    const RewardList list = list_rewards(evidence, log, &names->tasks, arena);
+    const size_t task_count = list.task_numbers - log->task_ids.count;
+    names->labels = ARENA_NEW(arena, Spelling, list.label_count);
+    if (arena->failed) {
+        return list;
+    }
+    size_t bytes = 0;
+    for (uint32_t label = 0; label < list.label_count; label++) {
+        names->labels[label] = answer_set_get(&evidence->answers, label);
+        bytes += names->labels[label].text.size;
+    }
+    for (size_t task = 0; task < task_count; task++) {
+        bytes += names->tasks[task].size;
+    }
+    char *spare = ARENA_NEW(arena, char, bytes);
+    for (size_t label = 0; spare != NULL && label < list.label_count; label++) {
+        move_text(&names->labels[label].text, &spare);
+    }
+    for (size_t task = 0; spare != NULL && task < task_count; task++) {
+        move_text(&names->tasks[task], &spare);
+    }
     return list;
 }

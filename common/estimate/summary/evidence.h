@@ -3,6 +3,8 @@
 #ifndef BLINDPICK_SUMMARY_EVIDENCE_H
 #define BLINDPICK_SUMMARY_EVIDENCE_H
 
+#include "common/base/answers/answer_set.h"
+#include "common/base/answers/gold.h"
 #include "common/estimate/summary/observed.h"
 #include "common/estimate/summary/statistics.h"
 
@@ -25,11 +27,23 @@ double evidence_reward(const Evidence *evidence, uint32_t round);
 /* Of the rounds that have a reward, voided or not. */
 size_t evidence_count(const Evidence *evidence);
 
-/* The evidence owns them. */
+/* The evidence owns these. The answers give the labels of its rewards and of its gold. */
 ObservedScores *evidence_observed(Evidence *evidence);
+AnswerSet *evidence_answers(Evidence *evidence);
+Gold *evidence_gold(Evidence *evidence);
 
 /* A copy of every reward: by round, voided ones too, and then the observations. The array is the
  * arena's: check arena_ok. */
 RewardList evidence_list(Evidence *evidence, const ScheduleLog *log, Arena *arena);
+
+/* What the numbers of a list stand for. */
+typedef struct {
+    Text *tasks;      /* those that the log lacks, from the first number past its own */
+    Spelling *labels; /* all */
+} RewardNames;
+
+/* The same with copies of the names, which are the arena's too. */
+RewardList evidence_list_named(Evidence *evidence, const ScheduleLog *log, RewardNames *names,
+                               Arena *arena);
 
 #endif

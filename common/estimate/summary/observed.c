@@ -65,7 +65,7 @@ static void put_in_order(ObservedScores *scores, Arena *arena) {
 
 /* Appends either those on other tasks, or the rest. */
 static void append_kind(const ObservedScores *scores, const ScheduleLog *log, bool of_other_tasks,
-                        RewardList *list) {
+                        RewardList *list, Text *ids) {
     size_t *const count = of_other_tasks ? &list->other_count : &list->count;
     uint32_t task = NO_INDEX;
     uint32_t number = NO_INDEX;
@@ -81,8 +81,11 @@ static void append_kind(const ObservedScores *scores, const ScheduleLog *log, bo
             number = ids_find(&log->task_ids, id);
             is_other = number == NO_INDEX &&
                        strncmp(id.data, OTHER_TASK_MARK, strlen(OTHER_TASK_MARK)) == 0;
-            if (number == NO_INDEX) {
-                number = is_other || of_other_tasks ? task : (uint32_t)list->task_numbers++;
+            if (number == NO_INDEX && (is_other || of_other_tasks)) {
+                number = task;
+            } else if (number == NO_INDEX) {
+                number = (uint32_t)list->task_numbers++;
+                ids[number - log->task_ids.count] = id;
             }
         }
         if (is_other == of_other_tasks && (!is_other || reward_is_score(item->reward))) {
@@ -93,12 +96,13 @@ static void append_kind(const ObservedScores *scores, const ScheduleLog *log, bo
     }
 }
 
-void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *list, Arena *arena) {
+void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *list, Text *ids,
+                   Arena *arena) {
     if (scores->ordered < scores->count) {
         put_in_order(scores, arena);
     }
-    append_kind(scores, log, false, list);
-    append_kind(scores, log, true, list);
+    append_kind(scores, log, false, list, ids);
+    append_kind(scores, log, true, list, ids);
 }
 
 size_t observed_memory(const ObservedScores *scores) {

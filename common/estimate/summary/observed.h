@@ -39,8 +39,10 @@ void observed_retract(ObservedScores *scores, size_t index);
 
 /* Appends those that stand to `list`, which has room for them, by task id and arm. A task that the
  * log lacks gets the next of the list's task numbers. Those on other tasks come last, as
- * `other_count`. Fails only through the arena. */
-void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *list, Arena *arena);
+ * `other_count`. `ids` gets the id of each such task, from 0, and has room for all of `tasks`.
+ * Fails only through the arena. */
+void observed_list(ObservedScores *scores, const ScheduleLog *log, RewardList *list, Text *ids,
+                   Arena *arena);
 
 size_t observed_memory(const ObservedScores *scores);
 void observed_free(ObservedScores *scores);

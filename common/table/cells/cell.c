@@ -15,7 +15,8 @@
 #include <xxhash.h>
 
 enum {
-    LONGEST_SPELLING = 96
+    LONGEST_SPELLING = 96,
+    MOST_CHOICES = 256
 };
 
 typedef struct {
@@ -311,31 +312,6 @@ bool cells_may_be_one(Text whole, Text fraction) {
     return cell_is_digits((Text){whole.data + sign, whole.size - sign}) && cell_is_digits(fraction);
 }
 
-/* A hash of a flat list's items that does not depend on their order. 0 for anything else. */
-static uint64_t hash_choices(Text list) {
-    const bool is_array = list.size > 2 && list.data[0] == '[';
-    uint64_t sum = 0;
-    uint64_t item = 0;
-    for (size_t at = is_array; at <= list.size; at++) {
-        const int byte = at == list.size ? 0 : tolower((unsigned char)list.data[at]);
-        if (byte == '[' || byte == '{') {
-            return 0;
-        }
-        if (byte == 0 || byte == (is_array ? ',' : '|')) {
-            sum += XXH3_64bits(&item, sizeof item);
-            item = 0;
-        } else if (strchr(" \t\r\n\"']", byte) == NULL) {
-            item = 257 * item + (uint64_t)byte;
-        }
-    }
-    return is_array || memchr(list.data, '|', list.size) != NULL ? sum : 0;
-}
-
-static bool read_answer(Text cell, double *number) {
-    NumberStyle style = {.declared = '.', .is_plain = true, .takes_currency = true};
-    return cell_has_digit(cell) && read_any(cell, 1, &style, number);
-}
-
 static bool is_ascii(Text text) {
     size_t at = 0;
     while (at < text.size && (unsigned char)text.data[at] < 0x80) {
@@ -344,24 +320,111 @@ static bool is_ascii(Text text) {
     return at == text.size;
 }
 
+static uint64_t key_of_letters(const uint8_t *letters, size_t size) {
+    uint8_t block[256];
+    uint64_t key = 0;
+    for (size_t start = 0; start < size; start += sizeof block) {
+        const size_t length = size - start < sizeof block ? size - start : sizeof block;
+        for (size_t at = 0; at < length; at++) {
+            block[at] = (uint8_t)tolower(letters[start + at]);
+        }
+        key = XXH3_64bits_withSeed(block, length, key);
+    }
+    return key;
+}
+
+/* Past 2^53 two numbers may read as one, so those stay text. */
+static bool key_of_item(Text item, uint64_t *key, Error *error) {
+    NumberStyle style = {.declared = '.', .is_plain = true, .takes_currency = true};
+    double number = 0;
+    if (cell_has_digit(item) && read_any(item, 1, &style, &number) &&
+        fabs(number) < (double)LIMIT_SAFE_INTEGER) {
+        number += 0.0; /* -0 is 0 */
+        *key = XXH3_64bits_withSeed(&number, sizeof number, 1);
+        return true;
+    }
+    const uint8_t *const letters = (const uint8_t *)item.data;
+    size_t size = item.size;
+    uint8_t *const folded =
+        is_ascii(item) ? NULL : u8_casefold(letters, item.size, NULL, UNINORM_NFC, NULL, &size);
+    if (folded == NULL && !is_ascii(item)) {
+        return FAIL(error, ERROR_NO_MEMORY, "out of memory");
+    }
+    *key = key_of_letters(folded == NULL ? letters : folded, size);
+    free(folded);
+    return true;
+}
+
+typedef struct {
+    Text items[MOST_CHOICES];
+    size_t count;
+} ChoiceList;
+
+/* The end of the item that starts `rest`. One in quotes may hold the separator. */
+static size_t item_size(Text rest, char separator) {
+    size_t at = 0;
+    if (separator == ',' && rest.size > 0 && (rest.data[0] == '"' || rest.data[0] == '\'')) {
+        for (at = 1; at < rest.size && rest.data[at] != rest.data[0]; at++) {
+            at += rest.data[at] == '\\';
+        }
+    }
+    while (at < rest.size && rest.data[at] != separator) {
+        at++;
+    }
+    return at < rest.size ? at : rest.size;
+}
+
+/* False for what is no flat list of items, such as |x| or [[1], [2]]. */
+static bool split_choices(Text cell, ChoiceList *list) {
+    const bool is_array = cell.size > 2 && cell.data[0] == '[' && cell.data[cell.size - 1] == ']';
+    Text rest = is_array ? (Text){cell.data + 1, cell.size - 2} : cell;
+    for (list->count = 0; list->count < MOST_CHOICES;) {
+        rest = encoding_trim(rest);
+        const size_t size = item_size(rest, is_array ? ',' : '|');
+        Text item = encoding_trim((Text){rest.data, size});
+        if (item.size == 0 || item.data[0] == '[' || item.data[0] == '{') {
+            return false;
+        }
+        if (is_array && item.size > 1 && strchr("\"'", item.data[0]) != NULL &&
+            item.data[item.size - 1] == item.data[0]) {
+            item = encoding_trim((Text){item.data + 1, item.size - 2});
+        }
+        list->items[list->count++] = item;
+        if (size == rest.size) {
+            return true;
+        }
+        rest = (Text){rest.data + size + 1, rest.size - size - 1};
+    }
+    return false;
+}
+
+bool cell_key(Text cell, uint64_t *key, Error *error) {
+    cell = encoding_trim(cell);
+    ChoiceList list;
+    if (!split_choices(cell, &list)) {
+        return key_of_item(cell, key, error);
+    }
+    uint64_t keys[MOST_CHOICES];
+    *key = 0;
+    for (size_t index = 0; index < list.count; index++) {
+        if (!key_of_item(list.items[index], &keys[index], error)) {
+            return false;
+        }
+        size_t first = 0;
+        while (keys[first] != keys[index]) {
+            first++;
+        }
+        *key += first == index ? keys[index] : 0;
+    }
+    return true;
+}
+
 bool cells_agree(Text one, Text other) {
     one = encoding_trim(one);
     other = encoding_trim(other);
-    if (one.size == other.size && strncasecmp(one.data, other.data, one.size) == 0) {
-        return true;
-    }
-    double numbers[2];
-    if (read_answer(one, &numbers[0]) && read_answer(other, &numbers[1])) {
-        return numbers[0] == numbers[1] && fabs(numbers[0]) < (double)LIMIT_SAFE_INTEGER;
-    }
-    const uint64_t choices = hash_choices(one);
-    if (choices != 0 && choices == hash_choices(other)) {
-        return true;
-    }
-    int order = 1;
-    return !(is_ascii(one) && is_ascii(other)) && one.size <= LIMIT_ID_BYTES &&
-           other.size <= LIMIT_ID_BYTES &&
-           u8_casecmp((const uint8_t *)one.data, one.size, (const uint8_t *)other.data, other.size,
-                      NULL, UNINORM_NFC, &order) == 0 &&
-           order == 0;
+    uint64_t keys[2];
+    Error error;
+    return (one.size == other.size && strncasecmp(one.data, other.data, one.size) == 0) ||
+           (one.size > 0 && other.size > 0 && cell_key(one, &keys[0], &error) &&
+            cell_key(other, &keys[1], &error) && keys[0] == keys[1]);
 }

@@ -46,4 +46,7 @@ bool cells_may_be_one(Text whole, Text fraction);
  * the same choices in any order, as in ["red", "blue"] and red|blue. */
 bool cells_agree(Text one, Text other);
 
+/* A hash that is equal for cells that agree. A set of one choice is that choice. */
+bool cell_key(Text cell, uint64_t *key, Error *error);
+
 #endif

@@ -8,6 +8,7 @@ typedef struct {
     SnapshotAnswerer answerer;
     void *context;
     Buffer *out;
+    bool needs_names;
 
     bool is_recalled;
     Snapshot snapshot;
@@ -45,7 +46,10 @@ static bool take_snapshot(void *context, void *state, Error *error) {
         return false;
     }
     snapshot->log = log_lease_log(asking->lease);
-    snapshot->rewards = evidence_list(experiment->evidence, snapshot->log, snapshot->arena);
+    snapshot->rewards = asking->needs_names
+                            ? evidence_list_named(experiment->evidence, snapshot->log,
+                                                  &snapshot->names, snapshot->arena)
+                            : evidence_list(experiment->evidence, snapshot->log, snapshot->arena);
     return arena_ok(snapshot->arena, error);
 }
 
@@ -57,10 +61,9 @@ static bool compute_answer(void *context, Error *error) {
                             error);
 }
 
-bool snapshot_answer(Store *store, const Request *request, const char *route,
-                     SnapshotAnswerer answerer, void *context, Buffer *out, Error *error) {
+static bool ask(Store *store, const Request *request, const char *route, Asking asking,
+                Error *error) {
     Arena arena = {0};
-    Asking asking = {.answerer = answerer, .context = context, .out = out};
     asking.empty_log.settings = settings_default();
     asking.snapshot = (Snapshot){.log = &asking.empty_log, .arena = &arena};
     buffer_add_string(&asking.question, route);
@@ -76,4 +79,17 @@ bool snapshot_answer(Store *store, const Request *request, const char *route,
     buffer_free(&asking.question);
     arena_free(&arena);
     return ok;
+}
+
+bool snapshot_answer(Store *store, const Request *request, const char *route,
+                     SnapshotAnswerer answerer, void *context, Buffer *out, Error *error) {
+    return ask(store, request, route,
+               (Asking){.answerer = answerer, .context = context, .out = out}, error);
+}
+
+bool snapshot_answer_by_name(Store *store, const Request *request, const char *route,
+                             SnapshotAnswerer answerer, void *context, Buffer *out, Error *error) {
+    return ask(store, request, route,
+               (Asking){.answerer = answerer, .context = context, .out = out, .needs_names = true},
+               error);
 }

@@ -3,7 +3,7 @@
 #ifndef BLINDPICK_ANSWER_SNAPSHOT_H
 #define BLINDPICK_ANSWER_SNAPSHOT_H
 
-#include "common/estimate/summary/statistics.h"
+#include "common/estimate/summary/evidence.h"
 #include "server/http/route.h"
 #include "server/recommender/paid_account.h"
 #include "server/store/store.h"
@@ -12,6 +12,7 @@ typedef struct {
     const ScheduleLog *log; /* without arms where no schedule has arrived */
     bool has_schedule;
     RewardList rewards;
+    RewardNames names; /* only for snapshot_answer_by_name */
     PaidAccount account;
     size_t held_waiting;
     size_t held_rejected;
@@ -26,5 +27,9 @@ typedef bool (*SnapshotAnswerer)(void *context, const Snapshot *snapshot, Buffer
 /* Repeats the last reply if neither the experiment, the `route` nor the query has changed. */
 bool snapshot_answer(Store *store, const Request *request, const char *route,
                      SnapshotAnswerer answerer, void *context, Buffer *out, Error *error);
+
+/* The same for a reply that names tasks and answers. */
+bool snapshot_answer_by_name(Store *store, const Request *request, const char *route,
+                             SnapshotAnswerer answerer, void *context, Buffer *out, Error *error);
 
 #endif

@@ -14,6 +14,7 @@ typedef struct {
     RewardAddress address;
     const char *id; /* of the schedule that the request is for, or NULL */
     double reward;
+    AnswerSet answer; /* holds the one that the reward is, if any */
     Buffer *out;
 } Correction;
 
@@ -22,7 +23,8 @@ static bool correct_held(const Correction *correction, uint32_t latest, Change *
                          Error *error) {
     const RecommenderState *const experiment = change->state;
     const HeldRewards *const held = &experiment->held;
-    bool ok = experiment_hold(ids_get(&held->addresses, latest), correction->reward, change, error);
+    bool ok = experiment_add_answers(&correction->answer, change, error) &&
+              experiment_hold(ids_get(&held->addresses, latest), correction->reward, change, error);
     for (uint32_t index = held->items[latest].earlier; ok && index != NO_INDEX;
          index = held->items[index].earlier) {
         ok = experiment_set_held_state(index, HELD_JOINED, NULL, change, error);
@@ -32,9 +34,15 @@ static bool correct_held(const Correction *correction, uint32_t latest, Change *
 }
 
 static bool correct(void *context, Change *change, Error *error) {
-    const Correction *const correction = context;
-    if (!change_expect_id(change, correction->id, error)) {
+    Correction *const correction = context;
+    uint32_t label = 0;
+    if (!change_expect_id(change, correction->id, error) ||
+        !answer_set_foresee(experiment_answers(change->state), &correction->answer, &label,
+                            error)) {
         return false;
+    }
+    if (reward_is_answer(correction->reward)) {
+        correction->reward = reward_of_answer(label);
     }
     Joiner joiner = {.experiment = change->state, .replaces = true};
     uint32_t round = 0;
@@ -51,7 +59,8 @@ static bool correct(void *context, Change *change, Error *error) {
         *error = why;
         return false;
     }
-    if (fit == FIT_NEW && !experiment_set_reward(round, correction->reward, change, error)) {
+    if (fit == FIT_NEW && !(experiment_add_answers(&correction->answer, change, error) &&
+                            experiment_set_reward(round, correction->reward, change, error))) {
         return false;
     }
     export_write_round(correction->out, change->state, round);
@@ -67,9 +76,11 @@ bool handle_correction(void *store, const Request *request, Reply *reply, Error 
         fields_read_text(request->query, &(Field){"id", .string = &correction.id}, 1, error) &&
         json_read(request->body, &body, error) &&
         fields_read(body, fields, COUNT_OF(fields), error) &&
-        reward_from_fields(&reward, &correction.reward, error);
+        reward_from_fields(&reward, &correction.answer, &correction.reward, error) &&
+        store_write(store, request->name, MUST_EXIST, correct, &correction, error);
     json_decref(body);
-    return ok && store_write(store, request->name, MUST_EXIST, correct, &correction, error);
+    answer_set_free(&correction.answer);
+    return ok;
 }
 
 static bool retract_held(uint32_t index, Change *change, Error *error) {

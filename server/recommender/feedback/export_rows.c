@@ -2,6 +2,7 @@
 
 #include "common/base/array.h"
 #include "server/recommender/feedback/join.h"
+#include "server/recommender/feedback/reward_json.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -36,7 +37,8 @@ static bool find_address(const RecommenderState *experiment, uint64_t cursor,
 }
 
 static uint32_t digest_of(const ExportedReward *row) {
-    const uint64_t task = XXH3_64bits_withSeed(row->task.data, row->task.size, row->round);
+    const uint64_t task =
+        XXH3_64bits_withSeed(row->task.data, row->task.size, row->round + row->answer.key);
     return (uint32_t)XXH3_64bits_withSeed(row->arm.data, row->arm.size, task);
 }
 
@@ -73,6 +75,7 @@ ExportedReward export_row_now(const RecommenderState *experiment, uint64_t curso
         row.status = FEEDBACK_STATUSES[voided ? FEEDBACK_VOIDED : FEEDBACK_COUNTED];
         row.reason = voided ? "the platform voided the round" : NULL;
     }
+    row.answer = reward_spelling(experiment_answers(experiment), row.reward);
     return row;
 }
 
@@ -98,6 +101,7 @@ static bool pin_row(ExportRows *rows, const RecommenderState *experiment, uint64
     }
     rows->rows[rows->count++] = pinned;
     rows->has_failures = rows->has_failures || reward_is_failure(row.reward);
+    rows->has_answers = rows->has_answers || reward_is_answer(row.reward);
     return true;
 }
 
@@ -121,12 +125,16 @@ bool export_rows_get(const ExportRows *rows, size_t index, const RecommenderStat
                      ExportedReward *reward, Error *error) {
     const PinnedRow *const pinned = &rows->rows[index];
     RewardAddress address = {0};
-    const bool found = find_address(experiment, pinned->cursor, &address);
+    const AnswerSet *const answers = experiment_answers(experiment);
+    const bool found =
+        find_address(experiment, pinned->cursor, &address) &&
+        (!reward_is_answer(pinned->reward) || reward_label(pinned->reward) < answers->count);
     *reward = (ExportedReward){
         .round = address.round,
         .task = address.task,
         .arm = address.arm,
         .reward = pinned->reward,
+        .answer = found ? reward_spelling(answers, pinned->reward) : (Spelling){0},
         .status = pinned->status,
         .reason = pinned->reason == NO_INDEX ? NULL : ids_get(&rows->reasons, pinned->reason).data};
     return (found && digest_of(reward) == pinned->address) ||

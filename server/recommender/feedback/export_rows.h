@@ -25,6 +25,7 @@ typedef struct {
     size_t count;
     uint64_t next; /* the last row's cursor if the limit left more behind it, and else 0 */
     bool has_failures;
+    bool has_answers;
     /* private */
     struct PinnedRow *rows;
     size_t capacity;

@@ -22,20 +22,24 @@ bool feedback_csv_style(const Dialect *dialect, bool has_mark, CsvStyle *style, 
 }
 
 void feedback_csv_header(Buffer *out, const CsvStyle *style) {
-    static const char *const NAMES[] = {"round",         "task",   "arm",   "reward",
-                                        "reward_status", "reason", "failed"};
-    const size_t count = COUNT_OF(NAMES) - !style->has_failures;
-    buffer_add_string(out, style->has_mark ? "\xEF\xBB\xBF" : "");
-    for (size_t index = 0; index < count; index++) {
-        buffer_printf(out, "%s%c", NAMES[index], index + 1 < count ? style->separator : '\n');
+    static const char *const NAMES[] = {"task",   "arm",    "reward", "reward_status",
+                                        "reason", "failed", "answer"};
+    const bool are_shown[] = {
+        true, true, true, true, true, style->has_failures, style->has_answers};
+    buffer_printf(out, "%sround", style->has_mark ? "\xEF\xBB\xBF" : "");
+    for (size_t index = 0; index < COUNT_OF(NAMES); index++) {
+        if (are_shown[index]) {
+            buffer_printf(out, "%c%s", style->separator, NAMES[index]);
+        }
     }
+    buffer_add(out, "\n", 1);
 }
 
-static void write_reward(Buffer *out, const CsvStyle *style, double reward) {
+void feedback_csv_number(Buffer *out, const CsvStyle *style, double number) {
     const bool is_quoted = style->decimal == style->separator;
     buffer_add(out, "\"", is_quoted);
     const size_t start = out->size;
-    number_write_shortest(out, reward);
+    number_write_shortest(out, number);
     char *const point = out->failed ? NULL : memchr(out->data + start, '.', out->size - start);
     if (point != NULL) {
         *point = style->decimal;
@@ -56,8 +60,8 @@ void feedback_csv_row(Buffer *out, const CsvStyle *style, const ExportedReward *
     buffer_add(out, separator, 1);
     csv_write_text(out, reward->arm);
     buffer_add(out, separator, 1);
-    if (!reward_is_failure(reward->reward)) {
-        write_reward(out, style, reward->reward);
+    if (reward_is_score(reward->reward)) {
+        feedback_csv_number(out, style, reward->reward);
     }
     buffer_add(out, separator, 1);
     buffer_add_string(out, reward->status);
@@ -65,6 +69,10 @@ void feedback_csv_row(Buffer *out, const CsvStyle *style, const ExportedReward *
     csv_write_text(out, text_of(reward->reason));
     if (style->has_failures) {
         buffer_printf(out, "%c%s", *separator, reward_is_failure(reward->reward) ? "true" : "");
+    }
+    if (style->has_answers) {
+        buffer_add(out, separator, 1);
+        csv_write_text(out, reward->answer.text);
     }
     buffer_add(out, "\n", 1);
 }

@@ -3,6 +3,7 @@
 #ifndef BLINDPICK_FEEDBACK_FEEDBACK_CSV_H
 #define BLINDPICK_FEEDBACK_FEEDBACK_CSV_H
 
+#include "common/base/answers/answer_set.h"
 #include "common/table/cells/table_options.h"
 
 #include <stdint.h>
@@ -29,6 +30,7 @@ typedef struct {
     Text task;      /* may be absent */
     Text arm;       /* may be absent */
     double reward;
+    Spelling answer;    /* on the way out, where the reward is one */
     const char *status; /* one of FEEDBACK_STATUSES */
     const char *reason; /* may be NULL */
 } ExportedReward;
@@ -37,11 +39,14 @@ typedef struct {
     char separator;
     char decimal;
     bool has_mark;     /* a byte order mark, by which spreadsheets know UTF-8 */
-    bool has_failures; /* and so a last column, "failed" */
+    bool has_failures; /* and so a further column, "failed" */
+    bool has_answers;  /* likewise "answer" */
 } CsvStyle;
 
 /* Commas and points, unless the dialect says otherwise. */
 bool feedback_csv_style(const Dialect *dialect, bool has_mark, CsvStyle *style, Error *error);
+
+void feedback_csv_number(Buffer *out, const CsvStyle *style, double number);
 
 void feedback_csv_header(Buffer *out, const CsvStyle *style);
 void feedback_csv_row(Buffer *out, const CsvStyle *style, const ExportedReward *reward);

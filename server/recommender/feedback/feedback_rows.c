@@ -92,6 +92,9 @@ static bool take_row(const FeedbackReader *reader, FeedbackRow *row, Error *prob
     if (problem->kind == ERROR_NONE && row->round == 0 && row->task.data == NULL) {
         error_set(problem, ERROR_INVALID, "a score needs its 'round' or its 'task'");
     }
+    if (problem->kind == ERROR_NONE && reward_is_answer(row->reward)) {
+        row->answer = reward_label(row->reward);
+    }
     if (problem->kind != ERROR_NONE) {
         return append_bad(reader, row, problem, error);
     }
@@ -131,11 +134,12 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
         {"reason", .string = &reason},
         {"id", .string = &id},
     };
+    FeedbackRows *const rows = ((FeedbackReader *)context)->rows;
     Error problem;
     problem.kind = ERROR_NONE;
     if (fields_read(item, fields, COUNT_OF(fields), &problem) &&
-        reward_from_fields(&reward, &row.reward, &problem)) {
-        take_id(((FeedbackReader *)context)->rows, id, &problem);
+        reward_from_fields(&reward, &rows->answers, &row.reward, &problem)) {
+        take_id(rows, id, &problem);
     }
     row.task = task.text;
     row.arm = arm.text;
@@ -189,9 +193,9 @@ static bool take_table_row(const FeedbackReader *reader, FeedbackTable *source, 
     return take_row(reader, &row, &problem, error);
 }
 
-/* NaN for a bad row, and for a failure. */
+/* NaN for a bad row, a failure and an answer. */
 static double score_of(const FeedbackRow *row) {
-    return row->problem == ERROR_NONE && !reward_is_failure(row->reward) ? row->reward : NAN;
+    return row->problem == ERROR_NONE && reward_is_score(row->reward) ? row->reward : NAN;
 }
 
 /* Rows for one trial become one: the last of events, and otherwise their mean. */
@@ -230,7 +234,7 @@ static bool read_table(const FeedbackReader *reader, Error *error) {
     FeedbackRows *const rows = reader->rows;
     FeedbackTable source;
     bool ok = feedback_table_open(&source, given->body, &given->layout, given->observed,
-                                  &rows->doubts, error) &&
+                                  &rows->doubts, &rows->answers, error) &&
               table_next(&source.table, error);
     while (ok && !table_ended(&source.table)) {
         ok = take_table_row(reader, &source, error) && table_next(&source.table, error);
@@ -270,6 +274,21 @@ bool feedback_rows_read(const FeedbackSource *source, FeedbackRows *rows, Error 
                          ". Other fields are ignored once {reward_column} names the reward's");
 }
 
+bool feedback_rows_relabel(FeedbackRows *rows, const AnswerSet *known, Error *error) {
+    if (rows->answers.count == 0) {
+        return true;
+    }
+    uint32_t *const labels = memory_new(rows->answers.count, sizeof *labels, error);
+    const bool ok = labels != NULL && answer_set_foresee(known, &rows->answers, labels, error);
+    for (FeedbackRow *row = rows->rows; ok && row < rows->rows + rows->count; row++) {
+        if (reward_is_answer(row->reward)) {
+            row->reward = reward_of_answer(labels[row->answer]);
+        }
+    }
+    free(labels);
+    return ok;
+}
+
 static void write_first_rows(const FeedbackRows *rows, JsonWriter *json) {
     json_begin_array(json, "first_rows");
     size_t shown = 0;
@@ -282,7 +301,9 @@ static void write_first_rows(const FeedbackRows *rows, JsonWriter *json) {
             json_put_exact(json, "round", row->round == 0 ? NAN : (double)row->round);
             json_put_text(json, "task", row->task);
             json_put_text(json, "arm", row->arm);
-            reward_write(json, row->reward);
+            reward_write(json, row->reward,
+                         reward_is_answer(row->reward) ? answer_set_get(&rows->answers, row->answer)
+                                                       : (Spelling){0});
             json_end_object(json);
             shown++;
         }
@@ -315,6 +336,7 @@ void feedback_rows_describe(const FeedbackRows *rows, bool dry_run, JsonWriter *
 void feedback_rows_free(FeedbackRows *rows) {
     free(rows->rows);
     arena_free(&rows->texts);
+    answer_set_free(&rows->answers);
     reading_free(&rows->reading);
     feedback_doubts_free(&rows->doubts);
     *rows = (FeedbackRows){0};

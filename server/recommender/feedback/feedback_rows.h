@@ -19,6 +19,7 @@ typedef struct {
     Text task;      /* absent for none; no NUL follows */
     Text arm;       /* likewise */
     double reward;
+    uint32_t answer;    /* its label among the rows' own answers, where the reward is one */
     bool observed;      /* then it has a task and an arm, and no round */
     ErrorKind problem;  /* ERROR_NONE in a good row */
     const char *detail; /* without the place; general after FEEDBACK_PROBLEMS_DESCRIBED bad rows */
@@ -31,6 +32,7 @@ typedef struct {
     /* Left out of `rows`: blank rewards in a table, rows that `where` leaves out, and exported rows
      * that were rejected. */
     size_t skipped;
+    AnswerSet answers;
     Reading reading;
     const char *id; /* of the schedule that JSON rows say they are for, or NULL */
     bool replaces;  /* they are events, and a later one corrects an earlier */
@@ -56,6 +58,10 @@ typedef struct {
 /* What spoils the whole body, such as its encoding or a missing column, always fails the call. */
 bool feedback_rows_read(const FeedbackSource *source, FeedbackRows *rows, Error *error);
 void feedback_rows_free(FeedbackRows *rows);
+
+/* Gives the rewards that are answers the labels that they have in `known`, or will have once
+ * `answers` are added to it. */
+bool feedback_rows_relabel(FeedbackRows *rows, const AnswerSet *known, Error *error);
 
 /* Writes into the open object: for a dry run "read" and "warnings", and otherwise "warnings" if
  * there are any. */

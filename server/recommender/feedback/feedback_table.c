@@ -2,6 +2,7 @@
 
 #include "common/base/limits.h"
 #include "common/estimate/summary/reward.h"
+#include "common/table/answers/spelling.h"
 #include "common/table/cells/csv_write.h"
 #include "common/table/cells/table_columns.h"
 #include "common/table/scores/odd_scores.h"
@@ -70,6 +71,35 @@ static bool find_key(Table *table, const char *given, const UsualColumn *usual, 
     return ok;
 }
 
+/* Answers are taken as they are where the options name them but no gold, and where a tool's file
+ * lacks the gold that it may have. */
+static bool find_named_answers(FeedbackTable *source, const FeedbackLayout *layout, Error *error) {
+    Table *const table = &source->table;
+    TableOptions *const options = &source->tool.options;
+    const char *const named = options->answer_column;
+    const char *const tools_gold = options->gold_column;
+    size_t gold = NO_COLUMN;
+    source->answer = NO_COLUMN;
+    if (layout->gold_column != NULL || options->score_column != NULL ||
+        options->score_map != NULL || (named == NULL && tools_gold == NULL)) {
+        return true;
+    }
+    if (tools_gold != NULL &&
+        !(tools_gold[0] == '\0' ? columns_guess(table, "gold", HOLDS_GOLD, &gold, error)
+                                : columns_find(table, text_of(tools_gold), &gold, error))) {
+        return false;
+    }
+    if (gold != NO_COLUMN) {
+        return true;
+    }
+    options->answer_column = options->gold_column = NULL;
+    return named != NULL ? columns_require(table, text_of(named), &source->answer, error)
+                         : columns_guess(table, "answer", HOLDS_ANSWERS, &source->answer, error) &&
+                               (source->answer != NO_COLUMN ||
+                                columns_advise(
+                                    table, "name the column of answers in {answer_column}", error));
+}
+
 /* Other people's words for a round or an arm count only in a file that does not call its scores
  * "reward": task,trial,reward has no rounds. */
 static bool find_reward(FeedbackTable *source, bool *other_words, Error *error) {
@@ -78,6 +108,11 @@ static bool find_reward(FeedbackTable *source, bool *other_words, Error *error) 
     const bool is_named = options->score_column != NULL || options->gold_column != NULL;
     size_t own = NO_COLUMN;
     size_t hit = NO_COLUMN;
+    source->reward = NO_COLUMN;
+    if (source->answer != NO_COLUMN) {
+        *other_words = true;
+        return true;
+    }
     if (!is_named && (!columns_find(table, text_of("reward"), &own, error) ||
                       !columns_find(table, text_of("HITId"), &hit, error))) {
         return false;
@@ -87,10 +122,15 @@ static bool find_reward(FeedbackTable *source, bool *other_words, Error *error) 
         !score_cells_find(&source->cells, table, options, &source->reward, error)) {
         return false;
     }
-    *other_words = !is_named && own == NO_COLUMN && source->reward != NO_COLUMN;
+    /* Beside a column of scores, a blank one is yet to be filled in, unless the file is ours. */
+    if (!is_named && (source->reward == NO_COLUMN || source->status != NO_COLUMN) &&
+        !columns_find(table, text_of("answer"), &source->answer, error)) {
+        return false;
+    }
+    const bool is_found = source->reward != NO_COLUMN || source->answer != NO_COLUMN;
+    *other_words = !is_named && own == NO_COLUMN && is_found;
     /* JSON Lines of nothing but failures have no other key. */
-    return source->reward != NO_COLUMN ||
-           (table->format == TABLE_JSON && source->failed != NO_COLUMN) ||
+    return is_found || (table->format == TABLE_JSON && source->failed != NO_COLUMN) ||
            score_cells_refuse_none(&source->cells, table, false, error);
 }
 
@@ -112,21 +152,30 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
     const char *const arm_column = layout->arm != NULL ? "" : options->id_column.items[0];
     TableKey round = {0};
     source->arm.has_label = options->label != NULL;
+    const bool names_answers = source->answer != NO_COLUMN;
     if (!columns_find(table, text_of("failed"), &source->failed, error) ||
-        !find_reward(source, &other_words, error) ||
+        !find_status(table, &source->status, error) || !find_reward(source, &other_words, error) ||
         !find_key(table, observed ? "" : layout->round_column, &ROUND, other_words, &round,
                   error) ||
         !find_key(table, options->task_column, &TASK, round.count == 0, &source->task, error) ||
         !columns_select(table, &options->label, source->arm.has_label, USE_ARM, &source->arm,
                         error) ||
-        !find_key(table, arm_column, &ARM, other_words || observed, &source->arm, error) ||
-        !find_status(table, &source->status, error)) {
+        !find_key(table, arm_column, &ARM, other_words || observed, &source->arm, error)) {
         return false;
     }
     source->round = round.count > 0 ? round.columns[0] : NO_COLUMN;
     table_use(table, source->status, USE_STATUS);
     table_use(table, source->failed, USE_STATUS);
     table_use(table, source->reward, USE_VALUES);
+    if (source->answer != NO_COLUMN && !table_is_free(table, source->answer)) {
+        return table_options_refuse("{answer_column} must name a column of its own", error);
+    }
+    table_use(table, source->answer, USE_VALUES);
+    /* A column that nothing has claimed may be the score, or the gold. */
+    if (source->answer != NO_COLUMN && !names_answers && source->status == NO_COLUMN &&
+        memchr(table->uses, USE_NONE, table->width) != NULL) {
+        return score_cells_refuse_none(&source->cells, table, false, error);
+    }
     if (source->reward != NO_COLUMN &&
         table->least_cells <= source->reward) { /* or a file that was cut short would pass */
         table->least_cells = source->reward + 1;
@@ -150,7 +199,8 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
                           error);
 }
 
-static bool read_list(const char *name, const json_t *given, TableOptions *options, Error *error) {
+bool feedback_read_list(const char *name, const json_t *given, TableOptions *options,
+                        Error *error) {
     const size_t count = json_is_array(given) ? json_array_size(given) : given != NULL;
     for (size_t index = 0; index < count; index++) {
         const json_t *const item = json_is_array(given) ? json_array_get(given, index) : given;
@@ -171,9 +221,9 @@ static bool read_options(const FeedbackLayout *layout, TableOptions *options, Er
                               .gold_column = layout->gold_column,
                               .tool = layout->tool,
                               .dialect = layout->dialect};
-    if (!read_list("where", layout->where, options, error) ||
-        !read_list("drop", layout->drop, options, error) ||
-        !read_list("keep", layout->keep, options, error)) {
+    if (!feedback_read_list("where", layout->where, options, error) ||
+        !feedback_read_list("drop", layout->drop, options, error) ||
+        !feedback_read_list("keep", layout->keep, options, error)) {
         return false;
     }
     if (layout->arm != NULL && layout->arm_column != NULL) {
@@ -183,8 +233,9 @@ static bool read_options(const FeedbackLayout *layout, TableOptions *options, Er
 }
 
 bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout *layout,
-                         bool observed, FeedbackDoubts *doubts, Error *error) {
-    *source = (FeedbackTable){.doubts = doubts, .observed = observed, .only_arm = layout->arm};
+                         bool observed, FeedbackDoubts *doubts, AnswerSet *answers, Error *error) {
+    *source = (FeedbackTable){
+        .doubts = doubts, .answers = answers, .observed = observed, .only_arm = layout->arm};
     const char *const names[] = {layout->round_column == NULL ? ROUND.name : layout->round_column,
                                  ROUND.other, TASK.name, ARM.name, NULL};
     Table *const table = &source->table;
@@ -196,6 +247,7 @@ bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout 
            columns_filter(table, &options->where, error) &&
            columns_select(table, options->drop.items, options->drop.count, USE_DROPPED, NULL,
                           error) &&
+           find_named_answers(source, layout, error) &&
            score_cells_open(&source->cells, table, options, error) &&
            find_columns(source, layout, observed, error) &&
            row_watch_start(&doubts->watch, table, error);
@@ -261,6 +313,16 @@ static bool read_id(FeedbackTable *source, const TableKey *key, Buffer *space, T
                                        table_locate_column(table, key->columns[0], error));
 }
 
+static bool read_answer(FeedbackTable *source, double *reward, Error *error) {
+    const Table *const table = &source->table;
+    uint32_t label = NO_INDEX;
+    const bool ok =
+        spelling_read_cell(table_cell(table, source->answer), table->format == TABLE_DELIMITED,
+                           source->status != NO_COLUMN, source->answers, &label, error);
+    *reward = ok && label != NO_INDEX ? reward_of_answer(label) : NAN;
+    return ok || table_locate_column(table, source->answer, error);
+}
+
 /* A blank or NA says that there is no score. In CSV, NaN and null come from a scorer that went
  * wrong, and are refused as they are in a JSON request. */
 static bool read_reward(FeedbackTable *source, double *reward, Error *error) {
@@ -268,10 +330,13 @@ static bool read_reward(FeedbackTable *source, double *reward, Error *error) {
     const Text cell = table_cell(table, source->reward);
     const Text failed = table_cell(table, source->failed);
     if (score_cells_failed(&source->cells, table) ||
-        (cell.size == 0 &&
+        (cell.size == 0 && table_cell(table, source->answer).size == 0 &&
          (cells_agree(failed, text_of("true")) || cells_agree(failed, text_of("1"))))) {
         *reward = REWARD_FAILED;
         return true;
+    }
+    if (source->answer != NO_COLUMN && cell.size == 0) {
+        return read_answer(source, reward, error);
     }
     if (source->reward == NO_COLUMN) {
         return FAIL(error, ERROR_INVALID, "there is no 'reward', and the trial has not failed");
@@ -291,7 +356,7 @@ static bool read_reward(FeedbackTable *source, double *reward, Error *error) {
 
 /* Scheduled trials share no task as a rule, so they are judged as one column. An export is ours. */
 static bool watch_row(FeedbackTable *source, const ExportedReward *row, Error *error) {
-    if (reward_is_failure(row->reward) || source->status != NO_COLUMN) {
+    if (!reward_is_score(row->reward) || source->status != NO_COLUMN) {
         return true;
     }
     FeedbackDoubts *const doubts = source->doubts;

@@ -46,6 +46,9 @@ typedef struct {
 /* Whether anything but the dialect is set. */
 bool feedback_layout_names_columns(const FeedbackLayout *layout);
 
+/* Sets the table option `name` from a query's string, or array of them. */
+bool feedback_read_list(const char *name, const json_t *given, TableOptions *options, Error *error);
+
 /* What a table's rows have shown, kept until the experiment's goal is known. Start from {0}. */
 typedef struct {
     ScoreTable scores;
@@ -63,15 +66,18 @@ typedef struct {
     size_t round; /* NO_COLUMN, or an empty key, for each that the file lacks */
     TableKey task;
     TableKey arm;
+    AnswerSet *answers;
     size_t reward;
+    size_t answer; /* of answers that are not graded here */
     size_t failed;
     size_t status;
     Buffer ids[2];
 } FeedbackTable;
 
-/* `observed` rows have an arm and a task, and no round. Close it also after a failure. */
+/* `observed` rows have an arm and a task, and no round. A row's answer is added to `answers`.
+ * Close it also after a failure. */
 bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout *layout,
-                         bool observed, FeedbackDoubts *doubts, Error *error);
+                         bool observed, FeedbackDoubts *doubts, AnswerSet *answers, Error *error);
 void feedback_table_close(FeedbackTable *source);
 
 /* Reads the table's current row. Its reward is NaN where it has none that counts, and its texts

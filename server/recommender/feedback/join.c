@@ -10,6 +10,13 @@ static Text arm_of(const ScheduleLog *log, uint32_t round) {
 
 bool join_check_range(const Settings *settings, double reward, Error *error) {
     const double *const range = settings->reward_range;
+    if (reward_is_answer(reward)) {
+        return (settings->goal == GOAL_MAXIMIZE && reward_is_in_range(settings, 0) &&
+                reward_is_in_range(settings, 1)) ||
+               FAIL(error, ERROR_INVALID,
+                    "a right answer scores 1 and a wrong one 0, so answers need the goal maximize, "
+                    "and a 'reward_range' that holds both");
+    }
     return reward_is_in_range(settings, reward) ||
            FAIL(error, ERROR_INVALID, "the score is outside the 'reward_range', [%.15g, %.15g]",
                 range[0], range[1]);
@@ -142,6 +149,13 @@ RewardFit join_reward(Joiner *joiner, const RewardAddress *address, double rewar
         }
         /* Without an arm it was ambiguous, and later voids must not settle that. */
         return address->arm.data == NULL || why->kind == ERROR_NO_MEMORY ? FIT_NEVER : misfit;
+    }
+    if (reward_is_answer(reward) && log->rounds[*round - 1].task == NO_INDEX) {
+        error_set(why, ERROR_INVALID,
+                  "trial %" PRIu32
+                  " has no task, and an answer needs one: draw trials with 'tasks'",
+                  *round);
+        return FIT_NEVER;
     }
     const Reward stored = experiment_reward(experiment, *round);
     const bool may_repeat =

@@ -127,8 +127,10 @@ static bool take_rows(void *context, Change *change, Error *error) {
     return change_expect_id(change, posting->batch.id, error) &&
            feedback_doubts_settle(&posting->rows.doubts, &posting->source.layout, minimizes,
                                   &posting->rows.reading, error) &&
+           feedback_rows_relabel(&posting->rows, experiment_answers(change->state), error) &&
            judge_rows(posting, error) && write_receipt(posting, error) &&
-           (posting->dry_run || intake_store(&posting->batch, change, error));
+           (posting->dry_run || (experiment_add_answers(&posting->rows.answers, change, error) &&
+                                 intake_store(&posting->batch, change, error)));
 }
 
 static bool read_rows(void *context, Error *error) {
