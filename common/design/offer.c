@@ -49,9 +49,9 @@ bool offer_is_near(const Situation *situation, const double *weights) {
     double weight = 0;
     sum_pool(situation, weights, &total, &weight);
     const double count = (double)pool->count;
-    const double unseen_claim = count / (count + OFFER_UNSEEN_FADING * total);
-    double room = (OFFER_LOOK_AHEAD_PER_PULL * total + OFFER_LOOK_AHEAD_PER_ARM * count) *
-                  leniency(situation, queue_patience(situation));
+    const double unseen_claim = count / (count + OFFER_CLAIM_PER_PULL * total);
+    double room =
+        OFFER_LOOK_AHEAD * (total + count) * leniency(situation, queue_patience(situation));
     const uint32_t offered = situation->request->offered;
     const double level = sainte_lague_priority(arms[offered].pulls, weights[offered]) * (1 - 1e-6);
     for (size_t position = 0; position < pool->count && room >= 0; position++) {

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+/* The arms x features² from which a plan is kept: about where it takes tens of milliseconds. */
+static const double LARGE_PLAN_WORK = 5e7;
 /* Rows whose leverages add up to less than 1 cannot be all that there is of a direction. */
 static const double MOST_DROPPED_LEVERAGE = 0.9;
 

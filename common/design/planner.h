@@ -7,8 +7,12 @@
 #ifndef BLINDPICK_DESIGN_PLANNER_H
 #define BLINDPICK_DESIGN_PLANNER_H
 
-#include "common/design/constants.h"
 #include "common/design/method.h"
+
+/* A plan is made anew after so many, which bounds what a new process has to go through. */
+enum {
+    RETIREMENTS_PER_PLAN = 32
+};
 
 typedef struct {
     uint64_t anchor; /* the revision of the last change of arms before them */

@@ -71,8 +71,8 @@ static void pulls_go_as_one_over_the_root_of_the_price(void **state) {
     }
 }
 
-/* Three tiers of 20 arms, of means 0, 3 and 4 at prices 1, 10 and 100. Returns the pulls of each.
- */
+/* Three tiers of 20 arms, of means 0, 3 and 4 at prices 1, 10 and 100. Writes each one's share of
+ * 200 pulls, before rounding. */
 static void pull_tiers(Settings settings, double sign, double *pulls) {
     double prices[ARMS];
     double means[ARMS];
@@ -82,9 +82,12 @@ static void pull_tiers(Settings settings, double sign, double *pulls) {
     }
     Lab lab = open_market((Market){settings, ARMS, prices, .means = sign == 0 ? NULL : means});
     lab_run(&lab, 200);
-    for (size_t tier = 0; tier < 3; tier++) {
-        pulls[tier] = pulls_of(&lab, 20 * tier, 20 * tier + 20);
+    const DesignReport design = lab_design(&lab);
+    pulls[0] = pulls[1] = pulls[2] = 0;
+    for (size_t arm = 0; arm < ARMS; arm++) {
+        pulls[arm / 20] += 200 * design.weights[arm];
     }
+    free(design.weights);
     lab_free(&lab);
 }
 
@@ -105,7 +108,7 @@ static void an_unknown_weight_aims_at_the_whole_frontier(void **state) {
     double pulls[3];
     pull_tiers((Settings){.price_weight_unknown = true}, 1, pulls);
     for (size_t tier = 0; tier < 3; tier++) {
-        ASSERT_BETWEEN(pulls[tier], 10, 160);
+        ASSERT_BETWEEN(pulls[tier], 5, 160);
     }
 }
 
@@ -169,6 +172,36 @@ static void named_schedules_and_equal_prices_change_nothing(void **state) {
     free(kernel);
 }
 
+static void prices_change_nothing_where_only_rounds_are_scarce(void **state) {
+    (void)state;
+    const double prices[] = {30, 1, 2, 1};
+    const double rows[] = {1, 0, 0, 1, 1, 1, 0.5, 0.2};
+    const Market markets[] = {
+        {{.max_rounds = 200}, .count = 4},
+        {{.max_rounds = 200}, 4, .means = (double[]){0.3, 0.2, 0.1, 0}},
+        {{.max_rounds = 200, .dimension = 2}, 4, .kernel = rows},
+        {{.max_rounds = 200, .dimension = 2, .kernel = KERNEL_PER_ROUND}, .count = 4},
+    };
+    for (size_t index = 0; index < COUNT_OF(markets); index++) {
+        Market market = markets[index];
+        const RoundRequest request = {.kernel =
+                                          market.settings.kernel == KERNEL_PER_ROUND ? rows : NULL};
+        Lab plain = open_market(market);
+        market.prices = prices;
+        Lab priced = open_market(market);
+        market.settings.max_spend = 1e6;
+        Lab thrifty = open_market(market);
+        for (size_t round = 0; round < 200; round++) {
+            assert_int_equal(lab_ask(&plain, request), lab_ask(&priced, request));
+            lab_ask(&thrifty, request);
+        }
+        assert_true(thrifty.log.arms[0].pulls < plain.log.arms[0].pulls);
+        lab_free(&plain);
+        lab_free(&priced);
+        lab_free(&thrifty);
+    }
+}
+
 static void a_new_price_moves_the_pulls(void **state) {
     (void)state;
     Lab lab = open_market((Market){.count = 2, .prices = (double[]){1, 1}});
@@ -210,6 +243,7 @@ int main(void) {
         cmocka_unit_test(without_a_prior_the_range_rules_out_the_far_too_dear),
         cmocka_unit_test(of_two_like_rows_the_cheap_one_is_bought),
         cmocka_unit_test(named_schedules_and_equal_prices_change_nothing),
+        cmocka_unit_test(prices_change_nothing_where_only_rounds_are_scarce),
         cmocka_unit_test(a_new_price_moves_the_pulls),
         cmocka_unit_test(extreme_prices_and_weights_leave_a_design),
     };

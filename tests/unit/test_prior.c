@@ -69,6 +69,44 @@ static void hard_tasks_do_not_count_against_an_arm(void **state) {
     prior_fit_free(&fit);
 }
 
+/* Right or wrong, with 20 answers a worker. Some get all of theirs right by luck. */
+static void a_sparse_history_is_no_surer_of_the_lucky(void **state) {
+    (void)state;
+    enum {
+        ARMS = 100,
+        ANSWERS = 20,
+        RUNS = 10
+    };
+    double covered = 0;
+    for (uint64_t run = 0; run < RUNS; run++) {
+        Random random = random_keyed(8, run);
+        double skills[ARMS];
+        Score scores[ARMS * ANSWERS];
+        for (uint32_t arm = 0; arm < ARMS; arm++) {
+            skills[arm] = 0.6 + 0.3 * random_uniform(&random);
+            for (uint32_t answer = 0; answer < ANSWERS; answer++) {
+                const uint32_t task = 15 * answer + (uint32_t)random_below(&random, 15);
+                scores[arm * ANSWERS + answer] =
+                    (Score){arm, task, random_uniform(&random) < skills[arm]};
+            }
+        }
+        const History history = {.arm_count = ARMS,
+                                 .task_count = 15 * ANSWERS,
+                                 .score_count = COUNT_OF(scores),
+                                 .scores = scores};
+        PriorFit fit;
+        assert_true(prior_fit(ARMS, &history, NULL, &fit, &error));
+        for (size_t arm = 0; arm < ARMS; arm++) {
+            const double *const row = prior_row(&fit, arm);
+            /* The true skills' variance is 0.3² / 12, and a mean of 20 answers has about 0.009. */
+            assert_close(row[PRIOR_MEAN_ERROR], 1 / sqrt(12 / 0.09 + 1 / 0.009), 0.013);
+            covered += fabs(row[PRIOR_MEAN] - skills[arm]) < 1.645 * row[PRIOR_MEAN_ERROR];
+        }
+        prior_fit_free(&fit);
+    }
+    assert_between(covered / (RUNS * ARMS), 0.85, 0.95);
+}
+
 static void a_newcomer_lands_where_its_twin_is(void **state) {
     (void)state;
     Random random = random_keyed(4, 0);
@@ -194,6 +232,7 @@ int main(void) {
         cmocka_unit_test(finds_the_rank_and_the_covariance),
         cmocka_unit_test(noise_alone_has_no_factors),
         cmocka_unit_test(hard_tasks_do_not_count_against_an_arm),
+        cmocka_unit_test(a_sparse_history_is_no_surer_of_the_lucky),
         cmocka_unit_test(a_newcomer_lands_where_its_twin_is),
         cmocka_unit_test(groups_that_differ_lower_the_trust),
         cmocka_unit_test(tiny_and_extreme_histories_give_an_answer),

@@ -41,10 +41,11 @@ static void scale_row(double *row, double multiplier) {
     }
 }
 
+/* The imagined cells are empty, so that two arms whose only task is the same make no factor. */
 static void whiten(const FactorAnalysis *analysis, double *rows) {
     const TwoWayTable *const table = analysis->table;
     for (size_t arm = 0; arm < table->arm_count; arm++) {
-        const double cells = table->counts[arm] + PADDING_CELLS;
+        const double cells = table->counts[arm] + IMAGINED_COUNT;
         scale_row(rows + arm * WIDTH, 1 / sqrt(analysis->own[arm] * cells));
     }
 }
@@ -98,7 +99,7 @@ static void measure_shape(FactorAnalysis *analysis) {
     for (size_t task = 0; task < table->task_count; task++) {
         double load = 0;
         for (size_t cell = table->starts[task]; cell < table->starts[task + 1]; cell++) {
-            load += 1 / (table->counts[table->arms[cell]] + PADDING_CELLS);
+            load += 1 / (table->counts[table->arms[cell]] + IMAGINED_COUNT);
         }
         const double size = (double)(table->starts[task + 1] - table->starts[task]);
         loads += load;
@@ -111,7 +112,7 @@ static void measure_shape(FactorAnalysis *analysis) {
     analysis->tasks = met_pairs > 0 ? pairs / met_pairs : 1;
     /* Beyond these, factors would fit the table exactly and say nothing of a new task. */
     const double identifiable =
-        fmin((double)table->arm_count / ARMS_PER_FACTOR, (analysis->tasks - 1) / TASKS_PER_FACTOR);
+        fmin((double)table->arm_count, analysis->tasks - 1) / LINES_PER_FACTOR;
     analysis->max_rank = (size_t)fmax(0, fmin((double)analysis->max_rank, identifiable + 1e-9));
 }
 

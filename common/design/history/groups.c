@@ -103,8 +103,8 @@ bool groups_share(const TwoWayTable *table, const History *history, double *shar
     if (!isnan(common)) {
         /* The further group is taken to be as large as these, and the history's mean errs too. */
         const double measured = (common + (1 - common) * inverse_sizes / groups) * (1 + 1 / groups);
-        *share = ((groups - 1) * measured + IMAGINED_GROUPS * USUAL_SHARE) /
-                 (groups - 1 + IMAGINED_GROUPS);
+        *share = ((groups - 1) * measured + IMAGINED_FREEDOM * USUAL_SHARE) /
+                 (groups - 1 + IMAGINED_FREEDOM);
     }
     return true;
 }

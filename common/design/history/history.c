@@ -89,8 +89,8 @@ static ArmMeans arm_means_of(const TwoWayTable *table) {
 
 static double leaderboard_correlation(const TwoWayTable *table, ArmMeans means,
                                       const double *prior_mean, const Population *population) {
-    double products = USUAL_CORRELATION_ARMS * USUAL_CORRELATION;
-    double squares = USUAL_CORRELATION_ARMS;
+    double products = IMAGINED_COUNT * USUAL_CORRELATION;
+    double squares = IMAGINED_COUNT;
     for (size_t arm = 0; arm < table->arm_count; arm++) {
         const double standing = population_standing(population, prior_mean_of(prior_mean, arm));
         const double signal = table->counts[arm] * means.variance;
@@ -131,10 +131,8 @@ static void apply_scores(const TwoWayTable *table, const FactorModel *factors, s
     const double sampling_variance = table->residual_variance / table->counts[arm];
     const double trust = expected_variance / (expected_variance + sampling_variance);
     row[PRIOR_MEAN] += trust * (table->centre + scale * table->means[arm] - row[PRIOR_MEAN]);
-    /* Error along the factors moves with them, and is theirs to describe. */
-    const double own_variance = factors->own_variances[arm] / table->counts[arm];
-    row[PRIOR_MEAN_ERROR] =
-        scale * sqrt(trust * trust * own_variance + pow(1 - trust, 2) * expected_variance);
+    /* The pooled variance decides: a few scores that happen to be alike do not pin an arm down. */
+    row[PRIOR_MEAN_ERROR] = scale * sqrt(trust * sampling_variance);
     row[PRIOR_RESIDUAL] = scale * sqrt(factors->own_variances[arm]);
     row[PRIOR_NOISE] = scale * sqrt(table->noise_variances[arm]);
     for (size_t factor = 0; factor < factors->rank; factor++) {

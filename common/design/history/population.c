@@ -15,6 +15,9 @@ enum {
     POPULATION_VALUES = sizeof(Population) / sizeof(double)
 };
 
+/* In standard deviations. It keeps a newcomer's wild value finite. */
+static const double FURTHEST_STANDING = 100;
+
 bool population_store(const Population *population, size_t task_values, TaskModel *tasks,
                       Error *error) {
     tasks->count = POPULATION_VALUES + task_values;

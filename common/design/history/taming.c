@@ -97,13 +97,14 @@ typedef struct {
     double total;
 } Clipped;
 
-/* An arm's rare disasters still count against it: they are spread evenly over its scores. */
+/* An arm's rare disasters still count against it: they are spread evenly over its scores, and move
+ * it by at most the inner range. */
 static void give_back(History *tamed, const Clipped *arms, const Fences *fences) {
-    const double most = GIVEN_BACK * (fences->inner_high - fences->inner_low);
+    const double most = fences->inner_high - fences->inner_low;
     for (Score *cell = tamed->scores; cell < tamed->scores + tamed->score_count; cell++) {
         const Clipped *const arm = &arms[cell->arm];
         cell->score +=
-            most > 0 ? most * tanh(arm->total / (arm->count + POOLED_FREEDOM) / most) : 0;
+            most > 0 ? most * tanh(arm->total / (arm->count + IMAGINED_COUNT) / most) : 0;
     }
 }
 

@@ -10,9 +10,11 @@ enum {
 };
 
 static const double SETTLED = 1e-7;
+/* Of the total variance. It keeps a history without noise from dividing by zero. */
+static const double LEAST_VARIANCE = 1e-6;
 
 double moderated_variance(double scatter, double freedom, double pooled) {
-    return (scatter + POOLED_FREEDOM * pooled) / (fmax(freedom, 0) + POOLED_FREEDOM);
+    return (scatter + IMAGINED_COUNT * pooled) / (fmax(freedom, 0) + IMAGINED_COUNT);
 }
 
 static void find_units(TwoWayTable *table, const History *history) {

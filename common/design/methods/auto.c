@@ -9,6 +9,10 @@
 #include <math.h>
 #include <string.h>
 
+/* The weights change in stages while the pulls are within this factor of the halfway ones. Beyond,
+ * the spread's curve is within 0.1% of its ends. */
+static const double SPREAD_REACH = 8;
+
 static void auto_free(void *state) {
     AutoPlan *const plan = state;
     arena_free(&plan->arena);
@@ -23,7 +27,7 @@ static double *even_shares(AutoPlan *plan) {
     return shares;
 }
 
-/* Fills the aim and the wide spread alike. Only `reward_range` can say what a score is worth. */
+/* Fills the aim and the spread alike. Only `reward_range` can say what a score is worth. */
 static bool aim_by_prices(AutoPlan *plan, const Situation *situation, Error *error) {
     const Settings *const settings = &situation->log->settings;
     if (!settings->priced || settings->select >= plan->count) {
@@ -31,14 +35,13 @@ static bool aim_by_prices(AutoPlan *plan, const Situation *situation, Error *err
     }
     const double range =
         settings->has_reward_range ? settings->reward_range[1] - settings->reward_range[0] : 0;
-    const PriceWeights weights =
-        prices_weights(situation, PRICE_DEVIATION_IN_RANGE * range, PRICE_BLIND_LEAD);
+    const PriceWeights weights = prices_weights(situation, PRICE_DEVIATION_IN_RANGE * range, 1);
     Arena scratch = {0};
     Contest contest;
     const bool ok = contest_start(&contest, plan->count, settings->select, &scratch, error);
     if (ok) {
         prices_aim(situation, &contest, &weights, 1, plan->aimed);
-        memcpy(plan->spreads[SPREAD_WIDE].shares, plan->aimed, plan->count * sizeof(double));
+        memcpy(plan->spread.shares, plan->aimed, plan->count * sizeof(double));
     }
     arena_free(&scratch);
     return ok;
@@ -47,13 +50,12 @@ static bool aim_by_prices(AutoPlan *plan, const Situation *situation, Error *err
 static bool fill(AutoPlan *plan, const Situation *situation, Error *error) {
     const Settings *const settings = &situation->log->settings;
     plan->count = situation->active->count;
-    plan->spare_share = AUTO_SPARE_SHARE;
+    plan->spare_share = AUTO_SPARE_INFORMATION / (double)(log_feature_width(situation->log) + 1);
     plan->arms = ARENA_NEW(&plan->arena, uint32_t, plan->count);
     plan->aimed = even_shares(plan);
     plan->thrift = ARENA_NEW(&plan->arena, double, plan->count);
-    for (SpreadKind kind = 0; kind < SPREAD_COUNT; kind++) {
-        plan->spreads[kind].shares = even_shares(plan);
-    }
+    plan->spread = (Spread){.shares = even_shares(plan),
+                            .halfway_pulls = AUTO_SPREAD_HALFWAY_PER_ARM * (double)plan->count};
     if (!arena_ok(&plan->arena, error)) {
         return false;
     }
@@ -95,28 +97,18 @@ static Opening auto_opening(const void *plan) {
     return ((const AutoPlan *)plan)->opening;
 }
 
-/* Stage s holds the pulls from √2^s to √2^(s + 1), within those over which some part moves. */
+/* Stage s holds the pulls from √2^s to √2^(s + 1), within those over which the spread moves. */
 static size_t auto_stage(const void *state, size_t pulls) {
-    const AutoPlan *const plan = state;
-    double first = INFINITY;
-    double last = 0;
-    for (SpreadKind kind = 0; kind < SPREAD_COUNT; kind++) {
-        const double halfway = plan->spreads[kind].halfway_pulls;
-        first = halfway > 0 && halfway < first ? halfway : first;
-        last = halfway > last ? halfway : last;
-    }
-    if (last == 0) {
+    const Spread *const spread = &((const AutoPlan *)state)->spread;
+    if (spread->final_part == 0) {
         return 0;
     }
-    const double least = fmax(1, first / AUTO_SPREAD_REACH);
-    const double held = fmin(fmax((double)pulls, least), AUTO_SPREAD_REACH * last);
+    const double held = fmin(fmax((double)pulls, spread->halfway_pulls / SPREAD_REACH),
+                             spread->halfway_pulls * SPREAD_REACH);
     return (size_t)ilogb(held * held);
 }
 
 static double part_at(const Spread *spread, double pulls) {
-    if (spread->halfway_pulls == 0) {
-        return 0;
-    }
     const double odds = pow(pulls / spread->halfway_pulls, AUTO_SPREAD_STEEPNESS);
     return spread->first_part + (spread->final_part - spread->first_part) * odds / (odds + 1);
 }
@@ -125,17 +117,10 @@ static bool auto_weights(void *state, const Situation *situation, size_t stage, 
                          Error *error) {
     (void)situation, (void)error;
     const AutoPlan *const plan = state;
-    const double pulls = exp2(((double)stage + 0.5) / 2);
-    double parts[SPREAD_COUNT];
-    for (SpreadKind kind = 0; kind < SPREAD_COUNT; kind++) {
-        parts[kind] = part_at(&plan->spreads[kind], pulls);
-    }
+    const double part = part_at(&plan->spread, exp2(((double)stage + 0.5) / 2));
     for (size_t position = 0; position < plan->count; position++) {
-        double weight = plan->aimed[position];
-        for (SpreadKind kind = 0; kind < SPREAD_COUNT; kind++) {
-            weight =
-                (1 - parts[kind]) * weight + parts[kind] * plan->spreads[kind].shares[position];
-        }
+        const double weight =
+            (1 - part) * plan->aimed[position] + part * plan->spread.shares[position];
         weights[plan->arms[position]] = weight * plan->thrift[position];
     }
     return true;
@@ -143,7 +128,7 @@ static bool auto_weights(void *state, const Situation *situation, size_t stage, 
 
 static bool auto_wants_rows(const void *state, size_t pulls) {
     const AutoPlan *const plan = state;
-    return plan->aims_by_rows && part_at(&plan->spreads[SPREAD_WIDE], (double)pulls) < 0.5;
+    return plan->aims_by_rows && part_at(&plan->spread, (double)pulls) < 0.5;
 }
 
 const Policy AUTO_POLICY = {

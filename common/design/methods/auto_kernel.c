@@ -16,6 +16,12 @@
 
 #include <math.h>
 
+/* Against a mean squared length of 1, the precision that stands in for none, and the least worth of
+ * a dear arm. It keeps the rows well conditioned. */
+static const double NEXT_TO_NOTHING = 1e-4;
+/* The multiplications at which the opening is cut short. */
+static const double OPENING_WORK = 2e9;
+
 /* What is known of the working set's means, in units of the noise's variance. */
 typedef struct {
     const WorkingSet *set;
@@ -74,7 +80,8 @@ static bool plan_opening(AutoPlan *plan, const Pool *active, const WorkingSet *s
         .set = set,
         .worths = worths,
         .rank = rank,
-        .own_variance = OPENING_OWN_VARIANCE * (double)rank / (double)active->count,
+        /* The fewer the arms, the less it costs to try them all. */
+        .own_variance = (double)rank / (double)active->count,
         .covariance = ARENA_NEW(scratch, double, (rank * rank)),
         .direction = ARENA_NEW(scratch, double, rank),
         .fit_variances = ARENA_NEW(scratch, double, count),
@@ -85,7 +92,7 @@ static bool plan_opening(AutoPlan *plan, const Pool *active, const WorkingSet *s
     if (!arena_ok(&plan->arena, error) || !arena_ok(scratch, error)) {
         return false;
     }
-    const double prior_variance = (double)active->count / (double)rank / OPENING_RIDGE;
+    const double prior_variance = (double)active->count / (double)rank / NEXT_TO_NOTHING;
     for (size_t axis = 0; axis < rank; axis++) {
         posterior.covariance[axis * rank + axis] = prior_variance;
     }
@@ -106,36 +113,19 @@ static bool plan_opening(AutoPlan *plan, const Pool *active, const WorkingSet *s
     return true;
 }
 
-/* `variances` are in the near spread's shares. */
-static void plan_spreads(AutoPlan *plan, double rank) {
-    Spread *const near = &plan->spreads[SPREAD_NEAR];
-    Spread *const wide = &plan->spreads[SPREAD_WIDE];
-    for (size_t position = 0; position < plan->count; position++) {
-        const double nearness_to_rim = near->shares[position] / rank;
-        near->shares[position] = KERNEL_RIM_FLOOR * (double)plan->count * wide->shares[position] +
-                                 nearness_to_rim * nearness_to_rim;
-    }
-    auto_normalise(near->shares, plan->count);
-    near->final_part = KERNEL_RIM_PART;
-    near->halfway_pulls = KERNEL_RIM_HALFWAY_PER_RANK * rank;
-
-    wide->first_part = rank / (double)plan->count;
-    wide->final_part = 1;
-    wide->halfway_pulls = KERNEL_EVEN_HALFWAY_PER_ARM * (double)plan->count;
-}
-
 static bool aim_in_space(AutoPlan *plan, const Pool *active, const Rows *rows, const double *worths,
                          const RowSpace *space, Arena *scratch, Error *error) {
-    double *const variances = plan->spreads[SPREAD_NEAR].shares;
+    double *const variances = ARENA_NEW(scratch, double, plan->count);
     WorkingSet set = {0};
-    const bool ok = g_optimal_solve(rows, space, plan->aimed, variances, error) &&
+    const bool ok = arena_ok(scratch, error) &&
+                    g_optimal_solve(rows, space, plan->aimed, variances, error) &&
                     working_set_choose(&set, rows, space, plan->aimed, variances, 0,
                                        working_set_size(space->rank), error) &&
                     plan_opening(plan, active, &set, worths, space->rank, scratch, error) &&
                     twins_share(rows, space, variances, plan->aimed, error);
     working_set_free(&set);
-    plan_spreads(plan, (double)space->rank);
-    plan->spare_share = fmin(plan->spare_share, KERNEL_SPARE_INFORMATION / (double)space->rank);
+    plan->spread.first_part = (double)space->rank / (double)plan->count;
+    plan->spread.final_part = 1;
     return ok;
 }
 
@@ -177,7 +167,7 @@ static void find_worths(const AutoPlan *plan, double *worths) {
     const double most = largest_of(worths, plan->count);
     for (size_t position = 0; position < plan->count; position++) {
         const double worth = worths[position] / most;
-        worths[position] = worth > KERNEL_LEAST_WORTH ? worth : KERNEL_LEAST_WORTH;
+        worths[position] = fmax(worth, NEXT_TO_NOTHING);
     }
 }
 

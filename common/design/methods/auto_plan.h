@@ -10,15 +10,8 @@ typedef struct {
     double *shares;
     double first_part;
     double final_part;
-    double halfway_pulls; /* by when the part is midway between those; 0 for no spread */
+    double halfway_pulls; /* by when the part is midway between those */
 } Spread;
-
-/* Each takes its part of all the pulls from those before it. */
-typedef enum {
-    SPREAD_NEAR, /* to the arms that would matter if the aim were a little off */
-    SPREAD_WIDE, /* to every arm */
-    SPREAD_COUNT
-} SpreadKind;
 
 /* The shares have one for each of `arms`, those that were active, and each sums to 1. They say how
  * much each arm matters; its pulls go as that times its `thrift`. */
@@ -28,7 +21,7 @@ typedef struct {
     uint32_t *arms;
     double *aimed; /* where pulls tell most, if the prior or the kernel is right */
     double *thrift;
-    Spread spreads[SPREAD_COUNT];
+    Spread spread;
     Opening opening; /* for the first pulls, which are too few for shares to suit */
     bool aims_by_rows;
     double spare_share; /* of the aim, that may still be retired before the plan is made anew */

@@ -12,6 +12,7 @@ enum {
 
 static const double HOPELESS = 8; /* standard deviations */
 static const double BAR_TOLERANCE = 1e-9;
+static const double WIDENING_STEP = 1.5;
 
 bool contest_start(Contest *contest, size_t count, size_t select, Arena *arena, Error *error) {
     *contest = (Contest){
@@ -99,17 +100,10 @@ static double find_doubts(const Contest *contest, double stretch) {
 }
 
 void contest_hold(const Contest *contest, double stretch) {
-    find_doubts(contest, stretch);
-    auto_normalise(contest->doubts, contest->count);
-}
-
-double contest_hold_open(const Contest *contest, double stretch) {
-    const double most_doubt = contest->select * (1 - contest->select / (double)contest->count);
-    const double least_doubt = fmin(PRIOR_LEAST_DOUBT, PRIOR_REACHABLE_DOUBT * most_doubt);
+    const double least_doubt = CONTEST_LEAST_DOUBT * (1 - 1 / (double)contest->count);
     for (int step = 0; find_doubts(contest, stretch) < least_doubt && step < MAX_WIDENINGS;
          step++) {
-        stretch *= PRIOR_WIDENING;
+        stretch *= WIDENING_STEP;
     }
     auto_normalise(contest->doubts, contest->count);
-    return stretch;
 }

@@ -22,10 +22,8 @@ typedef struct {
 /* The arrays are the arena's. */
 bool contest_start(Contest *contest, size_t count, size_t select, Arena *arena, Error *error);
 
-/* Sets the doubts, scaled to sum to 1, with the deviations multiplied by `stretch`. */
+/* Sets the doubts, scaled to sum to 1, with the deviations multiplied by `stretch`, or by more
+ * where that leaves too little doubt. */
 void contest_hold(const Contest *contest, double stretch);
-
-/* Likewise, but widens the stretch until the contest is open, and returns what it came to. */
-double contest_hold_open(const Contest *contest, double stretch);
 
 #endif

@@ -169,7 +169,7 @@ static bool optimal_choose(void *plan, const Situation *situation, Choice *choic
     bool ok = true;
     if (situation->pool != situation->active) {
         ok = best_available(state, situation, &choice->arm, error);
-    } else if (live_pulls(situation->log) < OPTIMAL_PREFIX_PER_RANK * situation->space->rank) {
+    } else if (live_pulls(situation->log) < OPENING_PER_RANK * situation->space->rank) {
         ok = leverage_best(state->of_long_list, situation, &choice->arm, error);
     } else if (state->of_support != NULL) {
         ok = leverage_best(state->of_support, situation, &choice->arm, error);
@@ -196,8 +196,7 @@ static MethodWork optimal_work(const void *plan, const Situation *situation, siz
     if (is_restricted) {
         return leverage_work(situation->pool->count, rank, width);
     }
-    const double prefix =
-        (double)(OPTIMAL_PREFIX_PER_RANK * rank) - (double)live_pulls(situation->log);
+    const double prefix = (double)(OPENING_PER_RANK * rank) - (double)live_pulls(situation->log);
     const double early = fmin(fmax(prefix, 0), (double)rounds);
     const double later = state->of_support == NULL
                              ? sainte_lague_work(situation->pool->count)

@@ -7,16 +7,18 @@
 
 /* Beyond this many deviations an arm has lost anyway, and sums of merits stay finite. */
 static const double MOST_CHARGE = 1e9;
+/* In geometric means. It keeps the dearest arm's share from vanishing in rounding. */
+static const double PRICE_MOST = 1e6;
 
 void prices_thrift(const ScheduleLog *log, const Pool *pool, double *thrift) {
+    const bool is_priced = prices_steer(log);
     double log_sum = 0;
-    for (size_t position = 0; log->prices != NULL && position < pool->count; position++) {
+    for (size_t position = 0; is_priced && position < pool->count; position++) {
         log_sum += log10(log->prices[pool->arms[position]]);
     }
     const double typical = pow(10, log_sum / (double)pool->count);
     for (size_t position = 0; position < pool->count; position++) {
-        const double relative =
-            log->prices == NULL ? 1 : log->prices[pool->arms[position]] / typical;
+        const double relative = is_priced ? log->prices[pool->arms[position]] / typical : 1;
         thrift[position] = 1 / sqrt(fmin(fmax(relative, PRICE_LEAST), PRICE_MOST));
     }
 }
@@ -42,20 +44,19 @@ double prices_cheapness(const Situation *situation, const double *shares, const 
     return fmin(fmax(mean_price(situation) * pulls / spend, 1), 1 / PRICE_LEAST);
 }
 
-PriceWeights prices_weights(const Situation *situation, double score_unit, double lead) {
+PriceWeights prices_weights(const Situation *situation, double score_unit, double deviation) {
     const Settings *const settings = &situation->log->settings;
     if (!settings->priced || (settings->price_weight == 0 && !settings->price_weight_unknown)) {
-        return (PriceWeights){.count = 1, .chances = {1}};
+        return (PriceWeights){.count = 1};
     }
     if (!settings->price_weight_unknown && score_unit > 0) {
-        return (PriceWeights){1, {settings->price_weight / score_unit}, {1}};
+        return (PriceWeights){1, {settings->price_weight / score_unit}};
     }
     _Static_assert(sizeof UNKNOWN_WEIGHTS <= MOST_PRICE_WEIGHTS * sizeof(double), "room for all");
     PriceWeights weights = {.count = sizeof UNKNOWN_WEIGHTS / sizeof *UNKNOWN_WEIGHTS};
-    const double unit = lead / mean_price(situation);
+    const double unit = deviation / mean_price(situation);
     for (size_t index = 0; index < weights.count; index++) {
         weights.weights[index] = UNKNOWN_WEIGHTS[index] == 0 ? 0 : UNKNOWN_WEIGHTS[index] * unit;
-        weights.chances[index] = UNKNOWN_WEIGHT_CHANCES[index];
     }
     return weights;
 }
@@ -89,8 +90,8 @@ void prices_aim(const Situation *situation, const Contest *contest, const PriceW
                 contest->merits[position] = 0;
             }
             prices_charge(situation, weights->weights[index], contest->merits);
-            contest_hold_open(contest, 1);
-            const double part = (1 - PRICE_EVEN_PART) * weights->chances[index];
+            contest_hold(contest, 1);
+            const double part = (1 - PRICE_EVEN_PART) / (double)weights->count;
             linalg_axpy(count, part, contest->doubts, shares);
             even_part -= part;
         }

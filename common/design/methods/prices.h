@@ -5,12 +5,16 @@
 #include "common/design/methods/contest.h"
 #include "common/design/situation.h"
 
-/* The other schedules take no notice of prices. */
+/* The other schedules take no notice of prices. Nor does `auto` where only rounds are scarce and
+ * price does not count against an arm. */
 static inline bool prices_steer(const ScheduleLog *log) {
-    return log->settings.priced && log->settings.schedule == SCHEDULE_AUTO;
+    const Settings *const settings = &log->settings;
+    return settings->priced && settings->schedule == SCHEDULE_AUTO &&
+           (settings->max_rounds == 0 || settings->max_spend > 0 || settings->price_weight > 0 ||
+            settings->price_weight_unknown);
 }
 
-/* What an arm's share of the pulls is multiplied by, one an arm of `pool`; all 1 without prices.
+/* What an arm's share of the pulls is multiplied by, one an arm of `pool`; 1 unless prices steer.
  * For a given spend, Σ importance² / pulls is least with pulls as importance / √price. */
 void prices_thrift(const ScheduleLog *log, const Pool *pool, double *thrift);
 
@@ -22,16 +26,15 @@ enum {
     MOST_PRICE_WEIGHTS = 8
 };
 
-/* What a unit of price may be worth in a contest's merits, and the chance of each. */
+/* What a unit of price may be worth in a contest's merits: all are equally likely. */
 typedef struct {
     size_t count;
     double weights[MOST_PRICE_WEIGHTS];
-    double chances[MOST_PRICE_WEIGHTS];
 } PriceWeights;
 
-/* For merits in which 1 is `score_unit` of the rewards, and the best arm leads the average one by
- * `lead`. A `score_unit` of 0 is not known. */
-PriceWeights prices_weights(const Situation *situation, double score_unit, double lead);
+/* For merits in which 1 is `score_unit` of the rewards, and the arms' means have that
+ * deviation. A `score_unit` of 0 is not known. */
+PriceWeights prices_weights(const Situation *situation, double score_unit, double deviation);
 
 /* Takes from each merit what the arm's price is worth. */
 void prices_charge(const Situation *situation, double weight, double *merits);
