@@ -6,7 +6,9 @@
 
 static bool show(const RemoteCall *call, const json_t *reply, Error *error) {
     (void)call;
-    return ranking_print(reply, error);
+    const bool ok = ranking_print(reply, error);
+    ranking_print_revealed(reply);
+    return ok;
 }
 
 static ExitCode recommend_command(int argc, char **argv) {
@@ -36,6 +38,9 @@ static ExitCode recommend_command(int argc, char **argv) {
     Parameters query = {0};
     question_flags_add(&question, &query);
     parameters_add_options(&query, &groups[1]);
+    if (!connection.json) {
+        parameters_add(&query, "display", text_of("true"));
+    }
     RemoteCall call = {"GET", arguments.count == 0 ? NULL : arguments.operands[0],
                        "/recommendation", .query = &query};
     json_t *reply = NULL;

@@ -97,7 +97,7 @@ static bool add_checkpoint(Demo *demo, TextGrid *grid, Error *error) {
 }
 
 static bool play_with_checkpoints(Demo *demo, TextGrid *grid, Error *error) {
-    text_grid_headings(grid, "trials\tleader\tP(best)\ttrue rank\tregret");
+    text_grid_headings(grid, "trials\tpick\tchance best\ttrue rank\tregret");
     bool ok = add_checkpoint(demo, grid, error);
     for (int halvings = HALVINGS; ok && halvings >= 0; halvings--) {
         const uint64_t count = (demo->budget >> halvings) - demo->trials;
@@ -125,7 +125,11 @@ static void print_introduction(const Demo *demo) {
     fflush(stdout);
 }
 
-static void print_verdict(const Demo *demo, double usual_regret) {
+static bool print_outcome(const Demo *demo, double usual_regret, Error *error) {
+    putchar('\n');
+    if (!ranking_print_decision(demo->scoreboard.answer, error)) {
+        return false;
+    }
     const DemoCrowd *const crowd = &demo->crowd;
     const uint32_t arm = arm_of(demo, demo->scoreboard.answer);
     const int decimals = demo->decimals;
@@ -142,6 +146,7 @@ static void print_verdict(const Demo *demo, double usual_regret) {
     terminal_line("regret of %.*f on average. The above is one run: --seed gives another, and",
                   decimals, usual_regret);
     terminal_line("'blindpick replay' averages many.");
+    return true;
 }
 
 static bool print_json(const Demo *demo, double usual_regret, Error *error) {
@@ -172,6 +177,7 @@ static bool play(Demo *demo, Error *error) {
     demo->decimals = decimals_for_span(fabs(demo->crowd.best_mean - demo->crowd.average_mean));
     Parameters query = {0};
     parameters_add(&query, "estimator", text_of(demo->estimator));
+    parameters_add(&query, "display", text_of(json ? "false" : "true"));
     demo->scoreboard = (Scoreboard){&demo->connection, EXPERIMENT, .query = &query};
     TextGrid grid = {.alignment = "rlrrr"};
     double usual_regret = 0;
@@ -179,10 +185,8 @@ static bool play(Demo *demo, Error *error) {
         create_experiment(demo, error) && play_with_checkpoints(demo, &grid, error) &&
         check_answer(demo, error) &&
         crowd_equal_shares_regret(&demo->crowd, demo->budget, demo->seed, &usual_regret, error) &&
-        (json ? print_json(demo, usual_regret, error) : text_grid_print(&grid, error));
-    if (ok && !json) {
-        print_verdict(demo, usual_regret);
-    }
+        (json ? print_json(demo, usual_regret, error)
+              : text_grid_print(&grid, error) && print_outcome(demo, usual_regret, error));
     text_grid_free(&grid);
     scoreboard_free(&demo->scoreboard);
     parameters_free(&query);
@@ -206,7 +210,7 @@ static ExitCode execute(Demo *demo) {
         local_daemons_start(&demo->daemons, NULL, &demo->connection, &error) && play(demo, &error);
     const bool interrupted = signals_stop_request() != STOP_NOT_ASKED;
     if (ok && demo->serve) {
-        ok = local_daemons_serve(&demo->daemons, &demo->connection, EXPERIMENT, &error);
+        ok = local_daemons_serve(&demo->daemons, &demo->connection, EXPERIMENT, NULL, &error);
     }
     connection_close(&demo->connection);
     local_daemons_stop(&demo->daemons);

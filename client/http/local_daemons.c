@@ -335,10 +335,10 @@ void local_daemons_stop(LocalDaemons *daemons) {
 }
 
 bool local_daemons_serve(LocalDaemons *daemons, const ClientConnection *connection,
-                         const char *experiment, Error *error) {
+                         const char *experiment, const Parameters *question, Error *error) {
     FILE *const stream = connection->json ? stderr : stdout;
     Buffer address = {0};
-    const bool ok = page_address(connection, experiment, stream, &address, error);
+    const bool ok = page_address(connection, experiment, question, stream, &address, error);
     if (ok) {
         fprintf(stream, "\nThe results page is at %s until Ctrl-C.\n", address.data);
         fflush(stream);

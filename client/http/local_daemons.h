@@ -38,6 +38,6 @@ void local_daemons_stop(LocalDaemons *daemons);
 /* Says where the experiment's page is. Returns on Ctrl-C or SIGTERM, or fails when a daemon ends.
  */
 bool local_daemons_serve(LocalDaemons *daemons, const ClientConnection *connection,
-                         const char *experiment, Error *error);
+                         const char *experiment, const Parameters *question, Error *error);
 
 #endif

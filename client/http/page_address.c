@@ -1,5 +1,6 @@
 #include "client/http/page_address.h"
 
+#include "client/http/url.h"
 #include "client/terminal/files.h"
 
 #include <limits.h>
@@ -31,16 +32,22 @@ static bool hide_in_file(const char *folder, Buffer *address, Error *error) {
     return ok && buffer_ok(address, error);
 }
 
-bool page_address(const ClientConnection *connection, const char *experiment, FILE *stream,
-                  Buffer *address, Error *error) {
+bool page_address(const ClientConnection *connection, const char *experiment,
+                  const Parameters *question, FILE *stream, Buffer *address, Error *error) {
     buffer_printf(address, "%s/#/%s", connection->recommender.url, experiment);
+    const bool has_question = question != NULL && question->count > 0;
+    if (has_question) {
+        buffer_add_string(address, "?");
+        url_write_query(address, question);
+    }
     if (connection->own_folder == NULL) {
         return buffer_ok(address, error);
     }
     Buffer line = {0};
     const bool ok = file_read(connection->recommender.token_file, &line, error);
     const char *const token = buffer_text(&line).data;
-    buffer_printf(address, "?token=%.*s", (int)strcspn(token, " "), token);
+    buffer_printf(address, "%ctoken=%.*s", has_question ? '&' : '?', (int)strcspn(token, " "),
+                  token);
     buffer_free(&line);
     return ok && buffer_ok(address, error) &&
            (isatty(fileno(stream)) || hide_in_file(connection->own_folder, address, error));

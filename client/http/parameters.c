@@ -36,6 +36,13 @@ void parameters_add(Parameters *parameters, const char *name, Text value) {
     keep_part(parameters, &block);
 }
 
+void parameters_add_all(Parameters *to, const Parameters *from) {
+    for (size_t i = 0; i < from->count; i++) {
+        parameters_add(to, from->parts[i].name, from->parts[i].content);
+    }
+    to->failed |= from->failed;
+}
+
 void parameters_add_count(Parameters *parameters, const char *name, uint64_t count) {
     Buffer block = start_part(NULL, name);
     number_write_count(&block, count);

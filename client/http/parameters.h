@@ -15,6 +15,7 @@ typedef struct {
 
 void parameters_add(Parameters *parameters, const char *name, Text value);
 void parameters_add_count(Parameters *parameters, const char *name, uint64_t count);
+void parameters_add_all(Parameters *to, const Parameters *from);
 
 /* Adds the file's bytes as they are. A NULL path adds nothing. */
 bool parameters_add_file(Parameters *parameters, const char *name, const char *path, Error *error);

@@ -121,9 +121,9 @@ static void say_failures(const Sitting *sitting, json_t *sentences, Buffer *line
 
 static void write_list(const json_t *list, Buffer *line) {
     const json_t *const arms = json_object_get(list, "arms");
-    const size_t count = json_array_size(arms);
-    buffer_printf(line, "  after %" PRIu64 " trials, %zu arm%s:", reply_count(list, "after_trials"),
-                  count, plural(count));
+    const size_t count = reply_count(list, "arm_count");
+    buffer_printf(line, "  from trial %" PRIu64 ", %zu arm%s:", reply_count(list, "round"), count,
+                  plural(count));
     for (size_t i = 0; i < count && i < MOST_LISTED_ARMS_SHOWN; i++) {
         const char *const arm = json_string_value(json_array_get(arms, i));
         buffer_printf(line, "%s %s", i == 0 ? "" : ",", arm == NULL ? "" : arm);
@@ -133,8 +133,10 @@ static void write_list(const json_t *list, Buffer *line) {
     }
 }
 
+/* From the schedule, as on the page: a list that is handed over again tells nothing new. */
 static void say_revealed(const Sitting *sitting, json_t *sentences, Buffer *line) {
-    const json_t *const lists = sitting->state->shortlists;
+    const json_t *const lists =
+        json_object_get(json_object_get(sitting->scoreboard.answer, "revealed"), "lists");
     const size_t count = json_array_size(lists);
     if (sitting->state->has_own_daemons || (count == 0 && !sitting->request->steer)) {
         return;

@@ -181,6 +181,7 @@ static ExitCode play(Run *run) {
     if (!ok) {
         return exit_report(&error);
     }
+    summary_name_page(&run->sitting);
     request->command.journal = &run->state.journal;
     request->command.output_folder = run->state.output_folder;
     LoopResult result = {0};
@@ -199,7 +200,8 @@ static ExitCode execute(Run *run) {
     signals_catch(STOP_SOON);
     ExitCode code = play(run);
     if (code == EXIT_OK && run->request.serve && run->state.has_own_daemons) {
-        code = exit_code(local_daemons_serve(&run->daemons, connection, run->state.name, &error),
+        code = exit_code(local_daemons_serve(&run->daemons, connection, run->state.name,
+                                             &run->sitting.question, &error),
                          &error);
     }
     connection_close(connection);

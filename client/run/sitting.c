@@ -109,17 +109,10 @@ bool sitting_settle(Sitting *sitting, Error *error) {
     return ok;
 }
 
-static void add_all(Parameters *to, const Parameters *from) {
-    for (size_t i = 0; i < from->count; i++) {
-        parameters_add(to, from->parts[i].name, from->parts[i].content);
-    }
-    to->failed |= from->failed;
-}
-
 void sitting_add_goal(const Sitting *sitting, Parameters *query) {
     const RunRequest *const request = sitting->request;
     const Plan *const plan = sitting->draw->plan;
-    add_all(query, &request->question);
+    parameters_add_all(query, &request->question);
     for (uint32_t arm = 0; arm < plan->log->arm_count; arm++) {
         if (!plan->log->arms[arm].retired && !plan->arms[arm].is_wanted &&
             !(plan_price(plan, arm) > request->max_price)) {
@@ -136,7 +129,7 @@ static void add_question(const Sitting *sitting, Parameters *query) {
     if (sitting->state->has_own_daemons) {
         parameters_add(query, "accept_changes", text_of("true")); /* they are the user's own */
     }
-    add_all(query, &sitting->request->display);
+    parameters_add_all(query, &sitting->request->display);
 }
 
 bool sitting_open(Sitting *sitting, const ScoreTable *observed, Error *error) {

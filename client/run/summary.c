@@ -55,8 +55,12 @@ void summary_announce(const RunRequest *request, const State *state, const Plan 
         terminal_note("nothing is known of these arms, so they get equal shares; --steer needs far "
                       "fewer trials, by telling the sampler which arms lead");
     }
+}
+
+void summary_name_page(const Sitting *sitting) {
     Buffer address = {0};
-    if (page_address(&request->connection, state->name, stderr, &address, &(Error){0})) {
+    if (page_address(&sitting->request->connection, sitting->state->name, &sitting->question,
+                     stderr, &address, &(Error){0})) {
         terminal_note("results page: %s", address.data);
     }
     buffer_free(&address);
@@ -69,10 +73,21 @@ static bool print_json(const Sitting *sitting, const LoopResult *result, const c
     return reply_print_tree(whole, error) && (ok || FAIL(error, ERROR_NO_MEMORY, "out of memory"));
 }
 
+static bool print_answer(const Sitting *sitting, Error *error) {
+    Parameters query = {0};
+    parameters_add_all(&query, &sitting->question);
+    parameters_add(&query, "display", text_of("true"));
+    Scoreboard shown = {&sitting->request->connection, sitting->state->name, .query = &query};
+    const bool ok = scoreboard_ask(&shown, error) && ranking_print(shown.answer, error);
+    scoreboard_free(&shown);
+    parameters_free(&query);
+    return ok;
+}
+
 static bool print_text(const Sitting *sitting, const json_t *sentences, const char *report,
                        Error *error) {
     fputs(progress_is_shown() ? "\n" : "", stderr);
-    if (!ranking_print(sitting->scoreboard.answer, error)) {
+    if (!print_answer(sitting, error)) {
         return false;
     }
     putchar('\n');

@@ -1,4 +1,4 @@
-/* A recommendation, for people. */
+/* A recommendation, for people: the recommender's own sentences, its ranking and its findings. */
 #ifndef BLINDPICK_TERMINAL_RANKING_H
 #define BLINDPICK_TERMINAL_RANKING_H
 
@@ -6,12 +6,14 @@
 
 #include <jansson.h>
 
-/* The pick in a few sentences, the ranking as a table, and the warnings. */
+/* It must have been asked for with display=true. */
 bool ranking_print(const json_t *recommendation, Error *error);
 
-/* How far apart the contenders' scores lie, which decides the digits; NaN without a score. The
- * results page computes the same. */
-double ranking_span(const json_t *ranking);
+/* Only its pick and its verdict. */
+bool ranking_print_decision(const json_t *recommendation, Error *error);
+
+/* How many shortlists the platform has had, if any. */
+void ranking_print_revealed(const json_t *recommendation);
 
 /* Appends a paragraph of a recommendation's `display` as plain text. */
 void paragraph_write(Buffer *out, const json_t *paragraph);

@@ -14,9 +14,9 @@ import { notice } from "./widgets.js";
  * @param {Results} results
  * @param {Controls | null} controls
  */
-function scope({ question: { since, include_voided, accept_changes }, answer }, controls) {
-  const usual = { since: undefined, include_voided: undefined, accept_changes: undefined };
-  return (since !== undefined || include_voided === false || accept_changes === true) &&
+function scope({ question: { since, include_voided }, answer }, controls) {
+  const usual = { since: undefined, include_voided: undefined };
+  return (since !== undefined || include_voided === false) &&
     notice("plain", "This is not the usual answer", paragraphs(answer.display.basis),
       controls?.button("Show the usual answer", usual) ?? null);
 }

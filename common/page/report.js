@@ -19,7 +19,6 @@ function resultsOf({ experiment, answer, asked }) {
   const question = {
     since: answer.since,
     include_voided: given.get("include_voided") !== "false",
-    accept_changes: given.get("accept_changes") === "true",
   };
   return { experiment, question, answer };
 }

@@ -9,6 +9,7 @@ export const OPTION_LABELS = {
   reward_column: "Score column", separator: "Separator", decimal: "Decimal mark",
   arm: "The one arm of every row", where: "Only rows where", reward_map: "Words as scores",
   answer_column: "Answer column", gold_column: "Right answer column",
+  tool: "Written by", drop: "A column to leave out", keep: "A column of scores to keep",
 };
 
 const COLUMNS = ["round_column", "task_column", "arm_column", "reward_column"];
@@ -16,7 +17,7 @@ const COLUMNS = ["round_column", "task_column", "arm_column", "reward_column"];
 /** @type {[name: string, example: string][]} */
 const OTHERS = [
   ["arm", ""], ["where", "metric=accuracy"], ["reward_map", "good=1,bad=0"],
-  ["answer_column", ""], ["gold_column", ""],
+  ["answer_column", ""], ["gold_column", ""], ["drop", ""], ["keep", ""],
 ];
 
 /**
@@ -42,6 +43,10 @@ export function uploadOptions() {
     note("Give the names that your file uses, such as ", html("code", {}, "result.score"),
       " in JSON. Empty a name to ignore that column."),
     html("div", { class: "fields" },
+      field(OPTION_LABELS.tool, choice("tool", {
+        "lm-eval": "lm-evaluation-harness", "inspect": "Inspect", "promptfoo": "promptfoo",
+        "label-studio": "Label Studio", "mturk": "Mechanical Turk",
+      })),
       COLUMNS.map((name) => field(OPTION_LABELS[name],
         html("input", { name, value: name.replace("_column", ""), autocapitalize: "none" }))),
       field(OPTION_LABELS.separator, choice("separator",

@@ -94,10 +94,10 @@ def test_a_whole_run_recommends_an_arm_that_was_never_tried(cli, tmp_path):
     assert sorted(row[1] for row in table(cli("assign", "birds", "--count", 2).stdout)[1:]) == [
         "ann", "bo"]
     cli("relay", "--once")
-    assert "No recommendation yet" in cli("recommend", "birds", "--estimator", "least_squares",
-                                          status=8).stdout
+    assert "There is no pick yet" in cli("recommend", "birds", "--estimator", "least_squares",
+                                         status=8).stdout
     assert "Accepted 2 scores" in cli("feedback", "birds", "-",
-                                       stdin="round,reward\n1,0.5\n2,0.5\n").stdout
+                                      stdin="round,reward\n1,0.5\n2,0.5\n").stdout
     shown = cli("recommend", "birds", "--estimator", "least_squares").stdout
     assert shown.startswith("Recommended: cy\n") and re.search(r"^cy +0\.70*\b", shown, re.M)
     assert "Rank: 2" in cli("design", "birds").stdout
@@ -256,7 +256,10 @@ def test_recommend_passes_every_parameter(cli, birds, recommender):
                 "--through", 5, "--prior", "none", "--exclude", "ann", "--include-retired").stdout
     assert json.loads(shown) == recommender.get(
         "birds/recommendation?top=2&select=2&tolerance=0.5&through=5&prior=none&exclude=ann").ok()
-    assert "within the tolerance" in cli("recommend", "birds", "--tolerance", 0.5).stdout
+    assert "too early" in cli("recommend", "birds", "--tolerance", 0.5).stdout
+    shown = cli("recommend", "birds", "--json", "--tolerance", 1, "--confidence", 0.8,
+                "--failure-score", 0, "--omit-voided", "--accept-changes").stdout
+    assert json.loads(shown)["confidence"] == 0.8
     assert "relay --once" in cli("recommend", "other", status=4).stderr
     cli("recommend", "birds/feedback?", status=3)
 
@@ -277,8 +280,8 @@ def test_a_ranking_fits_a_narrow_terminal(cli, sampler, recommender):
     cli("feedback", "e", "-", stdin="round,reward\n1,1\n2,2\n3,3\n4,4\n")
     assert all(f"\n{arm}  " in cli("recommend", "e").stdout for arm in arms)
     with on_terminal("recommend", "e", env=urls(sampler, recommender)) as screen:
-        rows = screen.until(rb"observed\r\n.*\n.*\n").decode().splitlines()[-3:]
-    assert [len(row) + row.count("日") for row in rows] == [80] * 3
+        rows = screen.until(rb"By the estimator").decode().split("Arm ")[1].splitlines()[1:3]
+    assert [len(row) + row.count("日") for row in rows] == [80] * 2
     assert any(re.match(r"first-x+\.\.x+-end ", row) for row in rows)
 
 

@@ -55,7 +55,8 @@ def test_a_gap_is_read_as_people_write_it(page, recommender, play):
 
 
 @pytest.mark.parametrize("query, place, said", [
-    ("tolerance=0,02", "#verdict", "within 0.02 of"), ("tolerance=5%", "#verdict", "within 0.05 of"),
+    ("tolerance=0,02", "#verdict", "within 0.02 of"),
+    ("tolerance=5%", "#verdict", "within 0.05 of"),
     ("tolerance=5%25", "#verdict", "within 0.05 of"),
     ("tolerance=2x", "#results > .notice", "“2x” is not a number"),
     ("versus=nobody", "#results > .notice", "'nobody'")])

@@ -1,7 +1,10 @@
 """The page's forms do what was typed into them, and lose nothing of it."""
+import json
+
 import pytest
 
 from support.browser import BACKSPACE
+from support.cli import blindpick
 from support.daemons import carry
 from support.page_fixtures import crowd, in_both_browsers, noisy, sentence
 
@@ -115,12 +118,25 @@ def test_a_retraction_says_that_a_copy_still_counts(page, recommender, tasks):
     assert recommender.get("crowd/recommendation").ok()["feedback"] == 3
 
 
+def test_a_tools_file_is_read_by_naming_the_tool(page, recommender, tasks, upload):
+    page.open(recommender, "crowd")
+    page.find("[name=observed]").click()
+    page.press("Column names and other options")
+    page.find("[name=tool] [value=lm-eval]").click()
+    page.find("[name=arm]").send_keys("ann")
+    upload("".join(json.dumps({"doc_id": n, "doc_hash": f"h{n}", "filter": "none",
+                               "metrics": ["acc"], "acc": n % 2}) + "\n" for n in range(3)))
+    page.press("Store 3 scores")
+    assert [reward for _, reward, _ in export(recommender)[4:]] == [0, 1, 0]
+
+
 def test_failures_are_shown_marked_and_given_a_score(page, sampler, recommender):
     score = noisy({"ann": 0.9, "bo": 0.7}, 0.02)
     rounds = crowd(sampler, recommender, lambda n, arm: None if arm == "ann" and n > 20
                    else score(n, arm), 60, arms=["ann", "bo"], reward_range=[0, 1])
-    first, *others = [row["round"] for row in rounds[20:] if row["arm"] == "ann"]
+    first, second, *others = [row["round"] for row in rounds[20:] if row["arm"] == "ann"]
     recommender.post("crowd/feedback", [{"round": n, "failed": True} for n in others]).ok()
+    blindpick("feedback", "crowd", "--round", second, "--failed", "--recommender", recommender.url)
     page.open(recommender, "crowd")
     page.enter("#mend [name=trial]", str(first))
     page.press("It failed")

@@ -83,7 +83,7 @@ def test_the_address_in_a_log_opens_the_page(desk, page):
 def test_a_terminal_is_shown_the_page_itself(desk):
     with on_terminal(*desk.words(6, "--name", "x"), cwd=desk.folder) as screen:
         shown = screen.until(rb"report is").decode()
-    assert re.search(rf"http://127.0.0.1:\d+/#/x\?token={token_of(desk, 'recommender')}", shown)
+    assert re.search(rf"http://127.0.0.1:\d+/#/x\?\S*token={token_of(desk, 'recommender')}", shown)
 
 
 def test_only_its_owner_can_read_its_files(desk, open_umask):

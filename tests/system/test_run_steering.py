@@ -117,7 +117,8 @@ def test_it_plans_with_money(field):
 def test_it_steers_on_its_own_daemons_and_says_nothing_of_privacy(field):
     done = field.run(120)
     assert Counter(arm for arm, _ in field.calls)["21"] > 15 and len(field.calls) == 120
-    assert not re.search("steer|shortlist|reveal|sampler", done.stdout + done.stderr, re.I)
+    said = re.sub(r"file:\S+", "", done.stdout + done.stderr)
+    assert not re.search("steer|shortlist|reveal|sampler", said, re.I)
     plain = field.result(120, "--no-steer", "--state", "other")
     assert plain["run"]["shortlists"] == [] and Counter(
         arm for arm, _ in field.calls[120:]) == dict.fromkeys(ARMS, 10)

@@ -164,9 +164,15 @@ bool recommendation_write(Buffer *out, const Snapshot *snapshot, const Query *qu
     if (query->task_count > 0) {
         json_put_count(&json, "task_count", query->task_count);
     }
-    const double spent = log->settings.priced ? spent_through(log, rounds) : NAN;
-    if (log->settings.priced) {
+    const PaidAccount *const account = &snapshot->account;
+    const double spent = account->is_given && !isnan(account->spent) && !query->has_through
+                             ? account->spent
+                         : log->settings.priced ? spent_through(log, rounds)
+                                                : NAN;
+    if (!isnan(spent)) {
         json_put_rounded(&json, "spent", spent);
+    }
+    if (log->settings.priced) {
         json_put_shortest(&json, "price_weight", result->price_weight);
     }
     json_put_rounded(&json, "probability_best", result->probability_best);

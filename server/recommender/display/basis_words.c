@@ -22,8 +22,8 @@ void say_basis(const Shown *shown, Passage *passage) {
         passage_add(passage, " Scores of voided trials %s.",
                     query->omits_voided ? "are left out" : "count too");
     }
-    if (query->accepts_changes) {
-        passage_add(passage, " Late changes by the platform are accepted.");
+    if (query->accepts_changes && shown->log->arms_revision > shown->log->arm_count) {
+        passage_add(passage, " Late changes to the arms are accepted.");
     }
     if (query->task_count > 0) {
         passage_say(passage, " The figures are about a fixed set of %s task%s, and no others.",
