@@ -26,7 +26,7 @@ static TrialTally tally_of(const TrialLoop *loop) {
 /* Looks come at set counts of results, so where the trials stop does not depend on the machine's
  * speed, and at the end of a task, so that its whole team is compared. */
 static uint64_t look_due_at(const TrialLoop *loop) {
-    if (!loop->has_question) {
+    if (!loop->has_question || loop->has_newcomers) {
         return UINT64_MAX;
     }
     const uint64_t earliest = loop->next_look > FIRST_LOOK ? loop->next_look : FIRST_LOOK;
@@ -160,7 +160,9 @@ bool trial_loop_run(TrialLoop *loop, bool *is_sure, Error *error) {
         if (scoring == SCORING_NEEDS_ROUNDS && !has_drawn) {
             break;
         }
-        if (scoring == SCORING_NEEDS_ROUNDS && !draw_stage(loop, &has_drawn, error)) {
+        if (scoring == SCORING_NEEDS_ROUNDS && loop->has_newcomers && loop->stage_team > 0) {
+            loop->has_newcomers = false;
+        } else if (scoring == SCORING_NEEDS_ROUNDS && !draw_stage(loop, &has_drawn, error)) {
             return false;
         }
     }

@@ -57,8 +57,9 @@ typedef struct {
     size_t jobs;          /* trials that can run at once, or 0: a stage is to keep them busy */
     bool looks_seldom;    /* only when the results have doubled, which is quicker to simulate */
 
-    uint64_t revealed; /* a driver that resumes sets these two */
+    uint64_t revealed; /* a driver that resumes sets these three */
     Shortlist last_list;
+    bool has_newcomers; /* arms that no stage has had a place for: one comes before any look */
 
     /* private */
     uint64_t looked_at; /* the results then */

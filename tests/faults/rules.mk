@@ -5,7 +5,7 @@
 .PHONY: test-postgres test-threads soak
 
 FAULTY := $(BUILD)/tests/faulty-sampler $(BUILD)/tests/faulty-recommender
-TEST_PROGRAMS += $(FAULTY)
+TEST_PROGRAMS += $(FAULTY) $(BUILD)/tests/full_disk.so
 WRAPPED := memory_new memory_resize sqlite3_open_v2 sqlite3_prepare_v3 sqlite3_step \
 	PQsendQuery PQsendQueryParams PQgetResult
 
@@ -13,6 +13,11 @@ $(BUILD)/tests/faulty-sampler: $(BUILD)/obj/tests/faults/inject.o $(SAMPLER)
 $(BUILD)/tests/faulty-recommender: $(BUILD)/obj/tests/faults/inject.o $(RECOMMENDER)
 $(FAULTY):
 	$(call link,$(WRAPPED:%=-Wl$(comma)--wrap=%) $(SERVER_LIBS))
+
+# Without sanitizers, since the shell of a trial loads it too.
+$(BUILD)/tests/full_disk.so: tests/faults/full_disk.c tests/faults/orders.h
+	@mkdir -p $(@D)
+	$(CC) -std=c11 $(INCLUDES) $(WARNINGS) $(CFLAGS) -shared -fPIC -o $@ $<
 
 test-postgres:
 	@.ci/install-packages build test servers

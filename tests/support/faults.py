@@ -16,6 +16,8 @@ class Fault(enum.IntEnum):
     DATABASE_REPLY = 3
     DISK_WRITE = 4
     DISK_SYNC = 5
+    RUN_WRITE = 6  # to the folder of a run, but for the files of its daemons
+    FOLDER_WRITE = 7  # to any file there
 
 
 class Faults:
@@ -28,6 +30,12 @@ class Faults:
     def launch(self, launch, role, **options):
         return launch(role, program=BUILD / "tests" / f"faulty-{role}",
                       env={"BLINDPICK_TEST_FAULTS": str(self.path)}, **options)
+
+    def environment(self, folder):
+        """For a command whose writes to that folder are to take orders: see full_disk.c."""
+        return {"BLINDPICK_TEST_FAULTS": self.path, "BLINDPICK_TEST_FOLDER": folder,
+                "LD_PRELOAD": BUILD / "tests/full_disk.so",
+                "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
     @contextlib.contextmanager
     def failing(self, fault, first=1, last=FOR_EVER):

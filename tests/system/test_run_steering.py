@@ -1,6 +1,7 @@
 """How blindpick run steers."""
 import json
 import os
+import random
 import re
 import signal
 from collections import Counter, defaultdict
@@ -98,6 +99,43 @@ def test_a_newcomer_is_tried_although_every_task_has_gone_out(field, options):
     field.write("arms.txt", "\n".join(ARMS + ["30"]))
     result = field.result(130, *options)
     assert result["arm"] == "30" and len(set(field.calls)) == len(field.calls)
+
+
+@pytest.mark.parametrize("options", [[], ["--tolerance", 0.2]], ids=["budget", "tolerance"])
+def test_a_dear_newcomer_without_a_history_is_tried(field, options):
+    draw = random.Random(1).random
+    skills = dict(zip(ARMS, [0.3, 0.35, 0.4, 0.4, 0.45, 0.5, 0.5, 0.55, 0.66, 0.67, 0.68, 0.69]))
+    field.write("past.csv", "arm,task,score\n" + "".join(
+        f"{arm},h{task},{int(draw() < skills[arm])}\n" for arm in ARMS for task in range(200)))
+    field.write("right", "".join(f"{arm} t{task}\n" for arm in [*ARMS, "new"]
+                                 for task in range(200) if draw() < skills.get(arm, 1)))
+    field.script('grep -cx "$1 $2" right; true')
+    field.arms += ["--history", "past.csv", "--price", "prices.csv"]
+    field.write("prices.csv", "arm,price\n" + "".join(f"{arm},1\n" for arm in ARMS))
+    field.run(100, *options)
+    field.write("arms.txt", "\n".join([*ARMS, "new"]))
+    field.write("prices.csv", field.read("prices.csv") + "new,50\n")
+    result = field.result(200, *options)
+    assert "new" in dict(field.calls) and (options or result["arm"] == "new")
+
+
+def test_it_steers_at_good_enough_and_stops_on_it(field):
+    draw = random.Random(2).random
+    field.write("arms.txt", "dear\ncheap\npoor\n")
+    field.write("prices.csv", "arm,price\ndear,30\ncheap,1\npoor,1\n")
+    field.write("right", "".join(
+        f"{arm} t{task}\n" for arm, skill in [("dear", 0.9), ("cheap", 0.88), ("poor", 0.5)]
+        for task in range(200) if draw() < skill))
+    field.script('grep -cx "$1 $2" right; true')
+    result = field.result(600, "--price", "prices.csv", "--good-enough", 0.15, "--confidence", 0.9)
+    assert (result["arm"], result["run"]["ended_by"]) == ("cheap", "good_enough")
+    assert result["verdict"]["stop"] and result["confidence"] == 0.9 and len(field.calls) < 300
+
+
+def test_equal_scores_do_not_stop_it(field):
+    field.script("echo 1")
+    result = field.result(40, "--tolerance", 0.1)
+    assert (result["run"]["ended_by"], result["verdict"]["reason"]) == ("budget", "too_early")
 
 
 def test_a_run_can_start_to_steer_after_every_task_has_gone_out(field):

@@ -108,6 +108,11 @@ bool stages_draw(Sitting *sitting, const TrialStage *stage, bool *has_drawn, Err
 
 bool stages_resume(Sitting *sitting, TrialLoop *loop, Error *error) {
     const Plan *const plan = sitting->draw->plan;
+    /* Rounds that are drawn ahead have a share for newcomers already. */
+    const bool draws = sitting->request->steer || sitting->state->has_own_daemons;
+    for (size_t arm = 0; draws && arm < plan->log->arm_count; arm++) {
+        loop->has_newcomers |= plan->arms[arm].is_wanted && plan->arms[arm].is_late;
+    }
     loop->revealed = json_array_size(sitting->state->shortlists);
     const json_t *const last = json_array_get(sitting->state->shortlists, loop->revealed - 1);
     if (last == NULL || !sitting->request->steer) {

@@ -6,7 +6,7 @@
 #include "client/run/sitting.h"
 #include "common/trials/trial_loop.h"
 
-/* Tells the loop what earlier sittings have revealed. */
+/* Tells the loop what earlier sittings have revealed, and whether arms have come since. */
 bool stages_resume(Sitting *sitting, TrialLoop *loop, Error *error);
 
 /* As `plan` and `draw` in TrialSteps. A list is in the run's record before it is sent. */

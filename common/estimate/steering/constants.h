@@ -31,6 +31,11 @@ static const double NEGLIGIBLE_DOUBT = 0.01;
  * beyond an arm's distance from the bar is added, to order those. A judgement. */
 static const double TAIL_WEIGHT = 0.01;
 
+/* An arm that joined late is on every list until it has had so many trials. A judgement. */
+enum {
+    NEWCOMER_TRIALS = 5
+};
+
 /* An arm is left off the lists once so many of its rounds were voided, if it has no reward. A
  * judgement. */
 enum {

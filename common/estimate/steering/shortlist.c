@@ -194,11 +194,46 @@ static bool *find_usable(StagePlan *plan, const Recommendation *answer, Error *e
     return usable;
 }
 
+/* The arms that were added after the first round, have hardly been tried, and may be the best. */
+static bool *find_newcomers(StagePlan *plan, const Recommendation *answer) {
+    const ScheduleLog *const log = plan->log;
+    size_t first_late = 0;
+    for (uint64_t index = 0; index < log->revision && log->entries[index].kind != ENTRY_ROUND;
+         index++) {
+        first_late += log->entries[index].kind == ENTRY_ARM;
+    }
+    bool *const is_newcomer = ARENA_NEW(&plan->arena, bool, log->arm_count);
+    for (size_t place = 0; is_newcomer != NULL && place < answer->ranking_count; place++) {
+        const RankedArm *const row = &answer->ranking[place];
+        is_newcomer[row->arm] = row->arm >= first_late && row->probability_selected > 0 &&
+                                row->reward_count + row->failed_count < NEWCOMER_TRIALS;
+    }
+    return is_newcomer;
+}
+
+/* A newcomer has missed the opening, and by its doubt alone it would lose its place to arms that
+ * are close but well known, of which a trial tells far less. So it joins the `size` first of the
+ * order, as far as the budget goes. Many newcomers take turns. Returns the new size. */
+static size_t add_newcomers(const StagePlan *plan, const bool *is_newcomer, ArmInDoubt *order,
+                            size_t count, size_t size) {
+    const size_t most = size < LIMIT_ARMS_PER_TASK / 2 ? 2 * size : LIMIT_ARMS_PER_TASK;
+    for (size_t place = size; place < count && size < most; place++) {
+        const ArmInDoubt arm = order[place];
+        const double cost = cost_of(plan, order, size) + price_of(plan, arm.arm);
+        if (is_newcomer[arm.arm] && affordable(plan, (double)size + 1, cost) >= 1) {
+            order[place] = order[size];
+            order[size++] = arm;
+        }
+    }
+    return size;
+}
+
 static bool plan_listed_stage(StagePlan *plan, const Recommendation *answer, Shortlist *shortlist,
                               Error *error) {
     const size_t arm_count = plan->log->arm_count;
     ArmInDoubt *const order = ARENA_NEW(&plan->arena, ArmInDoubt, answer->ranking_count);
     bool *const is_listed = ARENA_NEW(&plan->arena, bool, arm_count);
+    const bool *const is_newcomer = find_newcomers(plan, answer);
     const bool *const usable = find_usable(plan, answer, error);
     if (usable == NULL) {
         return false;
@@ -208,7 +243,9 @@ static bool plan_listed_stage(StagePlan *plan, const Recommendation *answer, Sho
                           finding_of(answer, FINDING_PRIOR_CONTRADICTED) == NULL;
     const size_t count =
         doubt_order(answer, plan->query, goal_sign(plan->log->settings.goal), usable, order);
-    const size_t size = count == 0 ? 0 : choose_size(plan, order, count);
+    const size_t size = count == 0 ? 0
+                                   : add_newcomers(plan, is_newcomer, order, count,
+                                                   choose_size(plan, order, count));
     for (size_t place = 0; place < size; place++) {
         is_listed[order[place].arm] = true;
     }
