@@ -92,7 +92,7 @@ static TrialStage spend_the_rest(const TrialLoop *loop, const Remaining *remaini
         return (TrialStage){.team = 1, .tasks = remaining->rounds > 0};
     }
     return (TrialStage){list, false, list->arm_count,
-                        (uint64_t)affordable_tasks(loop, remaining, list, list->arm_count)};
+                        (uint64_t)ceil(affordable_tasks(loop, remaining, list, list->arm_count))};
 }
 
 /* To keep the jobs busy a stage may grow, but to about half of what is left. */

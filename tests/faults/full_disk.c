@@ -1,5 +1,5 @@
 /* Preloaded into `blindpick run` and all that it starts. It fails, on order, the calls that write
- * to the folder that BLINDPICK_TEST_FOLDER names. As on a full disk, a write that lengthens its
+ * to the folder that FAULT_FOLDER names. As on a full disk, a write that lengthens its
  * file is torn; under FAULT_FOLDER_WRITE one that does not still succeeds. */
 #include "tests/faults/orders.h"
 
@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 
 static bool fails_at(const char *path, bool needs_room) {
-    const char *const folder = getenv("BLINDPICK_TEST_FOLDER");
+    const char *const folder = getenv("FAULT_FOLDER");
     if (folder == NULL || strncmp(path, folder, strlen(folder)) != 0) {
         return false;
     }

@@ -1,4 +1,4 @@
-/* A test orders faults through a file that both map, which BLINDPICK_TEST_FAULTS names;
+/* A test orders faults through a file that both map, which FAULT_ORDERS names;
  * tests/support/faults.py is the other end. One source file of a program includes this. */
 #ifndef BLINDPICK_TESTS_FAULTS_ORDERS_H
 #define BLINDPICK_TESTS_FAULTS_ORDERS_H
@@ -33,7 +33,7 @@ typedef struct {
 static Orders *orders;
 
 __attribute__((constructor)) static void map_orders(void) {
-    const char *const path = getenv("BLINDPICK_TEST_FAULTS");
+    const char *const path = getenv("FAULT_ORDERS");
     const int file = path == NULL ? -1 : open(path, O_RDWR | O_CLOEXEC);
     orders = mmap(NULL, sizeof *orders, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (orders == MAP_FAILED) {

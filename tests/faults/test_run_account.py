@@ -66,7 +66,7 @@ def test_each_write_to_the_folder_fails_in_turn(tmp_path, lasting):
         assert_accounts_agree(desk, desk.result(4))
         if faults.calls < first:
             break
-    assert stopped > 5
+    assert stopped > 5 and done.returncode == 0
 
 
 @pytest.mark.parametrize("seed", range(40 if SOAK else 2))
@@ -107,6 +107,7 @@ def test_kills_a_full_disk_failures_rate_limits_and_changes(desk, tmp_path, seed
             last = first + 2 if mishap == "moment" else FOR_EVER
             with faults.failing(Fault.FOLDER_WRITE, first, last):
                 desk.run(budget, *options, draw.randint(1, 6), env=env, status=None)
+            assert faults.calls >= first
         costs = [float(line.split()[3]) for line in desk.read("bill").splitlines()]
         assert len(costs) <= budget and sum(costs) <= limit
     result = desk.result(130, "--max-spend", 200, "--retry-wait", 0.01, "--jobs", 4)

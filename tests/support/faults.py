@@ -29,11 +29,11 @@ class Faults:
 
     def launch(self, launch, role, **options):
         return launch(role, program=BUILD / "tests" / f"faulty-{role}",
-                      env={"BLINDPICK_TEST_FAULTS": str(self.path)}, **options)
+                      env={"FAULT_ORDERS": str(self.path)}, **options)
 
     def environment(self, folder):
         """For a command whose writes to that folder are to take orders: see full_disk.c."""
-        return {"BLINDPICK_TEST_FAULTS": self.path, "BLINDPICK_TEST_FOLDER": folder,
+        return {"FAULT_ORDERS": self.path, "FAULT_FOLDER": folder,
                 "LD_PRELOAD": BUILD / "tests/full_disk.so",
                 "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 

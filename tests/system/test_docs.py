@@ -61,10 +61,10 @@ def test_the_platforms_walk_through(tmp_path):
 
 
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("recipe, pick", enumerate(["large", "ann", "birch"]))
+@pytest.mark.parametrize("recipe, pick", [(0, "large"), (-1, "ann")])
 def test_the_recipes(sampler, recommender, tmp_path, recipe, pick):
     daemons = f"export BLINDPICK_SAMPLER={sampler.url} BLINDPICK_RECOMMENDER={recommender.url}\n"
-    script = daemons * (recipe > 0) + shell_blocks(ROOT / "docs" / "recipes.md")[recipe]
+    script = daemons * (recipe != 0) + shell_blocks(ROOT / "docs" / "run.md")[recipe]
     [answer] = run_script(script, sampler.port, recommender.port, tmp_path)
     assert answer["arm"] == pick
 

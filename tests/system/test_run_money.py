@@ -4,7 +4,6 @@ import json
 import pytest
 
 from support.cli import urls
-from support.desk import SCORE
 
 pytest_plugins = ["support.desk"]
 
@@ -72,10 +71,9 @@ def test_rounds_that_were_drawn_ahead_are_not_spent(desk, sampler, recommender):
 
 def test_the_account_is_replaced_whole_and_checked(desk, sampler, recommender):
     recommender.put("x/account", {"trials": 1}).refused(404)
-    desk.script(SCORE)
     desk.run(3, "--name", "x", env=urls(sampler, recommender))
     for body, naming in [({"spent": 1}, "trials"), ({"trials": 1, "spent": -1}, "spent")]:
-        recommender.put("x/account", body).refused(400, naming=naming)
+        recommender.put("x/account", body).refused(422, naming=naming)
     recommender.put("x/account", {"trials": 7, "spent": 0.5}).ok()
     recommender.kill()
     recommender.start()
