@@ -19,14 +19,6 @@ static void auto_free(void *state) {
     free(plan);
 }
 
-static double *even_shares(AutoPlan *plan) {
-    double *const shares = ARENA_NEW(&plan->arena, double, plan->count);
-    if (shares != NULL) {
-        auto_normalise(shares, plan->count);
-    }
-    return shares;
-}
-
 /* Fills the aim and the spread alike. Only `reward_range` can say what a score is worth. */
 static bool aim_by_prices(AutoPlan *plan, const Situation *situation, Error *error) {
     const Settings *const settings = &situation->log->settings;
@@ -52,14 +44,16 @@ static bool fill(AutoPlan *plan, const Situation *situation, Error *error) {
     plan->count = situation->active->count;
     plan->spare_share = AUTO_SPARE_INFORMATION / (double)(log_feature_width(situation->log) + 1);
     plan->arms = ARENA_NEW(&plan->arena, uint32_t, plan->count);
-    plan->aimed = even_shares(plan);
+    plan->aimed = ARENA_NEW(&plan->arena, double, plan->count);
     plan->thrift = ARENA_NEW(&plan->arena, double, plan->count);
-    plan->spread = (Spread){.shares = even_shares(plan),
+    plan->spread = (Spread){.shares = ARENA_NEW(&plan->arena, double, plan->count),
                             .halfway_pulls = AUTO_SPREAD_HALFWAY_PER_ARM * (double)plan->count};
     if (!arena_ok(&plan->arena, error)) {
         return false;
     }
     memcpy(plan->arms, situation->active->arms, plan->count * sizeof *plan->arms);
+    auto_normalise(plan->aimed, plan->count);
+    auto_normalise(plan->spread.shares, plan->count);
     prices_thrift(situation->log, situation->active, plan->thrift);
     /* Where nothing tells the arms apart, the seed already settles the ties. */
     const bool spreads = settings->pooled && (prior_is_informative(&settings->prior) ||

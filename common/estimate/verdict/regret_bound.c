@@ -16,6 +16,8 @@ enum {
 
 static const double LARGEST_STAKE = 0.9;
 static const double STAKE_RATIO = 0.6;
+/* Of the risk. Shared tasks get most, since only they bring the bound low enough to act on. */
+static const double PAIRED_SHARE = 0.8;
 
 /* Of z. */
 typedef struct {
@@ -146,16 +148,17 @@ static double paired_shortfall(const Bets *bets, uint32_t pick, double own_floor
     return most;
 }
 
-/* Only claims that set a truly best arm against another can put the bound under the regret. Half of
- * the risk is for those pairs, a quarter for the former's ceilings and a quarter for the latter's
- * floors. Each pick that is not among the best then stands for one rival that is. */
+/* Only claims that set a truly best arm against another can put the bound under the regret. The
+ * risk is split between those pairs, the former's ceilings and the latter's floors. Each pick that
+ * is not among the best then stands for one rival that is. */
 static double bound_selection(const Bets *bets, const Recommendation *answer) {
     const Question *const question = bets->question;
     const double best = (double)answer->selected_count;
     const double others = fmax((double)question->log->arm_count - best, 1);
-    const double pair_target = log_target(bets, best * others, REGRET_BOUND_RISK / 2);
-    const double ceiling_target = log_target(bets, best, REGRET_BOUND_RISK / 4);
-    const double floor_target = log_target(bets, others, REGRET_BOUND_RISK / 4);
+    const double lone_risk = (1 - PAIRED_SHARE) * REGRET_BOUND_RISK / 2;
+    const double pair_target = log_target(bets, best * others, PAIRED_SHARE * REGRET_BOUND_RISK);
+    const double ceiling_target = log_target(bets, best, lone_risk);
+    const double floor_target = log_target(bets, others, lone_risk);
 
     for (size_t place = 0; place < answer->selected_count; place++) {
         bets->ceilings[answer->selected[place]] = NAN;
