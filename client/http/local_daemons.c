@@ -29,8 +29,8 @@ enum {
 
 static const char *const ROLES[LOCAL_DAEMON_COUNT] = {"sampler", "recommender"};
 
-/* Says where the recommender listens. The guard holds a lock on it for as long as that is true. */
-static const char ADDRESS_FILE[] = "recommender.url";
+/* Says where the daemons listen. The guard holds a lock on it for as long as that is true. */
+static const char ADDRESS_FILE[] = "daemons.url";
 
 typedef struct {
     char folder[PATH_MAX];
@@ -267,6 +267,13 @@ static void point_at(Remote *remote, const LocalDaemons *daemons, size_t which) 
     remote->token_variable = NULL;
 }
 
+static void connect_to(const LocalDaemons *daemons, const char *folder,
+                       ClientConnection *connection) {
+    connection->own_folder = folder;
+    point_at(&connection->sampler, daemons, 0);
+    point_at(&connection->recommender, daemons, 1);
+}
+
 bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnection *connection,
                          Error *error) {
     Site site = {.daemons = daemons,
@@ -291,16 +298,14 @@ bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnec
     close_each(site.ready_writers);
     ok = ok && await_urls(daemons, &site, error);
     ok =
-        ok && (dprintf(site.address, "%s", daemons->urls[1]) > 0 ||
+        ok && (dprintf(site.address, "%s\n%s\n", daemons->urls[0], daemons->urls[1]) > 0 ||
                FAIL(error, ERROR_INTERNAL, "cannot write in %s: %s", site.folder, strerror(errno)));
     if (site.address >= 0) {
         close(site.address);
     }
     close_each(site.ready_readers);
     close_each(site.logs);
-    connection->own_folder = folder;
-    point_at(&connection->sampler, daemons, 0);
-    point_at(&connection->recommender, daemons, 1);
+    connect_to(daemons, folder, connection);
     return ok;
 }
 
@@ -315,13 +320,14 @@ bool local_daemons_join(LocalDaemons *daemons, const char *folder, ClientConnect
     if (address < 0) {
         return false;
     }
-    char *const url = daemons->urls[1];
+    char text[sizeof daemons->urls + 1] = "";
     const bool is_running = flock(address, LOCK_SH | LOCK_NB) != 0 &&
-                            read(address, url, sizeof daemons->urls[1] - 1) > 0;
+                            read(address, text, sizeof text - 1) > 0 &&
+                            sscanf(text, "%31s %31s", daemons->urls[0], daemons->urls[1]) == 2;
     close(address);
     if (is_running) {
         name_token_files(daemons, folder);
-        point_at(&connection->recommender, daemons, 1);
+        connect_to(daemons, folder, connection);
     }
     return is_running;
 }

@@ -28,8 +28,8 @@ bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnec
 /* Whether daemons have ever been started with their files in `folder`. */
 bool local_daemons_were_in(const char *folder);
 
-/* Where another command's daemons are running in `folder`, points the connection at that
- * recommender and returns true. */
+/* Where another command's daemons are running in `folder`, points the connection at them and
+ * returns true. */
 bool local_daemons_join(LocalDaemons *daemons, const char *folder, ClientConnection *connection);
 
 /* Returns when both have ended. */

@@ -30,14 +30,15 @@ static bool hold_row(void *held, json_t *row, Error *error) {
                      reward == NULL ? json_null() : json_incref(reward), error);
 }
 
-bool observations_fetch(Observations *observations, Error *error) {
+bool observations_fetch(HeldObservations *observations, Error *error) {
     observations->held = json_object();
     return remote_export(observations->recommender, observations->experiment, "/observations",
                          hold_row, observations->held, error);
 }
 
 /* With `task` NULL, all of the arm's. */
-static bool retract(Observations *observations, const char *arm, const char *task, Error *error) {
+static bool retract(HeldObservations *observations, const char *arm, const char *task,
+                    Error *error) {
     Parameters query = {0};
     parameters_add(&query, "arm", text_of(arm));
     if (task != NULL) {
@@ -60,7 +61,7 @@ static bool has_all(const json_t *sent, json_t *held) {
 }
 
 /* Each retraction is a write of its own, so an arm that has none of another's is cleared in one. */
-bool observations_retract(Observations *observations, json_t *sent, const json_t *wanted,
+bool observations_retract(HeldObservations *observations, json_t *sent, const json_t *wanted,
                           GoneVisitor on_gone, void *context, size_t *count, Error *error) {
     const char *arm = NULL;
     json_t *tasks = NULL;
@@ -88,7 +89,7 @@ bool observations_retract(Observations *observations, json_t *sent, const json_t
 }
 
 /* PUT, since a score may have been corrected, or retracted before. */
-static bool flush(Observations *observations, JsonWriter *json, Error *error) {
+static bool flush(HeldObservations *observations, JsonWriter *json, Error *error) {
     Buffer *const body = json->out;
     if (body->size == 0) {
         return buffer_ok(body, error);
@@ -113,7 +114,7 @@ static void write_row(JsonWriter *json, const char *arm, const char *task, doubl
     json_end_object(json);
 }
 
-bool observations_send(Observations *observations, json_t *wanted, Error *error) {
+bool observations_send(HeldObservations *observations, json_t *wanted, Error *error) {
     Buffer body = {0};
     JsonWriter json = json_writer(&body);
     const char *arm = NULL;
@@ -134,6 +135,6 @@ bool observations_send(Observations *observations, json_t *wanted, Error *error)
     return ok;
 }
 
-void observations_free(Observations *observations) {
+void observations_free(HeldObservations *observations) {
     json_decref(observations->held);
 }

@@ -14,19 +14,19 @@ typedef struct {
     const char *experiment;
     /* private */
     json_t *held;
-} Observations;
+} HeldObservations;
 
-bool observations_fetch(Observations *observations, Error *error);
+bool observations_fetch(HeldObservations *observations, Error *error);
 
 /* Retracts those that are in `sent` and not in `wanted`, tells `on_gone` of each, and adds their
  * number to `count`. Some of `wanted` may go with them, so send those next. */
 typedef bool (*GoneVisitor)(void *context, const char *arm, const char *task, Error *error);
-bool observations_retract(Observations *observations, json_t *sent, const json_t *wanted,
+bool observations_retract(HeldObservations *observations, json_t *sent, const json_t *wanted,
                           GoneVisitor on_gone, void *context, size_t *count, Error *error);
 
 /* Sends those that the recommender lacks, or has with another score. */
-bool observations_send(Observations *observations, json_t *wanted, Error *error);
+bool observations_send(HeldObservations *observations, json_t *wanted, Error *error);
 
-void observations_free(Observations *observations);
+void observations_free(HeldObservations *observations);
 
 #endif

@@ -4,11 +4,11 @@
 #include "client/run/schedule/observed.h"
 #include "common/estimate/summary/reward.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 /* A row of the export: a round's reward, or an observation. */
-static bool take_row(Plan *plan, const json_t *row, Error *error) {
+static bool take_row(void *context, json_t *row, Error *error) {
+    Plan *const plan = context;
     const char *const status = reply_string(row, "status");
     const uint32_t arm = ids_find(&plan->log->arm_ids, text_of(reply_string(row, "arm")));
     const bool is_observation = strcmp(status, "observed") == 0;
@@ -38,26 +38,6 @@ static bool take_row(Plan *plan, const json_t *row, Error *error) {
         pair->elsewhere = reward;
     }
     return true;
-}
-
-static bool read_export(Sitting *sitting, Error *error) {
-    uint64_t after = 0;
-    bool ok = true;
-    do {
-        char path[48];
-        snprintf(path, sizeof path, "/feedback?after=%" PRIu64, after);
-        json_t *page = NULL;
-        ok = remote_call_json(&sitting->request->connection.recommender,
-                              &(RemoteCall){.experiment = sitting->state->name, .path = path},
-                              &page, error);
-        const json_t *const rows = json_object_get(page, "feedback");
-        for (size_t i = 0; ok && i < json_array_size(rows); i++) {
-            ok = take_row(sitting->draw->plan, json_array_get(rows, i), error);
-        }
-        after = reply_count(page, "next");
-        json_decref(page);
-    } while (ok && after > 0);
-    return ok;
 }
 
 bool sitting_send(Sitting *sitting, Error *error) {
@@ -141,7 +121,9 @@ bool sitting_open(Sitting *sitting, const ScoreTable *observed, Error *error) {
         (Scoreboard){&request->connection, state->name, .query = &sitting->question};
     sitting->has_news = true;
     if (!ledger_open(&sitting->ledger, &state->journal, &plan->log->arm_ids, error) ||
-        !draw_carry(sitting->draw, error) || !read_export(sitting, error) ||
+        !draw_carry(sitting->draw, error) ||
+        !remote_export(&request->connection.recommender, state->name, "/feedback", take_row, plan,
+                       error) ||
         !observed_send(request, state, observed, plan, &sitting->observed, error) ||
         !sitting_settle(sitting, error)) {
         return false;

@@ -103,17 +103,12 @@ static bool print_text(const Sitting *sitting, const json_t *sentences, const ch
 /* The result is not to be lost for want of a report. */
 static bool leave_report(Sitting *sitting, const json_t *sentences, const char *path) {
     Error error;
-    const char **const notes = memory_new(json_array_size(sentences) + 1, sizeof *notes, &error);
-    for (size_t i = 0; notes != NULL && i < json_array_size(sentences); i++) {
-        notes[i] = json_string_value(json_array_get(sentences, i));
-    }
-    const bool ok =
-        notes != NULL && report_write(&sitting->request->connection, sitting->state->name,
-                                      &sitting->question, notes, path, &error);
+    state_save_notes(sitting->state, sentences, &error); /* only a later report would miss them */
+    const bool ok = report_write(&sitting->request->connection, sitting->state->name,
+                                 &sitting->question, sentences, path, &error);
     if (!ok) {
         terminal_note("warning: there is no report: %s", error.detail);
     }
-    free(notes);
     return ok;
 }
 

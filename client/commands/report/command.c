@@ -32,7 +32,7 @@ static ExitCode report_command(int argc, char **argv) {
     const char *name = arguments.count == 0 ? NULL : arguments.operands[0];
     Error error;
     bool ok = run_folder_open(&run, &connection, &name, &query, &error) &&
-              report_write(&connection, name, &query, NULL, path, &error);
+              report_write(&connection, name, &query, run_folder_notes(&run), path, &error);
     run_folder_close(&run, &connection);
     parameters_free(&query);
     if (!ok) {

@@ -88,7 +88,7 @@ static bool add_audit(Gathering *gathering, Error *error) {
     return ok;
 }
 
-static void add_circumstances(Gathering *gathering, const char *const *notes, bool is_steady) {
+static void add_circumstances(Gathering *gathering, const json_t *notes, bool is_steady) {
     JsonWriter *const json = &gathering->json;
     json_put_flag(json, "is_steady", is_steady);
     json_put_string(json, "version", BLINDPICK_VERSION);
@@ -103,14 +103,14 @@ static void add_circumstances(Gathering *gathering, const char *const *notes, bo
     }
     json_end_array(json);
     json_begin_array(json, "notes");
-    for (; notes != NULL && *notes != NULL; notes++) {
-        json_put_string(json, NULL, *notes);
+    for (size_t index = 0; index < json_array_size(notes); index++) {
+        json_put_string(json, NULL, json_string_value(json_array_get(notes, index)));
     }
     json_end_array(json);
 }
 
 bool report_write(ClientConnection *connection, const char *name, const Parameters *query,
-                  const char *const *notes, const char *path, Error *error) {
+                  const json_t *notes, const char *path, Error *error) {
     Gathering gathering = {&connection->recommender, name, .query = query};
     bool is_steady = false;
     bool ok = parameters_ok(query, error);

@@ -6,8 +6,8 @@
 #include "client/http/connection.h"
 
 /* `query` is the recommendation's, whose `top` is ignored. `notes` are sentences on how the scores
- * came about, ended by NULL; it may be NULL itself. The path "-" is standard output. */
+ * came about, as an array or NULL. The path "-" is standard output. */
 bool report_write(ClientConnection *connection, const char *name, const Parameters *query,
-                  const char *const *notes, const char *path, Error *error);
+                  const json_t *notes, const char *path, Error *error);
 
 #endif

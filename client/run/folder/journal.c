@@ -220,6 +220,14 @@ bool journal_open(Journal *journal, const char *folder, Error *error) {
            read_files(journal, folder, error);
 }
 
+bool journal_is_in_use(const char *folder) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" TRIALS_FILE, folder);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const bool is_locked = file >= 0 && flock(file, LOCK_SH | LOCK_NB) != 0;
+    return (file < 0 || close(file) == 0) && is_locked;
+}
+
 bool journal_read(Journal *journal, const char *folder, Error *error) {
     *journal = (Journal){.file = -1};
     return read_files(journal, folder, error);

@@ -84,6 +84,9 @@ bool journal_open(Journal *journal, const char *folder, Error *error);
 /* The same without the lock or any write. Trials that are running read as cut short. */
 bool journal_read(Journal *journal, const char *folder, Error *error);
 
+/* Whether a run has the journal of that folder open. */
+bool journal_is_in_use(const char *folder);
+
 /* A trial must not start unless this succeeds. Several processes may call both at once. */
 bool journal_begin(const Journal *journal, const Trial *trial, Error *error);
 

@@ -1,22 +1,17 @@
 #include "client/run/folder/run_folder.h"
 
 #include "client/http/reply.h"
+#include "client/run/folder/catch_up.h"
+#include "client/run/folder/record.h"
 #include "client/terminal/signals.h"
 #include "common/base/memory.h"
 
-#include <limits.h>
+static const char NO_ENDING[] =
+    "The folder does not say how the run ended: it may be going on, or have been cut short.";
 
 Option run_folder_option(RunFolder *run) {
     return (Option){"state", "FOLDER", "the folder of a run, in place of NAME and the daemon",
                     .string = &run->path};
-}
-
-bool run_folder_read(const char *folder, json_t **record, Error *error) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" RUN_RECORD_FILE, folder);
-    *record = json_load_file(path, 0, NULL);
-    return reply_count(*record, "format") <= RUN_RECORD_FORMAT ||
-           FAIL(error, ERROR_UNSUPPORTED, "%s was made by a newer blindpick", folder);
 }
 
 static bool has_parameter(const Parameters *query, const char *name) {
@@ -82,7 +77,7 @@ bool run_folder_open(RunFolder *run, ClientConnection *connection, const char **
     if (run->path == NULL) {
         return true;
     }
-    if (!run_folder_read(run->path, &run->record, error)) {
+    if (!record_read(run->path, &run->record, error)) {
         return false;
     }
     if (run->record == NULL) {
@@ -93,7 +88,17 @@ bool run_folder_open(RunFolder *run, ClientConnection *connection, const char **
     if (query != NULL) {
         add_question(json_object_get(run->record, "question"), query);
     }
-    return reach_recommender(run, connection, error);
+    if (!reach_recommender(run, connection, error) ||
+        !catch_up(connection, run->path, run->record, error)) {
+        return false;
+    }
+    return json_object_get(run->record, "notes") != NULL ||
+           json_object_set_new(run->record, "notes", json_pack("[s]", NO_ENDING)) == 0 ||
+           FAIL(error, ERROR_NO_MEMORY, "out of memory");
+}
+
+const json_t *run_folder_notes(const RunFolder *run) {
+    return json_object_get(run->record, "notes");
 }
 
 void run_folder_close(RunFolder *run, ClientConnection *connection) {

@@ -13,13 +13,6 @@
 
 #include "client/http/local_daemons.h"
 
-/* What a run remembers between sittings. client/run/folder/state.c writes it. */
-#define RUN_RECORD_FILE "inputs.json"
-
-enum {
-    RUN_RECORD_FORMAT = 2
-};
-
 typedef struct {
     const char *path; /* NULL without --state */
     /* private */
@@ -32,13 +25,14 @@ Option run_folder_option(RunFolder *run);
 /* Does nothing without --state. Otherwise it points the connection at the run's recommender, which
  * it starts if need be, and sets a NULL `name` to the run's experiment. A `query` for the
  * recommendation, which may be NULL, gains what the run itself asked with and the query lacks.
- * Close it also after a failure. */
+ * The recommender gains what the journal has and it lacks. Close it also after a failure. */
 bool run_folder_open(RunFolder *run, ClientConnection *connection, const char **name,
                      Parameters *query, Error *error);
 
-void run_folder_close(RunFolder *run, ClientConnection *connection);
+/* Sentences on how the run went, for its report: an array of strings, which the folder owns. NULL
+ * without --state. */
+const json_t *run_folder_notes(const RunFolder *run);
 
-/* The folder's record, to be released with json_decref; NULL if it is missing or damaged. */
-bool run_folder_read(const char *folder, json_t **record, Error *error);
+void run_folder_close(RunFolder *run, ClientConnection *connection);
 
 #endif

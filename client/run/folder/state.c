@@ -1,8 +1,9 @@
 #include "client/run/folder/state.h"
 
+#include "client/http/local_daemons.h"
 #include "client/http/reply.h"
 #include "client/run/folder/fingerprints.h"
-#include "client/run/folder/run_folder.h"
+#include "client/run/folder/record.h"
 #include "client/terminal/files.h"
 #include "common/base/random.h"
 
@@ -57,6 +58,7 @@ bool state_save(State *state, Error *error) {
 }
 
 bool state_save_question(State *state, const Parameters *question, Error *error) {
+    json_object_del(state->record, "notes");
     json_t *const list = json_array();
     bool ok = json_object_set_new(state->record, "question", list) == 0;
     for (const FormPart *part = question->parts; ok && part < question->parts + question->count;
@@ -65,6 +67,17 @@ bool state_save_question(State *state, const Parameters *question, Error *error)
                  list, json_pack("[ss%]", part->name, part->content.data, part->content.size)) == 0;
     }
     return (ok || FAIL(error, ERROR_NO_MEMORY, "out of memory")) && state_save(state, error);
+}
+
+/* A folder's name, which a sentence may quote, need not be UTF-8, but the record must. */
+bool state_save_notes(State *state, const json_t *sentences, Error *error) {
+    json_t *const notes = json_array();
+    for (size_t i = 0; i < json_array_size(sentences); i++) {
+        json_array_append_new(notes, json_string(json_string_value(json_array_get(sentences, i))));
+    }
+    return (json_object_set_new(state->record, "notes", notes) == 0 ||
+            FAIL(error, ERROR_NO_MEMORY, "out of memory")) &&
+           state_save(state, error);
 }
 
 /* Format 1 had one seed, which --seed replaced, and never joined an experiment. */
@@ -259,12 +272,14 @@ bool state_open(State *state, RunRequest *request, const IdTable *tasks, Error *
     const bool ok = prints != NULL && make_folder(folder, error) &&
                     make_folder(state->output_folder, error) &&
                     journal_open(&state->journal, folder, error) &&
-                    run_folder_read(folder, &state->record, error) &&
+                    record_read(folder, &state->record, error) &&
                     resume_or_start(state, request, tasks, prints, error) &&
                     (json_object_set(state->record, "inputs", prints) == 0 ||
                      FAIL(error, ERROR_NO_MEMORY, "out of memory")) &&
                     settle_daemons(state, request, error) && take_name(state, request->name, error);
     json_decref(prints);
+    json_object_del(state->record, "max_spend");
+    json_object_set_new(state->record, "max_spend", json_real(request->rules.max_spend));
     if (request->arms_per_task > 0) {
         state->arms_per_task = request->arms_per_task;
     }

@@ -8,8 +8,6 @@
 
 #include <limits.h>
 
-#define PSEUDONYM_FILE "pseudonyms.json"
-
 /* state_save writes the members from `seed` on. */
 typedef struct {
     const char *folder;
@@ -43,8 +41,10 @@ bool state_open(State *state, RunRequest *request, const IdTable *tasks, Error *
 
 bool state_save(State *state, Error *error);
 
-/* Keeps the question for the commands that take --state. */
+/* For the commands that take --state: the question as a sitting begins, and the sentences on how it
+ * went as it ends. */
 bool state_save_question(State *state, const Parameters *question, Error *error);
+bool state_save_notes(State *state, const json_t *sentences, Error *error);
 
 /* Replaces a file of the folder, so that a crash leaves the old one or the new one. */
 bool state_write_file(const State *state, const char *name, const json_t *content, Error *error);

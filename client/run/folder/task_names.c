@@ -9,14 +9,26 @@
 /* The schedules key their draws by round, so this keeps clear of them. */
 static const uint64_t SHUFFLE_KEY = UINT64_MAX;
 
+static const char PSEUDONYM_FILE[] = "pseudonyms.json";
+
+static Text hash_of(Text line, char hash[static 24]) {
+    snprintf(hash, 24, "%016" PRIx64, (uint64_t)XXH64(line.data, line.size, 0));
+    return text_of(hash);
+}
+
+json_t *task_names_load(const char *folder) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, PSEUDONYM_FILE);
+    return json_load_file(path, 0, NULL);
+}
+
 static bool add_hashes(TaskNames *names, Error *error) {
     bool ok = true;
     for (uint32_t task = 0; ok && task < names->lines->count; task++) {
         const Text line = ids_get(names->lines, task);
         char hash[24];
         uint32_t unused = 0;
-        snprintf(hash, sizeof hash, "%016" PRIx64, (uint64_t)XXH64(line.data, line.size, 0));
-        ok = ids_intern(&names->stand_ins, text_of(hash), &unused, error);
+        ok = ids_intern(&names->stand_ins, hash_of(line, hash), &unused, error);
     }
     return ok;
 }
@@ -133,6 +145,18 @@ uint32_t task_names_find(const TaskNames *names, Text name, uint64_t *copy) {
     return options_read_count(digits, 2, LIMIT_ROUNDS, copy, &(Error){0})
                ? find_stem(names, (Text){name.data, (size_t)(mark - name.data)})
                : NO_INDEX;
+}
+
+static bool is_copy_of(Text name, Text stem) {
+    return stem.size > 0 && name.size >= stem.size &&
+           memcmp(name.data, stem.data, stem.size) == 0 &&
+           (name.size == stem.size || name.data[stem.size] == '#');
+}
+
+bool task_name_is_of(Text name, Text line, const json_t *pseudonyms) {
+    char hash[24];
+    return is_copy_of(name, line) || is_copy_of(name, hash_of(line, hash)) ||
+           is_copy_of(name, text_of(json_string_value(json_object_get(pseudonyms, line.data))));
 }
 
 void task_names_free(TaskNames *names) {

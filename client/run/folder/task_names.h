@@ -24,6 +24,12 @@ void task_names_write(const TaskNames *names, uint32_t task, uint64_t copy, Buff
 /* The task of a name, or NO_INDEX. */
 uint32_t task_names_find(const TaskNames *names, Text name, uint64_t *copy);
 
+/* The folder's pseudonyms by line, to be released with json_decref; NULL where it has none. */
+json_t *task_names_load(const char *folder);
+
+/* Whether `name` is that of a copy of the task, for a reader that has only those, or NULL. */
+bool task_name_is_of(Text name, Text line, const json_t *pseudonyms);
+
 void task_names_free(TaskNames *names);
 
 #endif

@@ -221,7 +221,9 @@ bool head_extend_query(Text text, json_t **query, Error *error) {
     buffer_add(&copy, text.data, text.size);
     QueryReader reader = {*query, .error = error, .failed = !buffer_ok(&copy, error)};
     for (size_t at = 0; !reader.failed && at < copy.size; at++) {
-        copy.data[at] = copy.data[at] == '+' ? (char)' ' : copy.data[at];
+        if (copy.data[at] == '+') {
+            copy.data[at] = ' ';
+        }
     }
     char *rest = copy.data;
     for (size_t count = 1; !reader.failed && rest != NULL; count++) {

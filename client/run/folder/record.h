@@ -1,0 +1,18 @@
+/* What a run remembers between sittings. state.c writes it. */
+#ifndef BLINDPICK_FOLDER_RECORD_H
+#define BLINDPICK_FOLDER_RECORD_H
+
+#include "common/base/error.h"
+
+#include <jansson.h>
+
+#define RUN_RECORD_FILE "inputs.json"
+
+enum {
+    RUN_RECORD_FORMAT = 2
+};
+
+/* The folder's record, to be released with json_decref; NULL if it is missing or damaged. */
+bool record_read(const char *folder, json_t **record, Error *error);
+
+#endif

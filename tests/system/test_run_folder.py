@@ -1,0 +1,60 @@
+"""The commands that take --state give all that the folder holds."""
+import json
+
+import pytest
+
+from support.cli import eventually, processes_in, urls
+from support.desk import SCORE
+from support.recorder import Recorder
+
+pytest_plugins = ["support.desk"]
+
+FAILS_ONCE = '[ "$(wc -l < calls)" != 23 ] || exit 1'
+WAITS = ('if [ "$(wc -l < calls)" = 30 ]; then touch waiting; '
+         'while [ ! -e go ]; do sleep 0.02; done; fi')
+PRICED = ["--price", "prices.csv", "--max-spend", 500]
+
+
+def answer(desk, env=None):
+    return json.loads(desk.ask("recommend", "--json", env=env).stdout)
+
+
+@pytest.fixture(autouse=True)
+def prices(desk):
+    desk.write("prices.csv", "arm,price\n1,2\n2,2\n9,2\n")
+
+
+@pytest.mark.parametrize("daemons", ["own", "hidden", "given"])
+def test_no_score_of_a_killed_run_is_left_out(desk, sampler, recommender, daemons):
+    desk.script(FAILS_ONCE, WAITS, SCORE)
+    with Recorder(sampler) as recorder:
+        env = urls(recorder, recommender) if daemons == "given" else None
+        with desk.start(120, *PRICED, *["--hide-tasks"] * (daemons == "hidden"), env=env):
+            eventually(lambda: desk.has("waiting"))
+        eventually(lambda: not processes_in(desk.folder))
+        heard = recorder.sent
+        result = answer(desk, env)
+        assert recorder.sent == heard
+    assert (result["failed"], result["spent"]) == (1, 60)
+    exported = json.loads(desk.ask("export", "--json").stdout)["feedback"]
+    assert sorted(row["reward"] for row in exported if not row.get("failed")) == sorted(
+        float(f"{arm}.{task[1:]}") for arm, task in desk.calls[:22] + desk.calls[23:29])
+    assert "cut short" in desk.ask("report", "--out", "-").stdout
+
+
+def test_a_live_run_is_read_whole_and_goes_on(desk):
+    desk.script(WAITS, SCORE)
+    with desk.start(120) as run:
+        eventually(lambda: desk.has("waiting"))
+        assert answer(desk)["feedback"] == 29
+        desk.write("go", "")
+        assert run.wait() == 0
+    assert answer(desk)["feedback"] == len(desk.calls)
+
+
+def test_a_later_report_has_the_notes_of_the_first(desk):
+    desk.script(FAILS_ONCE, SCORE)
+    said = desk.run(30, *PRICED).stdout
+    later = desk.ask("report", "--out", "-").stdout
+    for note in "30 trials cost 60 of the 500 allowed.", "1 failed: see":
+        assert note in said and note in later
