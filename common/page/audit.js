@@ -7,7 +7,7 @@ import { card, notice, paragraph } from "./widgets.js";
 const VERDICTS = {
   passed: ["good", "The platform followed its method"],
   unchecked: ["caution", "Not every trial could be checked"],
-  steered: ["bad", "The platform’s lists, not its method, decided who was tried"],
+  steered: ["caution", "Lists of arms, not the method, decided who was tried"],
   failed: ["bad", "The platform did not follow its method"],
 };
 
