@@ -2,10 +2,10 @@
 # BENCH_ARGS narrows bench-service, as in: make bench-service BENCH_ARGS='sqlite batches'
 
 BENCHMARKS := bench-design bench-scheduler bench-service bench-recommender bench-findings \
-	bench-model bench-schedules bench-crowd \
+	bench-model bench-schedules bench-crowd bench-parsers \
 	bench-paper bench-real bench-gauntlet
 
-.PHONY: bench bench-service
+.PHONY: bench bench-service bench-parsers
 
 # One at a time, whatever -j says, since they would disturb each other.
 bench:
@@ -19,3 +19,10 @@ $(BUILD)/bench/sqlite_inserts: $(BUILD)/obj/tests/bench/sqlite_inserts.o
 bench-service: all $(BUILD)/bench/sqlite_inserts
 	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
 		tests/bench/service_speed.py $(BENCH_ARGS)
+
+$(BUILD)/bench/parsers: $(BUILD)/obj/tests/bench/parsers.o $(BUILD)/obj/tests/bench/timing.o \
+		$(BUILD)/lib/unit-support.a $(DESIGN) $(ESTIMATE) $(SHARED)
+	$(call link,)
+
+bench-parsers: $(BUILD)/bench/parsers
+	$<

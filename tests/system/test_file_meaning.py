@@ -115,6 +115,7 @@ def test_a_doubt_is_named_and_its_advice_gives_the_right_leader(daemons, kind):
     (beside("x", [0.9, 71, 0.6, 0.4, 0.5]), {}, "arm 'q' has 71 under 'x'"),
     ("|m|a|\n|-|-|\n|p|1|\n\nTimes\n\n|m|a|\n|-|-|\n|q|9|\n", {}, "two tables"),
     ("p,x,1,up,up\nq,y,2,up,no way\n", {}, "no header"),
+    ("task,score,day\na,1,May 1\na,0,May 2\nb,1,May 3\n", {}, "id_column"),
     ("model,a\np,-Infinity\n", {}, "infinite"),
     ("% runs\n@relation r\n@attribute a numeric\n@data\np,q,1\n", {}, "ARFF"),
     ("worker,task,answer,key\np,a,cat,\n", {"gold_column": "key"}, "'key' is blank")])

@@ -4,6 +4,7 @@
 #include "client/http/reply.h"
 #include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
+#include "client/terminal/score_files.h"
 #include "common/estimate/summary/observed.h"
 
 #include <inttypes.h>
@@ -63,20 +64,18 @@ bool observed_read(const RunRequest *request, ScoreTable *table, Error *error) {
                     "--observed names this run's own trials, which would count twice; give "
                     "another --state");
     }
-    Buffer content = {0};
-    const TableOptions *const options = &request->observed_flags.values;
-    const bool is_there = file_read(request->observed_path, &content, error);
-    if (is_there && content.size == 0) {
-        buffer_free(&content);
+    struct stat status;
+    if (stat(request->observed_path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0) {
         return true; /* every score has been taken out */
     }
+    TableOptions options = request->observed_flags.values;
+    options.minimizes = request->goal != NULL && strcmp(request->goal, GOAL_NAMES[GOAL_MINIMIZE]) == 0;
     const bool ok =
-        is_there && scores_read(buffer_text(&content), options, table, error) &&
-        (!table->by_position || FAIL(error, ERROR_INVALID, "it must name its arms and its tasks"));
-    buffer_free(&content);
-    if (!ok && is_there) {
+        score_file_read(request->observed_path, &options, table, error) &&
+        (!table->by_position || FAIL(error, ERROR_INVALID, "%s: it must name its arms and its tasks",
+                                     file_label(request->observed_path)));
+    if (!ok) {
         error_qualify_options(error, "observed");
-        error_locate(error, "%s", file_label(request->observed_path));
     }
     if (!ok || !print_reading(table, error)) {
         return false;
