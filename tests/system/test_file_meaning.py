@@ -48,6 +48,15 @@ DOUBTS = {
     "a count among percentages": (
         csv("model,a,b,x", [("p", 80.5, 71.2, 30), ("q", 75.1, 70.3, 90), ("r", 60.2, 65.5, 45)]),
         {}, ["'x'", "whole numbers"], {"drop": "x"}),
+    "a size among percentages": (
+        csv("model,a,b,x", [("p", 86.4, 90.5, 7.6), ("q", 79.5, 88.1, 70.6), ("r", 72.3, 80.2, 3.2),
+                            ("s", 70.1, 77.7, 13.1)]), {}, ["'x'", "varies"], {"drop": "x"}),
+    "a count among the arms": ("task,p,q,n\na,0.8,0.5,200\nb,0.7,0.4,150\n",
+                               {"arms_as_columns": "true"}, ["column 'n'"], {"drop": "n"}),
+    "class numbers under a score's name": (
+        csv("item,rater,value,truth", ((task, arm, 1 if arm == "p" else 4, 1)
+                                       for arm, task in TRIALS)),
+        {}, ["'truth'", "answer_column"], {"answer_column": "value", "gold_column": "truth"}),
     "a loss": (beside("x", [0.1, 0.52, 0.62, 0.8, 1.2]), {}, ["'x'", "against"], {"drop": "x"}),
     "more costs than scores": (
         csv("model,a,x,y", [("p", 0.9, 210.5, 340.1), ("q", 0.5, 800.2, 950.7)]),

@@ -65,15 +65,17 @@ bool observed_read(const RunRequest *request, ScoreTable *table, Error *error) {
                     "another --state");
     }
     struct stat status;
-    if (stat(request->observed_path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0) {
+    if (stat(request->observed_path, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_size == 0) {
         return true; /* every score has been taken out */
     }
     TableOptions options = request->observed_flags.values;
-    options.minimizes = request->goal != NULL && strcmp(request->goal, GOAL_NAMES[GOAL_MINIMIZE]) == 0;
-    const bool ok =
-        score_file_read(request->observed_path, &options, table, error) &&
-        (!table->by_position || FAIL(error, ERROR_INVALID, "%s: it must name its arms and its tasks",
-                                     file_label(request->observed_path)));
+    options.minimizes =
+        request->goal != NULL && strcmp(request->goal, GOAL_NAMES[GOAL_MINIMIZE]) == 0;
+    const bool ok = score_file_read(request->observed_path, &options, table, error) &&
+                    (!table->by_position ||
+                     FAIL(error, ERROR_INVALID, "%s: it must name its arms and its tasks",
+                          file_label(request->observed_path)));
     if (!ok) {
         error_qualify_options(error, "observed");
     }

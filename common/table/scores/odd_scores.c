@@ -18,7 +18,7 @@ enum {
 
 /* Real tables' tasks differ a hundredfold, but by degrees. These are gaps with no task in them. */
 static const double OTHER_SCALE = 3;
-static const double OTHER_SPREAD = 6;
+static const double OTHER_SPREAD = 20;
 static const double FAR_SCALE = 10;
 static const double OTHER_UNITS = 50;
 
@@ -189,21 +189,24 @@ static bool is_upper(const Line *task, double value) {
 }
 
 /* How many times its larger scores are its smaller, as a power of ten, where they form two groups
- * far apart: percent beside fractions, or milliseconds beside seconds. Otherwise 0. Many tasks have
- * long tails among them, so there the groups must be tight, and no further apart than units are. */
-static double units_apart(const Line *lower, const Line *upper, bool among_few) {
+ * far apart: percent beside fractions, or milliseconds beside seconds. Otherwise 0. Many tasks, or
+ * a batch of trials on any, may have a long tail, so there the groups must be tight. */
+static double units_apart(const Inspection *look, const Line *lower, const Line *upper) {
+    const bool among_few = look->count <= FEW_TASKS;
+    const bool is_batch = look->other.table->repeats_ids && look->count == 1;
     const double gap = upper->low / lower->high;
     const double ratio = (upper->sum / upper->count) / (lower->sum / lower->count);
     const double power = pow(10, round(log10(ratio)));
-    if (isnan(ratio) || lower->count + upper->count < LEAST_TO_JUDGE || upper->low <= 1) {
+    if (isnan(ratio) || upper->low <= 1) {
         return 0;
     }
-    if (among_few && gap >= FAR_SCALE && lower->high < 1 && upper->high <= 100 &&
+    if (among_few && !is_batch && gap >= FAR_SCALE && lower->high < 1 && upper->high <= 100 &&
         100 * lower->low >= upper->low) {
         return 100;
     }
     const double width = fmax(lower->high / lower->low, upper->high / upper->low);
-    return ratio >= OTHER_UNITS && gap >= OTHER_SCALE * width && (among_few || power <= 1000)
+    return lower->count + upper->count >= LEAST_TO_JUDGE && ratio >= OTHER_UNITS &&
+                   gap >= OTHER_SCALE * width && (among_few || power <= 1000)
                ? power
                : 0;
 }
@@ -227,8 +230,7 @@ static bool find_other_units(Inspection *look) {
                 line_add(own, value);
                 continue;
             }
-            const double ratio =
-                units_apart(upper ? rest : own, upper ? own : rest, look->count <= FEW_TASKS);
+            const double ratio = units_apart(look, upper ? rest : own, upper ? own : rest);
             if (ratio == 0 || own->count + !upper > rest->count ||
                 is_kept(look->other.options, ids_get(look->names, task))) {
                 continue;
@@ -260,8 +262,11 @@ static double usual_size_of(const Line *line) {
     return line->positives > 0 ? exp2(line->doublings / line->positives + 0.5) : 0;
 }
 
+/* Sizes and costs vary by multiples, and scores seldom do. */
 static double spread_of(const Line *line) {
-    return line->count > LEAST_TO_JUDGE ? line->high - line->low : 0;
+    const double multiples = line->low > 0 ? log(line->high / line->low) : 1;
+    return line->count > LEAST_TO_JUDGE && line->high > 1 ? (line->high - line->low) * multiples
+                                                          : 0;
 }
 
 /* Lines above a gap in their measures, if they are the fewer. So are the more, where the rest are
@@ -444,6 +449,13 @@ static bool find_lookalikes(ScoreTable *table, Error *error) {
 static bool inspect(Inspection *look) {
     const ScoreTable *const table = look->other.table;
     const bool is_dense = !table->repeats_ids;
+    if (table->arms_are_columns && table->tasks.count > 1) {
+        profile(look, true);
+        if (!find_totals(look) || !find_gap(look, usual_size_of, OTHER_SCALE) ||
+            !find_counts(look)) {
+            return false;
+        }
+    }
     profile(look, false);
     const bool are_few = look->count <= FEW_TASKS;
     if (!find_mark(look) || !find_other_units(look) || !find_totals(look) ||
@@ -455,8 +467,7 @@ static bool inspect(Inspection *look) {
         return false;
     }
     profile(look, true);
-    return find_totals(look) && (!table->arms_are_columns || table->tasks.count == 1 ||
-                                 (find_gap(look, usual_size_of, FAR_SCALE) && find_counts(look)));
+    return find_totals(look);
 }
 
 bool odd_scores_check(ScoreTable *table, const TableOptions *options, Error *error) {

@@ -2,6 +2,7 @@
 
 #include "common/base/array.h"
 #include "common/json/number.h"
+#include "common/table/cells/column_names.h"
 #include "common/table/cells/encoding.h"
 #include "common/table/scores/id_list.h"
 #include "common/table/scores/leader.h"
@@ -20,7 +21,7 @@ enum {
 /* How a row is said to be no result. Each may have an ending. */
 static const char *const NO_RESULT[] = {"prune",  "discard", "skip",    "cancel",  "draft",
                                         "abort",  "crash",   "error",   "invalid", "timeout",
-                                        "expire", "pending", "running", "failed"};
+                                        "expire", "pending", "running", "timed_",  "fail"};
 
 typedef struct WatchedColumn {
     size_t place;    /* in the current file, or NO_COLUMN */
@@ -29,6 +30,7 @@ typedef struct WatchedColumn {
     uint32_t first;  /* the hash of its first cell */
     Buffer hashes;   /* of each row's, XOR `first`, up to the last that is not 0 */
     size_t copies;   /* rows where it has the score, and that is a fraction */
+    size_t matches;  /* rows where it has the score, and that is whole */
 } WatchedColumn;
 
 typedef struct WatchedRow {
@@ -109,11 +111,12 @@ bool row_watch_add(RowWatch *watch, const Table *table, const ScoreTable *scores
             trial = XXH3_64bits_withSeed(cell.data, cell.size, trial);
         } else if (!watch_cell(watch, column, cell, error)) {
             return false;
-        } else if (score != floor(score) && number_parse(cell, &number) && number == score) {
-            column->copies++;
-            is_copied = true;
+        } else if (number_parse(cell, &number) && number == score) {
+            is_copied = score != floor(score);
+            *(is_copied ? &column->copies : &column->matches) += 1;
         }
     }
+    watch->has_classes = watch->has_classes || score > 1;
     watch->fractions += score != floor(score);
     watch->copied += is_copied;
     if (!ARRAY_RESERVE(watch->rows, watch->capacity, watch->count + 1, error)) {
@@ -153,6 +156,21 @@ static bool find_metrics(const RowWatch *watch, const Rereading *other) {
     return !is_mixed || metrics.count < 2 || reread_settle(other, true, &doubt);
 }
 
+/* The scores are whole numbers that often equal the right answer. */
+static bool find_answers(const RowWatch *watch, uint32_t index, const Rereading *other) {
+    const Text name = ids_get(&watch->names, index);
+    if (!watch->has_classes || watch->fractions > 0 || column_name_role(name) != HOLDS_GOLD ||
+        3 * watch->columns[index].matches < watch->count) {
+        return true;
+    }
+    Error doubt;
+    error_set(&doubt, ERROR_INVALID,
+              "the scores often equal column '%.100s', as class numbers would", name.data);
+    error_advise(&doubt, "; grade them with the options {answer_column} and {gold_column}, or if "
+                         "they are scores, name that column in {drop}");
+    return reread_settle(other, true, &doubt);
+}
+
 static bool says_no_result(Text name, const IdTable *values, Text value) {
     bool says_so = false;
     for (size_t index = 0; index < COUNT_OF(NO_RESULT); index++) {
@@ -162,10 +180,10 @@ static bool says_no_result(Text name, const IdTable *values, Text value) {
             (strncasecmp(value.data, NO_RESULT[index], size) == 0 && value.size <= size + 3) ||
             (strcasecmp(value.data, "true") == 0 && strcasestr(name.data, NO_RESULT[index]));
     }
-    /* Beside "passed", "failed" is a result. */
+    /* Beside a pass, a fail is a result. */
     for (uint32_t index = 0; says_so && index < values->count; index++) {
-        says_so = strcasecmp(value.data, "failed") != 0 ||
-                  strcasecmp(ids_get(values, index).data, "passed") != 0;
+        says_so = strncasecmp(value.data, "fail", 4) != 0 ||
+                  strncasecmp(ids_get(values, index).data, "pass", 4) != 0;
     }
     return says_so;
 }
@@ -307,7 +325,7 @@ bool row_watch_check(const RowWatch *watch, ScoreTable *scores, const TableOptio
     WatchedRow *const sorted = memory_new(watch->count, sizeof *sorted, error);
     bool ok = sorted != NULL && find_metrics(watch, &other);
     for (uint32_t index = 0; ok && index < watch->names.count; index++) {
-        ok = find_non_results(watch, index, &other);
+        ok = find_answers(watch, index, &other) && find_non_results(watch, index, &other);
     }
     ok = ok && find_repeats(watch, sorted, rule, &other);
     free(sorted);

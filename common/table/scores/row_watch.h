@@ -17,6 +17,7 @@ typedef struct {
     size_t cells;
     size_t fractions; /* among the scores */
     size_t copied;    /* of those, how many another column has too */
+    bool has_classes; /* a score is above 1 */
     Buffer id_columns;
 } RowWatch;
 

@@ -133,10 +133,13 @@ static bool read_long(LongTable *source, ScoreTable *scores, Error *error) {
     while (ok && (ok = table_next(table, error)) && !table_ended(table)) {
         ok = read_long_row(source, scores, error) || table_locate(table, error);
     }
-    if (ok && source->arm == NULL && grid->options->id_column.count == 0 && scores->tasks.count > 1 &&
-        scores->arms.count == table->rows && column_name_role(table_name(table, grid->key.columns[0])) == HOLDS_OTHER) {
-        return columns_advise(table, "no id comes twice in the one column that is left for arms; "
-                                     "name theirs in the option {id_column}", error);
+    if (ok && source->arm == NULL && grid->options->id_column.count == 0 &&
+        scores->tasks.count > 1 && scores->arms.count == table->rows &&
+        column_name_role(table_name(table, grid->key.columns[0])) == HOLDS_OTHER) {
+        return columns_advise(table,
+                              "no id comes twice in the one column that is left for arms; "
+                              "name theirs in the option {id_column}",
+                              error);
     }
     return ok && (table->rows > 0 || columns_refuse_no_rows(table, error)) &&
            score_cells_finish(&grid->cells, table, true, &scores->reading, error);
