@@ -247,8 +247,8 @@ static void advise_on_text(const Grid *grid, size_t failed, Error *error) {
         if (labels.count > 1) {
             error_append(error, "; the columns of text are %s", id_sample_finish(&labels));
         }
-        error_advise(error, "; the option {drop} leaves a column out, {id_column} names the ids, "
-                            "and {where} keeps the rows of one kind");
+        error_advise(error,
+                     "; the option {drop} leaves a column out, and {id_column} names the ids");
     } else if (grid->purpose != TABLE_OF_FEATURES) {
         score_cells_advise(&grid->cells, table, failed, error);
     }
@@ -302,7 +302,9 @@ static bool read_row(Grid *grid, IdTable *ids, GridReading *reading, GridVisitor
     if (row < known && reading->twice.kind == ERROR_NONE) {
         error_set(&reading->twice, ERROR_INVALID, "line %zu: '%.*s' appears twice", table->row.line,
                   TEXT_ARGS(id));
-        error_advise(&reading->twice, "; {id_column} may name several columns, which are joined");
+        error_advise(
+            &reading->twice,
+            "; {id_column} may name several columns, and {where} keeps the rows of one kind");
     }
     watch_for_note(table, id, reading);
     reading->has_text_id = reading->has_text_id || cell_kind(id) != CELL_NUMBER;
