@@ -1,4 +1,4 @@
-"""Files that can be read in two ways. Each is refused with its cause, and the advice is followed."""
+"""Files that can be read in two ways. Each is refused with its cause, and then settled."""
 import itertools
 import json
 
@@ -102,8 +102,8 @@ DOUBTS = {
     "two columns of one name": ("model,task,s,s\np,a,0,1\nq,a,1,0\n", {"score_column": "s"},
                                 ["'s#2'"], {"score_column": "s#2"}),
     "one arm at two sizes": (
-        "model,px,top\np,224,81\np,384,70\nq,224,75\n", {"field": "prior_mean",
-                                                        "score_column": "top"},
+        "model,px,top\np,224,81\np,384,70\nq,224,75\n",
+        {"field": "prior_mean", "score_column": "top"},
         ["id_column=model,px"], {"where": "px=224"}),
     "ranks for a leaderboard": ("model,x\np,1\nq,2\nr,3\ns,4\n", {"field": "prior_mean"},
                                 ["ranks", "minimize"], {"goal": "minimize"}),
@@ -156,7 +156,8 @@ SAME = {
     "keyed": (json.dumps({"p": {"url": "", "a": 0.9, "b": 0.8}, "q": {"b": 0.4, "a": 0.5}}),
               {"drop": "url"}),
     "keyed twice": (json.dumps({"p": {"a": {"ok": 0.9}, "b": {"ok": 0.8}},
-                                "q": {"a": {"ok": 0.5}, "b": {"ok": 0.4}}}), {"score_column": "ok"}),
+                                "q": {"a": {"ok": 0.5}, "b": {"ok": 0.4}}}),
+                    {"score_column": "ok"}),
     "prompts for ids": (csv("model,task,score", [("p", LONG + "a", 0.9), ("p", LONG + "b", 0.8),
                                                  ("q", LONG + "a", 0.5), ("q", LONG + "b", 0.4)]),
                         {}),

@@ -105,7 +105,8 @@ def test_epochs_are_averaged_but_scorers_and_filters_are_not(daemons):
             ("inspect", inspect_log("oak", ["CC"], scorers=("a", "b")), "samples.scores.key=a"),
             ("lm-eval&arm=oak", samples("a", [1, 1], filters=("strict", "loose")), "'filter'"),
             ("helm", "{}", "promptfoo")]:
-        daemons[1].post(f"epochs/observations?tool={query}", csv=content).refused(422, naming=naming)
+        reply = daemons[1].post(f"epochs/observations?tool={query}", csv=content)
+        reply.refused(422, naming=naming)
     daemons[1].post("epochs/observations?tool=inspect", csv=inspect_log("oak", ["C!", "IC"])).ok()
     assert observed(daemons, "epochs") == {("oak", "sums/1"): 0.5, ("oak", "sums/2"): 1}
 
@@ -127,7 +128,8 @@ def test_a_folder_has_a_file_for_each_model_and_subtask(daemons, tmp_path):
     carry(*daemons, "folder")
     blindpick("feedback", "folder", "out/org__oak", "--tool", "lm-eval", "--observed", **run)
     assert observed(daemons, "folder") == {
-        ("org/oak", f"{number}/s{subtask}-{number}"): 1 for subtask in range(3) for number in (0, 1)}
+        ("org/oak", f"{number}/s{subtask}-{number}"): 1
+        for subtask in range(3) for number in (0, 1)}
 
 
 def test_a_webhook_is_acknowledged_and_an_edit_replaces(daemons):

@@ -120,7 +120,7 @@ static bool set_cell(const JsonWalk *walk, Text value) {
         const bool is_wanted = !rows->only_named || ids_find(&rows->named, path) != NO_INDEX ||
                                (memchr(path.data, '.', path.size) == NULL
                                     ? rows->column_paths.count < MOST_UNNAMED_COLUMNS
-                                    : strchr("[{", value.data[0]) == NULL &&
+                                    : value.size > 0 && strchr("[{", value.data[0]) == NULL &&
                                           rows->unnamed[walk->level]++ < MOST_NESTED_COLUMNS);
         return !is_wanted || add_column(rows, path, true, walk->error);
     }

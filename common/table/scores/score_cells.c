@@ -111,9 +111,9 @@ bool score_cells_refuse_none(const ScoreCells *cells, Table *table, bool may_be_
         are_answers
             ? "the table holds answers, which are no scores even where they are numbers: "
               "name them in the option {answer_column}, and the right answers in {gold_column}"
-            : "there is no column 'reward' or 'score': name the one that says how good a "
-              "trial was in the option {score_column}, or grade answers, such as class "
-              "numbers, with {answer_column} and {gold_column}",
+            : "there is no column 'reward' or 'score': name one in {score_column}; class numbers "
+              "and "
+              "other answers are no scores, and go in {answer_column} with {gold_column}",
         error);
     return FAIL_ADVISING(error, may_be_dense && !are_answers
                                     ? ". If each row is a task, set {arms_as_columns}"
