@@ -279,6 +279,11 @@ static bool find_gap(Inspection *look, double (*measure)(const Line *), double l
     }
     size_t count = 0;
     for (size_t index = 0; index < look->count; index++) {
+        /* In a long table, a task's one score says as much of its arm as of its scale. */
+        if (look->other.table->repeats_ids && look->history->arm_count > 1 &&
+            look->lines[index].count < 2) {
+            look->lines[index] = (Line){0};
+        }
         sizes[count] = measure(&look->lines[index]);
         count += sizes[count] > 0;
     }
