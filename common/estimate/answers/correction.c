@@ -32,7 +32,7 @@ static size_t weight_of_voter(const Sheet *sheet, uint32_t voter) {
     return FIRST_CLASS_WEIGHT + sheet->class_count + 1 + 2 * (size_t)voter;
 }
 
-static ChoiceTerms terms_of(const Correction *correction, const SheetTask *task, uint32_t index) {
+static ChoiceTerms terms_of(const TruthModel *correction, const SheetTask *task, uint32_t index) {
     const Sheet *const sheet = correction->sheet;
     const SheetChoice *const choice = &sheet->choices[index];
     const Consensus *const says = &correction->consensus[index];
@@ -89,7 +89,7 @@ static void terms_spread(const Sheet *sheet, const ChoiceTerms *terms, const flo
     }
 }
 
-static inline void find_chances(const Correction *correction, const SheetTask *task,
+static inline void find_chances(const TruthModel *correction, const SheetTask *task,
                                 const float *weights, size_t columns, float *chances) {
     float top[TRUTH_DRAWS];
     float total[TRUTH_DRAWS] = {0};
@@ -116,12 +116,12 @@ static inline void find_chances(const Correction *correction, const SheetTask *t
     }
 }
 
-void correction_chances(const Correction *correction, const SheetTask *task, float *chances) {
+void correction_chances(const TruthModel *correction, const SheetTask *task, float *chances) {
     find_chances(correction, task, correction->weights, TRUTH_DRAWS, chances);
 }
 
 typedef struct {
-    const Correction *correction;
+    const TruthModel *correction;
     size_t count;
     const SheetTask **tasks; /* that are checked */
     float *chances;          /* of their choices in turn, at the mode so far */
@@ -129,10 +129,10 @@ typedef struct {
     float *residual;         /* these three: weight_count x PAIRS */
     float *direction;
     float *image;
-} CorrectionFit;
+} TruthFit;
 
 /* Adds the terms' transpose times (odds − chances · Σ odds), where `odds` is already weighed. */
-static void spread_centred(const CorrectionFit *fit, const SheetTask *task, const float *chances,
+static void spread_centred(const TruthFit *fit, const SheetTask *task, const float *chances,
                            size_t columns, float *weights) {
     float sum[PAIRS] = {0};
     for (uint32_t place = 0; place < task->choice_count; place++) {
@@ -146,7 +146,7 @@ static void spread_centred(const CorrectionFit *fit, const SheetTask *task, cons
 }
 
 /* image = curvature of the negative log posterior · direction */
-static void apply_curvature(const CorrectionFit *fit, size_t columns) {
+static void apply_curvature(const TruthFit *fit, size_t columns) {
     memcpy(fit->image, fit->direction, fit->correction->weight_count * columns * sizeof(float));
     const float *chances = fit->chances;
     for (size_t index = 0; index < fit->count; index++) {
@@ -175,7 +175,7 @@ static void dot_columns(const float *left, const float *right, size_t rows, size
 }
 
 /* Conjugate gradients for each column of `fit->residual`, which is spent. */
-static bool solve(const CorrectionFit *fit, size_t columns, float *solution, Error *error) {
+static bool solve(const TruthFit *fit, size_t columns, float *solution, Error *error) {
     const size_t rows = fit->correction->weight_count;
     double sizes[PAIRS];
     double dots[PAIRS];
@@ -221,7 +221,7 @@ static bool solve(const CorrectionFit *fit, size_t columns, float *solution, Err
 }
 
 /* Sets the chances, and the gradient in `fit->residual`. Returns the log posterior. */
-static double look_at(const CorrectionFit *fit, const float *mode) {
+static double look_at(const TruthFit *fit, const float *mode) {
     double height = 0;
     for (size_t weight = 0; weight < fit->correction->weight_count; weight++) {
         fit->residual[weight] = -mode[weight];
@@ -241,7 +241,7 @@ static double look_at(const CorrectionFit *fit, const float *mode) {
 }
 
 /* Newton's method, with steps halved until they gain. */
-static bool find_mode(const CorrectionFit *fit, float *mode, float *step, Error *error) {
+static bool find_mode(const TruthFit *fit, float *mode, float *step, Error *error) {
     const size_t count = fit->correction->weight_count;
     double height = look_at(fit, mode);
     for (int pass = 0; pass < MOST_SOLVER_STEPS; pass++) {
@@ -264,7 +264,7 @@ static bool find_mode(const CorrectionFit *fit, float *mode, float *step, Error 
 
 /* The curvature's inverse times noise whose covariance is the curvature has Laplace's covariance.
  */
-static bool draw_deviations(const CorrectionFit *fit, float *deviations, Error *error) {
+static bool draw_deviations(const TruthFit *fit, float *deviations, Error *error) {
     Random random = random_keyed(0, 0);
     for (size_t cell = 0; cell < fit->correction->weight_count * PAIRS; cell++) {
         fit->residual[cell] = (float)random_normal(&random);
@@ -283,21 +283,21 @@ static bool draw_deviations(const CorrectionFit *fit, float *deviations, Error *
     return solve(fit, PAIRS, deviations, error);
 }
 
-bool correction_fit(Correction *correction, const Sheet *sheet, Arena *arena, Error *error) {
+bool correction_fit(TruthModel *correction, const Sheet *sheet, Arena *arena, Error *error) {
     const size_t count = weight_of_voter(sheet, (uint32_t)sheet->voter_count);
-    *correction = (Correction){sheet, consensus_find(sheet, arena, error), count,
+    *correction = (TruthModel){sheet, consensus_find(sheet, arena, error), count,
                                ARENA_NEW(arena, float, count *TRUTH_DRAWS)};
     if (correction->consensus == NULL) {
         return false;
     }
     Arena scratch = {0};
-    CorrectionFit fit = {.correction = correction,
-                         .tasks = ARENA_NEW(&scratch, const SheetTask *, sheet->checked_count),
-                         .chances = ARENA_NEW(&scratch, float, sheet->choice_count),
-                         .odds = ARENA_NEW(&scratch, float, sheet->most_choices *PAIRS),
-                         .residual = ARENA_NEW(&scratch, float, count *PAIRS),
-                         .direction = ARENA_NEW(&scratch, float, count *PAIRS),
-                         .image = ARENA_NEW(&scratch, float, count *PAIRS)};
+    TruthFit fit = {.correction = correction,
+                    .tasks = ARENA_NEW(&scratch, const SheetTask *, sheet->checked_count),
+                    .chances = ARENA_NEW(&scratch, float, sheet->choice_count),
+                    .odds = ARENA_NEW(&scratch, float, sheet->most_choices *PAIRS),
+                    .residual = ARENA_NEW(&scratch, float, count *PAIRS),
+                    .direction = ARENA_NEW(&scratch, float, count *PAIRS),
+                    .image = ARENA_NEW(&scratch, float, count *PAIRS)};
     float *const mode = ARENA_NEW(&scratch, float, count);
     float *const deviations = ARENA_NEW(&scratch, float, count *PAIRS);
     bool ok = arena_ok(arena, error) && arena_ok(&scratch, error);

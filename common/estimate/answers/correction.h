@@ -12,13 +12,13 @@ typedef struct {
     const Consensus *consensus;
     size_t weight_count;
     float *weights; /* weight_count x TRUTH_DRAWS: draws from Laplace's approximation */
-} Correction;
+} TruthModel;
 
 /* The arrays are the arena's, and the draws are the same every time. */
-bool correction_fit(Correction *correction, const Sheet *sheet, Arena *arena, Error *error);
+bool correction_fit(TruthModel *correction, const Sheet *sheet, Arena *arena, Error *error);
 
 /* Writes the chance of each of the task's choices under each draw: choice_count x TRUTH_DRAWS. It
  * takes no notice of the task's own truth. */
-void correction_chances(const Correction *correction, const SheetTask *task, float *chances);
+void correction_chances(const TruthModel *correction, const SheetTask *task, float *chances);
 
 #endif

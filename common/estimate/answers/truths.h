@@ -7,7 +7,7 @@
 /* It points into itself, so it stays where it was filled. The arrays are the arena's. */
 typedef struct {
     Sheet sheet;
-    Correction correction;
+    TruthModel correction;
     float *chances; /* one a choice: that it is its task's truth. 0 or 1 where that is checked. */
     /* voter_count x TRUTH_DRAWS: under each draw of all truths, how many more of the voter's
      * answers are right than on average over the draws. */
