@@ -7,11 +7,11 @@
 #include <errno.h>
 
 static const Command *const COMMANDS[] = {
-    &COMMAND_DEMO,  &COMMAND_RUN,      &COMMAND_REPLAY,    &COMMAND_CREATE, &COMMAND_ASSIGN,
-    &COMMAND_RELAY, &COMMAND_FEEDBACK, &COMMAND_RECOMMEND, &COMMAND_REPORT, &COMMAND_AUDIT,
-    &COMMAND_STOP,  &COMMAND_LIST,     &COMMAND_SHOW,      &COMMAND_DESIGN, &COMMAND_ARMS,
-    &COMMAND_VOID,  &COMMAND_CORRECT,  &COMMAND_RETRACT,   &COMMAND_EXPORT, &COMMAND_DELETE,
-    &COMMAND_TOKEN, &COMMAND_HEALTH,
+    &COMMAND_DEMO,   &COMMAND_RUN,      &COMMAND_REPLAY,    &COMMAND_CREATE,  &COMMAND_ASSIGN,
+    &COMMAND_RELAY,  &COMMAND_FEEDBACK, &COMMAND_RECOMMEND, &COMMAND_REPORT,  &COMMAND_AUDIT,
+    &COMMAND_STOP,   &COMMAND_LIST,     &COMMAND_SHOW,      &COMMAND_DESIGN,  &COMMAND_ARMS,
+    &COMMAND_POOL,   &COMMAND_BUDGET,   &COMMAND_VOID,      &COMMAND_CORRECT, &COMMAND_RETRACT,
+    &COMMAND_EXPORT, &COMMAND_DELETE,   &COMMAND_TOKEN,     &COMMAND_HEALTH,
 };
 
 static void print_usage(FILE *stream) {
@@ -31,7 +31,7 @@ static void print_usage(FILE *stream) {
           "  1           failed for another reason than those below\n"
           "  2           the command line is wrong\n"
           "  3           a file or value is unreadable, wrong or over a limit\n"
-          "  4           no such experiment or round\n"
+          "  4           no such experiment, pool or round\n"
           "  5           conflicts with what is stored, or the experiment is over\n"
           "  6           the token is missing or does not allow it\n"
           "  7           a daemon is not reachable or not ready; trying again can help\n"

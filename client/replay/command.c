@@ -240,6 +240,8 @@ static ExitCode run(int argc, char **argv) {
          .string = &choices.rounds},
         {"max-pulls", "N", "the most rounds for any one arm",
          .count = &replay.spec.protocol.max_pulls, .least = 1, .most = LIMIT_ROUNDS},
+        {"pooled", NULL, "spread the work by seed, as an experiment on a pool does",
+         .flag = &replay.spec.protocol.is_pooled},
         {"tolerance", "X", "also test stopping once the pick is likely to be within X of the best",
          .number = &replay.spec.protocol.tolerance},
         {"confidence", "P", "how likely, for --tolerance and --good-enough (default: 0.95)",

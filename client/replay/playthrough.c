@@ -37,6 +37,7 @@ static Settings draw_settings(Play *play) {
     settings.kernel = set->kernel == NULL ? KERNEL_NONE : KERNEL_FIXED;
     settings.dimension = set->dimension;
     settings.prior = fold->prior.summary;
+    settings.pooled = play->protocol->is_pooled;
     settings.capped = play->protocol->max_pulls > 0;
     settings.max_pulls = play->protocol->max_pulls;
     settings.priced = set->prices != NULL;

@@ -42,6 +42,7 @@ typedef struct {
     double budgets[MAX_BUDGETS]; /* rising: rounds, or with prices money */
     size_t budget_count;
     uint64_t max_pulls; /* for each arm; 0 for no limit */
+    bool is_pooled;
     HistoryUse history;
     bool is_finite;     /* no arm gets a task twice, and the estimator is told their number */
     double tolerance;   /* in the scores' units; NaN where it is not asked for */

@@ -94,13 +94,15 @@ static bool read_settings(const CreateRequest *request, ExperimentInput *input, 
     settings->priced = request->inputs[INPUT_PRICE].data != NULL;
     settings->capped = request->inputs[INPUT_MAX_PULLS].data != NULL;
     input->has_seed = is_given(request, "seed");
+    input->has_goal = is_given(request, "goal");
     if (is_given(request, "spanner_c") && settings->schedule != SCHEDULE_SPANNER) {
         return FAIL(error, ERROR_INVALID, "'spanner_c' goes only with the schedule spanner");
     }
     for (const SettingSpec *spec = SETTING_SPECS; spec->name != NULL; spec++) {
-        input->first_setting = input->first_setting == NULL && is_given(request, spec->name)
-                                   ? spec->name
-                                   : input->first_setting;
+        if (input->first_setting == NULL && spec->offset != offsetof(Settings, goal) &&
+            is_given(request, spec->name)) {
+            input->first_setting = spec->name;
+        }
     }
     if (is_given(request, "max_spend") && settings->max_spend <= 0) {
         return FAIL(error, ERROR_INVALID, "'max_spend' must be above 0");
@@ -279,8 +281,7 @@ static bool read_request(const CreateRequest *request, ExperimentInput *input, E
     return ok;
 }
 
-bool experiment_input_from_json(Text body, ExperimentInput *input, Error *error) {
-    *input = (ExperimentInput){.settings = settings_default()};
+static bool read_json(Text body, ExperimentInput *input, Error *error) {
     CreateRequest request = {0};
     LargeMember large[INPUT_COUNT];
     for (size_t kind = 0; kind < INPUT_COUNT; kind++) {
@@ -352,8 +353,7 @@ static bool sort_part(CreateRequest *request, const char *name, Text content, Er
            FAIL(error, ERROR_NO_MEMORY, "out of memory");
 }
 
-bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error *error) {
-    *input = (ExperimentInput){.settings = settings_default()};
+static bool read_form(const Form *form, ExperimentInput *input, Error *error) {
     CreateRequest request = {.is_form = true, .fields = json_object()};
     bool ok = request.fields != NULL || FAIL(error, ERROR_NO_MEMORY, "out of memory");
     for (size_t index = 0; ok && index < form->count; index++) {
@@ -368,9 +368,33 @@ bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error 
     return ok;
 }
 
+bool experiment_input_read(const Form *form, Text body, Goal goal, ExperimentInput *input,
+                           Error *error) {
+    *input = (ExperimentInput){.settings = settings_default()};
+    input->settings.goal = goal;
+    return form == NULL ? read_json(body, input, error) : read_form(form, input, error);
+}
+
+bool experiment_input_from_json(Text body, ExperimentInput *input, Error *error) {
+    return experiment_input_read(NULL, body, GOAL_MAXIMIZE, input, error);
+}
+
+bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error *error) {
+    return experiment_input_read(form, text_of(NULL), GOAL_MAXIMIZE, input, error);
+}
+
+bool experiment_input_check_goal(const ExperimentInput *input, Goal of_pool, Error *error) {
+    return !input->has_goal || input->settings.goal == of_pool ||
+           FAIL(error, ERROR_INVALID, "the pool's 'goal' is %s", GOAL_NAMES[of_pool]);
+}
+
 bool experiment_input_take_shape(ExperimentInput *input, const Settings *of_pool, size_t arm_count,
                                  Error *error) {
     Settings *const settings = &input->settings;
+    if (!experiment_input_check_goal(input, of_pool->goal, error)) {
+        return false;
+    }
+    settings->goal = of_pool->goal;
     settings->pooled = true;
     settings->prior = of_pool->prior;
     settings->kernel = of_pool->kernel;

@@ -14,8 +14,9 @@
 typedef struct {
     Settings settings; /* all but `prior`, which is still to be fitted */
     bool has_seed;
+    bool has_goal;
     bool dry_run;
-    const char *first_setting;       /* the name of one that was given, or NULL */
+    const char *first_setting;       /* the name of one that was given, but for the goal; or NULL */
     char pool[LIMIT_NAME_BYTES + 1]; /* "" for none. With one, all that follows is empty. */
     IdTable arms;                    /* at least one */
     double *kernel;     /* arms.count x settings.dimension with KERNEL_FIXED, else NULL */
@@ -32,6 +33,12 @@ typedef struct {
 
 bool experiment_input_from_json(Text body, ExperimentInput *input, Error *error);
 bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error *error);
+
+/* Either of those, by whether there is a `form`, with the goal that holds unless one is given. */
+bool experiment_input_read(const Form *form, Text body, Goal goal, ExperimentInput *input,
+                           Error *error);
+
+bool experiment_input_check_goal(const ExperimentInput *input, Goal of_pool, Error *error);
 
 /* With a pool: takes the settings that follow from its arms, and checks the rest against them. */
 bool experiment_input_take_shape(ExperimentInput *input, const Settings *of_pool, size_t arm_count,

@@ -109,7 +109,8 @@ bool journal_set_head(Transaction *transaction, const char *name, JournalPositio
                       Text summary, const char *pool_id, JournalBytes added, Error *error) {
     const Statement put = {
         .sql = "INSERT INTO experiments VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
-               " ON CONFLICT (name) DO UPDATE SET sequence = $3, checksum = $4, summary = $5, pool "
+               " ON CONFLICT (name) DO UPDATE SET incarnation = $2, sequence = $3, checksum = $4, "
+               "summary = $5, pool "
                "= $8,"
                " bytes = experiments.bytes + $6, imported_bytes = experiments.imported_bytes + $7",
         .parameters = {db_text(name), db_integer(head.incarnation), db_integer(head.sequence),
@@ -118,19 +119,33 @@ bool journal_set_head(Transaction *transaction, const char *name, JournalPositio
     return db_write(transaction, &put, error);
 }
 
-bool journal_delete(Transaction *transaction, const char *name, JournalPosition head,
-                    Error *error) {
+static bool erase_rows(Transaction *transaction, JournalPosition head, Statement of_head,
+                       Error *error) {
     const Value incarnation = db_integer(head.incarnation);
     const Statement deletes[] = {
         {"DELETE FROM journal WHERE incarnation = $1", {incarnation}, .erases = true},
         {"DELETE FROM attachments WHERE incarnation = $1", {incarnation}, .erases = true},
-        {"DELETE FROM experiments WHERE name = $1", {db_text(name)}, .erases = true},
+        of_head,
     };
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(deletes); i++) {
         ok = db_write(transaction, &deletes[i], error);
     }
     return ok;
+}
+
+bool journal_delete(Transaction *transaction, const char *name, JournalPosition head,
+                    Error *error) {
+    const Statement remove = {
+        "DELETE FROM experiments WHERE name = $1", {db_text(name)}, .erases = true};
+    return erase_rows(transaction, head, remove, error);
+}
+
+bool journal_empty(Transaction *transaction, const char *name, JournalPosition head, Error *error) {
+    const Statement reset = {
+        .sql = "UPDATE experiments SET bytes = 0, imported_bytes = 0 WHERE name = $1",
+        .parameters = {db_text(name)}};
+    return erase_rows(transaction, head, reset, error);
 }
 
 void summary_encode(Buffer *out, const Summary *summary) {

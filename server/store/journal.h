@@ -43,6 +43,9 @@ void summary_encode(Buffer *out, const Summary *summary);
 
 bool journal_delete(Transaction *transaction, const char *name, JournalPosition head, Error *error);
 
+/* Before another incarnation is written. The head's row stays, since other replicas wait on it. */
+bool journal_empty(Transaction *transaction, const char *name, JournalPosition head, Error *error);
+
 /* Leaves `summary` and `found` alone where there is no such experiment. */
 bool journal_summary(Transaction *transaction, const char *name, Summary *summary, bool *found,
                      Error *error);

@@ -173,7 +173,7 @@ static bool replace_records(StoreTurn *turn, void *fresh, StoreWriter writer, vo
         return false;
     }
     JournalPosition head = {0};
-    const bool written = journal_delete(turn->transaction, name, turn->head, error) &&
+    const bool written = journal_empty(turn->transaction, name, turn->head, error) &&
                          pending_write(&turn->pending, turn->transaction, name, &head, error);
     turn_drop_state(turn);
     if (!turn_commit(turn, written, error)) {

@@ -2,7 +2,7 @@
 # BENCH_ARGS narrows bench-service, as in: make bench-service BENCH_ARGS='sqlite batches'
 
 BENCHMARKS := bench-design bench-scheduler bench-service bench-recommender bench-findings \
-	bench-model bench-schedules bench-crowd bench-parsers \
+	bench-model bench-schedules bench-crowd bench-pools bench-parsers \
 	bench-paper bench-real bench-gauntlet
 
 .PHONY: bench bench-service bench-parsers

@@ -45,6 +45,11 @@ LINES, LINES_TYPE = multipart({
     "history": b'{"m": "ann", "q": {"id": 1}, "v": "C"}\n{"m": "bo", "q": {"id": 1}, "v": "I"}\n',
     "history_id_column": "m", "history_task_column": "q.id", "history_score_column": "v",
     "history_score_map": "C=1,I=0", "price": b"|arm|price|\n|-|-|\n|ann|1|\n|bo|2|\n", "seed": 3})
+POOL = "/v1/pools/{name}"
+POOLED = [("PUT", POOL, {"arms": ARMS, "history": HISTORY, "prior_mean": [1, 2, 3, 4]}),
+          ("PUT", "", {"pool": "{name}", "seed": 3})]
+# `wanted` comes first, since it brings into line an experiment that a failed push has missed.
+POOL_VIEWS = [POOL + "/arms/ann/wanted", POOL, "", "/schedule"]
 
 
 @dataclass
@@ -53,6 +58,11 @@ class Case:
     before: list
     step: tuple
     cold: bool = False  # the daemon restarts first, so the request loads the experiment
+    views: list = None  # unless they are the role's usual ones
+
+
+def on_pool(before, step, cold=False):
+    return Case("sampler", before, step, cold, POOL_VIEWS)
 
 
 def designed(schedule):
@@ -98,6 +108,21 @@ CASES = {
         "tasks": ["e"], "arms_per_task": 2, "available": {"ann": 1, "cy": 2}, "shortlist": True}),
         cold=True),
     "prices": Case("sampler", PRICED, ("PATCH", "/arms", {"price": {"bo": 4}})),
+    "budget": Case("sampler", PRICED, ("PATCH", "", {"max_spend": 1000})),
+    "unknown-arm": Case("sampler", ASSIGNED,
+                        ("POST", "/rounds", {"tasks": ["z"], "available": ["who", "bo"]})),
+    "pool-create": on_pool([], POOLED[0]),
+    "pool-job-cold": on_pool(POOLED[:1], POOLED[1], cold=True),
+    "pool-show-cold": on_pool(POOLED, ("GET", POOL), cold=True),
+    "pool-list": on_pool(POOLED, ("GET", "/v1/pools?after=zz")),
+    "pool-scores": on_pool(POOLED, ("POST", POOL + "/scores", [["ed", "x", 1], ["bo", "x", 0]])),
+    "pool-arms": on_pool(POOLED, ("PATCH", POOL + "/arms", {
+        "add": [{"arm": "ed", "history": {"x": 1}, "prior_mean": 2}], "retire": ["bo"]})),
+    "pool-rounds": on_pool(POOLED, ("POST", "/rounds", {"tasks": ["a"]})),
+    "pool-retire-in-job": on_pool(POOLED, ("PATCH", "/arms", {"retire": ["bo"]})),
+    "pool-wanted-cold": on_pool(POOLED, ("GET", POOL + "/arms/cy/wanted"), cold=True),
+    "pool-erase": on_pool(POOLED, ("DELETE", POOL + "/arms/bo")),
+    "pool-delete": on_pool(POOLED, ("DELETE", POOL)),
     "import-priced": Case("recommender", [], BOUGHT[0]),
     "copy": Case("recommender", BOUGHT, ("GET", "/schedule/copy?format=2")),
     "observe": Case("recommender", BOUGHT, OBSERVE),
@@ -135,16 +160,19 @@ class Trial:
     def __init__(self, daemon, faults, pages):
         self.daemon, self.faults, self.pages = daemon, faults, pages
         self.names = (f"trial{number:06}" for number in range(10**6))
-        self.expected = {}  # by name: the view that a restart must find
+        self.expected = {}  # by name: the case, and the view that a restart must find
 
     def ask(self, name, method, path, body=None, headers=None):
         """The status and the body, without what differs between two like experiments."""
         body = self.pages[body] if isinstance(body, str) else body
-        reply = send(self.daemon.port, method, name + path, body, headers)
+        if isinstance(body, dict) and "pool" in body:
+            body = {**body, "pool": name}
+        path = path.format(name=name) if path.startswith("/v1/") else name + path
+        reply = send(self.daemon.port, method, path, body, headers)
         return reply.status, re.sub(rb"trial\d{6}|\b[0-9a-f]{32}\b", b"_", reply.body)
 
-    def view(self, name):
-        return [self.ask(name, "GET", path) for path in VIEWS[self.daemon.role]]
+    def view(self, name, case):
+        return [self.ask(name, "GET", path) for path in case.views or VIEWS[case.role]]
 
     def restart(self):
         self.daemon.stop()
@@ -162,11 +190,11 @@ class Trial:
     def run(self, case, fault, sample):
         """Returns how many calls were failed."""
         untouched, counted = self.prepare(case, 2)
-        before = self.view(untouched)
+        before = self.view(untouched, case)
         with self.faults.failing(fault, first=FOR_EVER):
             right = self.ask(counted, *case.step)
         calls = sample(range(1, self.faults.calls + 1))
-        after = self.view(counted)
+        after = self.view(counted, case)
         assert right[0] < 300, right
         for call, name in zip(calls, self.prepare(case, len(calls))):
             where = f"{case.step[:2]}, {fault.name} {call}"
@@ -174,12 +202,12 @@ class Trial:
                 reply = self.attempt(name, case.step)
             assert self.daemon.process.poll() is None, (where, self.daemon.log[-6000:])
             assert reply in (right, None) or reply[0] == 503, (where, reply)
-            view = self.view(name)
+            view = self.view(name, case)
             assert view == after or (view == before and reply != right), (where, reply)
             if view != after or case.step[0] == "GET":
                 assert self.ask(name, *case.step) == right, where
-                assert self.view(name) == after, where
-            self.expected[name] = after
+                assert self.view(name, case) == after, where
+            self.expected[name] = case, after
         return len(calls)
 
     def attempt(self, name, step):
@@ -241,7 +269,7 @@ def test_each_call_may_fail(launch, each_database, tmp_path, role):
         cases = sample([case for case in CASES.values() if case.role == role])
         failed[kind.name] = sum(trial.run(case, kind, sample) for case in cases)
     trial.restart()
-    for name, view in trial.expected.items():
-        assert trial.view(name) == view, name
+    for name, (case, view) in trial.expected.items():
+        assert trial.view(name, case) == view, name
     assert all(failed.values())
     print(f"\n{role} on {'PostgreSQL' if is_postgres(daemon.db) else 'SQLite'}: failed {failed}")

@@ -1,4 +1,5 @@
 #include "common/base/limits.h"
+#include "common/base/words.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>
@@ -105,7 +106,9 @@ bool try_feedback(FeedbackSource source) {
 }
 
 bool check_experiment(bool ok, ExperimentInput *input, Error *error) {
-    if (explained(ok, error)) {
+    if (explained(ok, error) && input->pool[0] != '\0') {
+        REQUIRE(name_is_valid(text_of(input->pool)) && input->arms.count == 0);
+    } else if (ok) {
         const Settings *const settings = &input->settings;
         const size_t arms = input->arms.count;
         REQUIRE(settings->select >= 1 && settings->select <= arms && settings->spanner_c >= 1);

@@ -4,8 +4,10 @@ from support.daemons import carry
 from support.wire import events, head, reload, send, served_routes
 
 ROLES = ["admin", "requester", "schedule", "feedback", "read"]
-BIRDS = {"arms": ["ann", "bo"], "schedule": "round_robin", "seed": 1}
+BIRDS = {"arms": ["ann", "bo"], "schedule": "round_robin", "seed": 1, "max_rounds": 99}
+CROWD = {"arms": ["ann", "bo"]}
 EXPERIMENT = "/v1/experiments/{name}"
+POOL = "/v1/pools/{pool}"
 ANYONE = "anyone"
 
 # Who, besides an admin, may use each route. A requester may also do what `read` and `feedback` may.
@@ -24,6 +26,15 @@ ALLOWED = {
         **SHARED,
         ("GET", "/v1/schedules"): ["schedule", "read"],
         ("PUT", EXPERIMENT): [],
+        ("PATCH", EXPERIMENT): [],
+        ("GET", "/v1/pools"): [],
+        ("PUT", POOL): [],
+        ("GET", POOL): [],
+        ("DELETE", POOL): [],
+        ("POST", POOL + "/scores"): [],
+        ("PATCH", POOL + "/arms"): [],
+        ("DELETE", POOL + "/arms/{arm}"): [],
+        ("GET", POOL + "/arms/{arm}/wanted"): [],
         ("POST", EXPERIMENT + "/rounds"): ["requester"],
         ("POST", EXPERIMENT + "/rounds/{round}/void"): ["requester"],
         ("GET", EXPERIMENT + "/schedule"): ["schedule", "read"],
@@ -86,7 +97,7 @@ def expected_refusal(route, role, prefix):
     allowed, path = route
     if allowed == ANYONE:
         return None
-    if path.startswith(EXPERIMENT) and prefix == "zeta-":
+    if path.startswith((EXPERIMENT, POOL)) and prefix == "zeta-":
         return 404
     if path == "/metrics" and prefix:
         return 403
@@ -103,6 +114,8 @@ def test_every_route_against_every_token(guarded, under_test):
     def reset():
         for each in (sampler, recommender):
             each.delete("acme-birds")
+        sampler.delete("/v1/pools/acme-crowd")
+        sampler.put("/v1/pools/acme-crowd", CROWD).ok(201)
         sampler.put("acme-birds", BIRDS).ok(201)
         sampler.post("acme-birds/rounds", {"count": 2}).ok()
         carry(sampler, recommender, "acme-birds")
@@ -112,11 +125,15 @@ def test_every_route_against_every_token(guarded, under_test):
 
     def state():
         return [sampler.get("acme-birds/schedule").body, recommender.get("acme-birds").body,
-                recommender.get("acme-birds/feedback").body]
+                recommender.get("acme-birds/feedback").body,
+                sampler.get("/v1/pools/acme-crowd").body]
 
     def call(method, pattern, secret):
-        path = pattern.format(name="icon.svg" if "/page/" in pattern else "acme-birds", round=1)
-        bodies = {"acme-birds": BIRDS, "rounds": {"count": 1}, "arms": {"retire": ["bo"]},
+        path = pattern.format(name="icon.svg" if "/page/" in pattern else "acme-birds", round=1,
+                              pool="acme-crowd", arm="ann")
+        bodies = {"acme-birds": {"max_rounds": 100} if method == "PATCH" else BIRDS,
+                  "acme-crowd": CROWD, "scores": [["cy", "t", 1]],
+                  "rounds": {"count": 1}, "arms": {"retire": ["bo"]},
                   "feedback": {"round": 2, "reward": 0}, "1": {"reward": 0},
                   "observations": {"arm": "bo", "task": 2, "reward": 0}, "account": {"trials": 1},
                   "gold": {"task": 2, "answer": "owl"},

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import numpy as np
 import pytest
-from support.cli import blindpick, urls
+from support.cli import blindpick, blindpick_json, urls
 from support.daemons import carry
 from support.databases import stored_bytes
 
@@ -184,6 +184,16 @@ def test_an_arm_that_one_experiment_retired_stays_so_there(crowd):
     crowd.patch(f"{P}/arms", {"restore": ["w1", "w2"]}).ok()
     assert changes(crowd, "job", 12) == [("retire", "w1"), ("retire", "w2"), ("restore", "w2")]
     assert crowd.patch("job/arms", {"restore": ["w1"]}).ok()["active_arms"] == 12
+
+
+def test_a_pool_has_a_goal_for_its_files_and_its_experiments(sampler):
+    sampler.put(P, {"history": history(), "goal": "minimize"}).ok()
+    sampler.post(f"{P}/scores", csv="arm,error ↓,loss ↓\nw0,0.5,0.25\nw1,0.75,0.5\n").ok()
+    sampler.post(f"{P}/scores", {"history": [["w0", "t", 1]], "goal": "maximize"}).refused(
+        422, naming="goal")
+    assert sampler.put("job", {"pool": "crowd"}).ok()["goal"] == sampler.get(P).ok()["goal"]
+    assert sampler.get("job").ok()["goal"] == "minimize"
+    sampler.put("other", {"pool": "crowd", "goal": "maximize"}).refused(422, naming="goal")
 
 
 def test_kernels_prices_and_limits_come_from_the_pool(sampler, recommender):
@@ -366,3 +376,30 @@ def test_tenants_are_kept_apart_and_within_their_quotas(launch, tmp_path):
     sampler.patch(f"{P}/arms", {"add": [{"arm": f"{arm:0250}"} for arm in range(4500)]}).ok()
     assert wanted(sampler, "a") == ["free"]
     sampler.post("acme-full/rounds", {"count": 1}).refused(413, naming="quota")
+
+
+def test_the_client_drives_a_pool(sampler, recommender):
+    def client(*words, **options):
+        return blindpick(*words, env=urls(sampler, recommender), **options)
+
+    past = "arm,task,score\n" + "".join(f"{arm},{task},{score}\n" for arm, task, score in history())
+    assert "No pools" in client("pool", "list").stdout
+    assert "360 scores" in client("pool", "create", "crowd", "--history", "-", stdin=past).stdout
+    client("create", "job", "--pool", "crowd", "--max-rounds", 1, "--schedule", "round_robin")
+    more = "arm,task,score\n..,x,1\n"
+    client("pool", "scores", "crowd", "--history", "-", "--dry-run", stdin=more)
+    assert "12 arms" in client("pool", "show", "crowd").stdout
+    assert "13 arms" in client("pool", "scores", "crowd", "--history", "-", stdin=more).stdout
+    assert "1 retired" in client("arms", "retire", "--of-pool", "crowd", "w1").stdout
+    assert "job" in client("pool", "wanted", "crowd", "w2").stdout
+    assert "who" in client("assign", "job", "t", "--available", "-", stdin="w2\nwho\n").stderr
+    client("pool", "wanted", "crowd", "w3", status=8)
+    assert "1 of 5 rounds" in client("budget", "job", "--max-rounds", 5).stdout
+    client("pool", "wanted", "crowd", "w3")
+    client("pool", "erase", "crowd", "..")
+    client("pool", "erase", "crowd", "w4", "--dry-run", status=2)
+    client("pool", "delete", "crowd", "w4", status=2)
+    [listed] = blindpick_json("pool", "list", env=urls(sampler, recommender))["pools"]
+    assert (listed["arms"], listed["active_arms"]) == (12, 11)
+    client("pool", "delete", "crowd")
+    client("pool", "show", "crowd", status=4)

@@ -80,8 +80,7 @@ static bool append_sample(ScheduleLog *log, EntryKind kind) {
         entry.price = entry_has_price(&log->settings, kind) ? 1 / (double)(3 + log->revision) : 0;
         entry.max_pulls = entry_has_max_pulls(&log->settings, kind) ? (uint32_t)log->revision : 0;
         if (type->has_budget) {
-            entry.budget =
-                (ExperimentBudget){2 * log->budget.max_rounds, 1.5 * log->budget.max_spend};
+            entry.budget = (ExperimentBudget){log->budget.max_rounds, 1.5 * log->budget.max_spend};
         }
         taken = log_append(log, &entry, &(Error){0});
         for (EntryRow row = 0; taken && row < ENTRY_ROW_COUNT; row++) {

@@ -77,15 +77,16 @@ static Digest digest_input(const ExperimentInput *input) {
 
 typedef struct {
     const Request *request;
+    Goal goal;
     ArmUpload *upload;
 } UploadReading;
 
 static bool read_input(void *context, Error *error) {
     const Request *const request = ((UploadReading *)context)->request;
     ArmUpload *const upload = ((UploadReading *)context)->upload;
-    if (!(request->body_kind == BODY_FORM
-              ? experiment_input_from_form(&request->form, &upload->input, error)
-              : experiment_input_from_json(request->body, &upload->input, error)) ||
+    if (!experiment_input_read(request->body_kind == BODY_FORM ? &request->form : NULL,
+                               request->body, ((UploadReading *)context)->goal, &upload->input,
+                               error) ||
         !warn_of_wild_scores(&upload->input, error)) {
         return false;
     }
@@ -95,12 +96,12 @@ static bool read_input(void *context, Error *error) {
     return true;
 }
 
-bool arm_upload_read(const Request *request, ArmUpload *upload, Error *error) {
+bool arm_upload_read(const Request *request, Goal goal, ArmUpload *upload, Error *error) {
     *upload = (ArmUpload){0};
     bool dry_run = false;
     const bool ok =
         fields_read_text(request->query, &(Field){"dry_run", .flag = &dry_run}, 1, error) &&
-        compute_run(read_input, &(UploadReading){request, upload}, error);
+        compute_run(read_input, &(UploadReading){request, goal, upload}, error);
     upload->input.dry_run = upload->input.dry_run || dry_run;
     return ok;
 }

@@ -12,9 +12,9 @@ typedef struct {
     Digest digest;     /* of all but the settings */
 } ArmUpload;
 
-/* Reads the body or the form, and `dry_run` in the query. Release the upload also after a failure.
- */
-bool arm_upload_read(const Request *request, ArmUpload *upload, Error *error);
+/* Reads the body or the form, and `dry_run` in the query. `goal` holds unless one is given. Release
+ * the upload also after a failure. */
+bool arm_upload_read(const Request *request, Goal goal, ArmUpload *upload, Error *error);
 void arm_upload_free(ArmUpload *upload);
 
 /* The reply to a dry run. */

@@ -106,7 +106,7 @@ bool handle_create(void *store, const Request *request, Reply *reply, Error *err
     Creation creation = {.request = request, .reply = reply};
     const ExperimentInput *const input = &creation.upload.input;
     const bool ok =
-        arm_upload_read(request, &creation.upload, error) &&
+        arm_upload_read(request, GOAL_MAXIMIZE, &creation.upload, error) &&
         (input->pool[0] == '\0' || consult_pool(store, &creation, error)) &&
         (input->dry_run ? rehearse(store, &creation, error)
                         : store_write(store, request->name, MAY_CREATE, create, &creation, error));

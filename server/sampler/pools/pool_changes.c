@@ -62,7 +62,7 @@ static bool has_history_member(Text body) {
 }
 
 /* A body that is not shaped like the one that created the pool is the history itself. */
-static bool read_scores(const Request *request, ArmUpload *upload, Error *error) {
+static bool read_scores(const Request *request, Goal goal, ArmUpload *upload, Error *error) {
     Request as_form = *request;
     const FormPart history = {"history", request->body};
     if (request->body_kind == BODY_CSV ||
@@ -70,20 +70,27 @@ static bool read_scores(const Request *request, ArmUpload *upload, Error *error)
         as_form.body_kind = BODY_FORM;
         as_form.form = (Form){&history, 1};
     }
-    return arm_upload_read(&as_form, upload, error) && pool_check_upload(upload, error) &&
+    return arm_upload_read(&as_form, goal, upload, error) &&
+           experiment_input_check_goal(&upload->input, goal, error) &&
+           pool_check_upload(upload, error) &&
            (upload->input.has_history || FAIL(error, ERROR_INVALID, "'history' is missing"));
+}
+
+static bool find_goal(void *goal, void *pool, Error *error) {
+    (void)error;
+    *(Goal *)goal = ((const PoolState *)pool)->roster.log.settings.goal;
+    return true;
 }
 
 bool handle_pool_scores(void *store, const Request *request, Reply *reply, Error *error) {
     ScoresPost post = {.task = {request, reply, add_scores, &post.upload.report, NULL}};
     const ExperimentInput *const input = &post.upload.input;
-    const bool ok =
-        read_scores(request, &post.upload, error) &&
-        (input->dry_run
-             ? store_summary(store, pool_key(request->name).text, &(Summary){0}, error) &&
-                   arm_upload_describe(&post.upload, request->name, false, input->arms.count,
-                                       &reply->body, error)
-             : change_pool(store, &post.task, error));
+    Goal goal = GOAL_MAXIMIZE;
+    const bool ok = store_read(store, pool_key(request->name).text, find_goal, &goal, error) &&
+                    read_scores(request, goal, &post.upload, error) &&
+                    (input->dry_run ? arm_upload_describe(&post.upload, request->name, false,
+                                                          input->arms.count, &reply->body, error)
+                                    : change_pool(store, &post.task, error));
     arm_upload_free(&post.upload);
     return ok;
 }

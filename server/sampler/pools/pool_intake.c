@@ -217,6 +217,7 @@ bool pool_describe(const PoolState *pool, const char *name, const ReadReport *re
     json_put_count(&json, "tasks", pool->tasks.count);
     json_put_count(&json, "scores", pool->score_count);
     json_put_count(&json, "dimension", log->settings.dimension);
+    json_put_string(&json, "goal", GOAL_NAMES[log->settings.goal]);
     json_put_flag(&json, "priced", log->settings.priced);
     if (report != NULL) {
         read_report_write(report, &json);

@@ -53,7 +53,7 @@ static bool rehearse(Store *store, PoolCreation *creation, Error *error) {
 bool handle_pool_create(void *store, const Request *request, Reply *reply, Error *error) {
     PoolCreation creation = {.request = request, .reply = reply};
     const bool ok =
-        arm_upload_read(request, &creation.upload, error) &&
+        arm_upload_read(request, GOAL_MAXIMIZE, &creation.upload, error) &&
         pool_check_upload(&creation.upload, error) &&
         (creation.upload.input.dry_run ? rehearse(store, &creation, error)
                                        : store_write(store, pool_key(request->name).text,

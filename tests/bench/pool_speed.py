@@ -1,0 +1,119 @@
+"""What a pool saves, and what each experiment on it takes: `make bench-pools`."""
+import argparse
+import contextlib
+import io
+import json
+import statistics
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from rig import memory, report, seconds
+from support.daemons import Daemon, multipart
+from support.databases import Postgres, query
+from support.paths import BUILD
+
+POOL = "/v1/pools/crowd"
+SCORES_PER_WORKER = 100
+JOBS = 100
+
+
+class Crowd:
+    """Workers with a skill and three tastes, each on a random few of the tasks."""
+
+    def __init__(self, workers):
+        self.rng = np.random.default_rng(1)
+        self.skills = 0.4 * self.rng.normal(size=workers)
+        self.tastes = 0.4 * self.rng.normal(size=(workers, 3))
+
+    def form(self, per_worker, first_task, task_count):
+        """A request with a long table of scores, encoded ahead so that encoding is not timed."""
+        workers = np.repeat(np.arange(len(self.skills)), per_worker)
+        tasks = self.rng.integers(task_count, size=len(workers))
+        kinds = self.rng.normal(size=(task_count, 4))[tasks]
+        scores = (self.skills[workers] + 0.5 * kinds[:, 0] + self.rng.normal(size=len(workers))
+                  + (self.tastes[workers] * kinds[:, 1:]).sum(axis=1))
+        table = io.StringIO()
+        table.write("arm,task,score\n")
+        table.writelines(f"w{worker},t{task},{score:.2f}\n" for worker, task, score in zip(
+            workers.tolist(), (first_task + tasks).tolist(), scores.tolist()))
+        body, content_type = multipart({"history": table.getvalue().encode()})
+        return {"body": body, "headers": {"Content-Type": content_type}}
+
+
+def cpu(daemon, work):
+    """The seconds of CPU that the daemon spends on it."""
+    clock = (~daemon.process.pid << 3) | 2  # what clock_getcpuclockid gives on Linux
+    start = time.clock_gettime(clock)
+    work()
+    return time.clock_gettime(clock) - start
+
+
+def arrivals(sampler, workers, count):
+    """The mean seconds of `wanted`, and of one offer. Each worker goes to the keenest job, so that
+    the jobs keep changing, and is also offered to the job that has the crowd alone."""
+    times = {"wanted": [], "offer": []}
+    with contextlib.closing(sampler.connect()) as connection:
+        def ask(kind, method, path, body=None):
+            start = time.perf_counter()
+            connection.request(method, path, body)
+            response = connection.getresponse()
+            reply = response.read()
+            times.get(kind, []).append(time.perf_counter() - start)
+            assert response.status == 200, reply
+            return json.loads(reply)
+
+        taken = 0
+        for worker in np.random.default_rng(2).integers(workers, size=count):
+            offer = json.dumps({"offer": f"w{worker}"})
+            for job in ask("wanted", "GET", f"{POOL}/arms/w{worker}/wanted")["experiments"][:1]:
+                assert ask(None, "POST", f"/v1/experiments/{job['name']}/rounds", offer)["rounds"]
+                taken += 1
+            ask("offer", "POST", "/v1/experiments/alone/rounds", offer)
+    print(f"of {count} arrivals {taken} were wanted; the first call took {times['wanted'][0]:.3f} s")
+    return [statistics.fmean(times[kind]) for kind in ("wanted", "offer")]
+
+
+def measure(sampler, workers):
+    crowd = Crowd(workers)
+    first = crowd.form(SCORES_PER_WORKER, 0, workers // 5)
+    from_file = cpu(sampler, lambda: sampler.put("alone", **first).ok(201))
+    upload = cpu(sampler, lambda: sampler.put(POOL, **first).ok(201))
+    more = crowd.form(1, workers // 5, workers // 500)
+    added = cpu(sampler, lambda: sampler.post(f"{POOL}/scores", **more).ok())
+    resident = memory(sampler, "VmRSS")
+    jobs = [cpu(sampler, lambda: sampler.put(f"job{seed}", {"pool": "crowd", "seed": seed}).ok(201))
+            for seed in range(JOBS)]
+    report("a further job, against creating it from the file (CPU)", statistics.fmean(jobs),
+           from_file, "ms", at_most=0.1)
+    report("the first job after more scores, likewise", jobs[0], from_file, "ms", at_most=0.1)
+    report("adding 1% more scores, against the first upload (CPU)", added, upload, "ms",
+           at_most=0.05)
+    report(f"wanted with {JOBS} live jobs, against one offer to one job",
+           *arrivals(sampler, workers, 2000), "ms", at_most=5)
+    (stored,), = query(sampler.db, "SELECT bytes FROM experiments WHERE name = 'job0'")
+    print(f"each job takes {(memory(sampler, 'VmRSS') - resident) / JOBS / 1e6:.1f} MB of memory "
+          f"and {stored / 1e6:.1f} MB of storage")
+    joining = seconds(lambda: sampler.patch(f"{POOL}/arms", {"add": [{"arm": "new"}]}).ok())
+    replanning = seconds(lambda: sampler.get(f"{POOL}/arms/new/wanted").ok())
+    erasing = seconds(lambda: sampler.delete(f"{POOL}/arms/w0").ok())
+    print(f"a join takes {joining:.2f} s and the next wanted {replanning:.2f} s; "
+          f"an erasure takes {erasing:.2f} s")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workers", type=int, default=100_000)
+    parser.add_argument("--postgres", action="store_true")
+    chosen = parser.parse_args()
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(dir=BUILD)))
+        db = stack.enter_context(Postgres()).new_database() if chosen.postgres else None
+        sampler = Daemon("sampler", folder, db=db, flags=["--cache-mb", 4096]).start()
+        stack.callback(sampler.stop)
+        measure(sampler, chosen.workers)
+
+
+if __name__ == "__main__":
+    main()
