@@ -74,9 +74,9 @@ def test_scores_that_are_changed_or_taken_out_no_longer_count(desk, sampler, rec
     write_scores(desk, [*((arm, task, 50) for arm in "12" for task in TASKS), ("9", "old", 1)])
     assert desk.result(30, *words, env=env)["arm"] in "12"
     recommender.post("x/observations", {"arm": "2", "task": "by hand", "reward": 2}).ok()
-    write_scores(desk, [("1", "t0", 0.5), ("2", "t1", 50)])
+    write_scores(desk, [("1", "t0", 0.5), ("2", "t1", 0.75)])
     result = desk.result(120, *words, env=env)
-    assert observed() == [("1", "t0", 0.5), ("2", "by hand", 2), ("2", "t1", 50)]
+    assert observed() == [("1", "t0", 0.5), ("2", "by hand", 2), ("2", "t1", 0.75)]
     assert result["arm"] == "9" and len(set(desk.calls)) == len(desk.calls) == 118
     desk.run(120, *words[2:], env=env)
     assert len(observed()) == 3

@@ -156,6 +156,12 @@ def test_the_price_weight_is_private_unless_it_is_revealed(watch):
     assert b"0.125" in watch(weighing(0.125, "--reveal-weight"))
 
 
+def scores_at(recommender, result):
+    """A trial whose round another sampler does not draw again is an observation there."""
+    status = recommender.get(result["run"]["name"]).ok()
+    return status["feedback"] + status["observations"]
+
+
 def test_a_local_run_stays_local_until_it_is_told_to_move(desk, sampler, recommender):
     desk.run(9)
     with Recorder(sampler) as to_sampler, Recorder(recommender) as to_recommender:
@@ -166,9 +172,9 @@ def test_a_local_run_stays_local_until_it_is_told_to_move(desk, sampler, recomme
         assert "--move" in desk.run(12, *flags, status=5).stderr
         assert to_sampler.sent == to_recommender.sent == b""
         moved = desk.result(12, "--move", env=env)
-        assert recommender.get(moved["run"]["name"]).ok()["feedback"] == len(desk.calls) == 12
-        assert desk.result(15)["feedback"] == 15  # and now it stays with those
-    assert recommender.get(moved["run"]["name"]).ok()["feedback"] == 15
+        assert scores_at(recommender, moved) == len(desk.calls) == 12
+        assert desk.result(15)["feedback"] == len(desk.calls) > 12  # and now it stays with those
+    assert scores_at(recommender, moved) == len(desk.calls)
 
 
 def test_a_run_does_not_follow_the_environment_to_other_daemons(desk, launch, sampler, recommender):
