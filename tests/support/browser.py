@@ -99,7 +99,7 @@ class Page:
         """Replaces what a field holds, and presses Enter."""
         field = self.find(selector)
         field.clear()
-        field.send_keys(text + "\n")
+        field.send_keys(text + ENTER)
         self.settle()
 
     def choose_file(self, path):
