@@ -146,7 +146,7 @@ def test_stopping_is_recorded(table, crowd):
 
 def test_the_confidence_decides_when_it_stops(table, crowd):
     def stopping(confidence):
-        return replay(table(crowd), "--rounds", 400, "--repeats", 4, "--tolerance", 0.5,
+        return replay(table(crowd), "--rounds", 2000, "--repeats", 4, "--tolerance", 0.5,
                       "--confidence", confidence)["methods"][0]["stopping"]
 
     assert stopping(0.6)["mean_rounds"] < stopping(0.99)["mean_rounds"] / 1.5
