@@ -46,6 +46,14 @@ def test_failures_that_all_arms_suffer_are_left_out(daemons, rng):
     assert answer["feedback"] + answer["failed"] == 800 and answer["verdict"]["stop"]
 
 
+def test_arms_that_were_too_seldom_tried_to_fail_hide_no_common_rate(daemons, rng):
+    experiment = Experiment(daemons, arms=unrelated(20))
+    arms = np.append(experiment.assign(60), experiment.assign(900, available=["0", "1", "2"]))
+    experiment.reward(np.where(rng.random(960) < 0.05, FAILED, rng.normal(0.9 - arms / 50, 0.02)))
+    means = by_arm(experiment.ask(), "observed_mean")
+    assert means[:3] == pytest.approx([0.9, 0.88, 0.86], abs=0.01)
+
+
 def test_a_failing_pick_does_not_stop_where_nothing_says_how_bad_a_failure_is(daemons, rng):
     experiment = Experiment(daemons, arms=unrelated(2), goal="minimize")
     arms = experiment.assign(300)
@@ -67,6 +75,7 @@ def test_an_arm_that_has_only_failed_is_never_the_pick(daemons, rng, failures, i
         answer = experiment.ask(query=question)
         assert answer["arm"] == "1" and answer["verdict"]["stop"] != is_rival
         assert findings(answer, "failed_trials")[0]["arms"] == ["0"]
+    assert experiment.ask(query="&failure_score=5")["arm"] == "1"
 
 
 def test_failures_alone_give_no_pick(daemons):

@@ -61,11 +61,13 @@ static void doubt_failing_picks(const Question *question, Recommendation *answer
 }
 
 void check_failures(const Question *question, Recommendation *answer) {
-    if (question->failures.count == 0 || question->query->has_failure_score) {
+    if (question->failures.count == 0) {
         return;
     }
     note_unscored(question, answer);
-    note_counted(question, answer);
+    if (!question->query->has_failure_score) {
+        note_counted(question, answer);
+    }
     if (question->failures.is_score_mild) {
         doubt_failing_picks(question, answer);
     }

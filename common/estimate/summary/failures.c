@@ -1,7 +1,7 @@
 #include "common/estimate/summary/failures.h"
 
-/* An arm's rate of failure may pass the lowest by this many standard errors and still be the same
- * rate. Where some arm never fails, that allows nothing. */
+/* An arm's rate of failure may pass the others' by this many standard errors and still be the same
+ * rate. Where the others never fail, that allows nothing. */
 static const double COMMON_RATE_ERRORS = 2;
 
 /* An arm without a score is ruled out after this many failures in a row, once an arm that works
@@ -35,14 +35,39 @@ static void tally(Failures *failures, const ScheduleLog *log, const RewardList *
             highest = fmax(highest, item->reward);
         }
     }
+    for (ArmFailures *arm = failures->arms; arm < failures->arms + log->arm_count; arm++) {
+        arm->has_no_score = arm->failed > 0 && arm->scored == 0;
+    }
     find_worst(failures, &log->settings, lowest, highest);
 }
 
+/* Of the arms that have a score. */
+typedef struct {
+    double failed;
+    double trials;
+    double ceiling; /* on a rate that all suffer: the soundest arm's can hardly be higher */
+} FailureRates;
+
+static FailureRates rates_of(const Failures *failures, size_t arm_count) {
+    FailureRates rates = {.ceiling = 1};
+    for (const ArmFailures *arm = failures->arms; arm < failures->arms + arm_count; arm++) {
+        if (arm->scored > 0) {
+            const double most =
+                arm->failed + COMMON_RATE_ERRORS * (sqrt(arm->failed) + COMMON_RATE_ERRORS);
+            rates.failed += arm->failed;
+            rates.trials += trials_of(arm);
+            rates.ceiling = fmin(rates.ceiling, most / trials_of(arm));
+        }
+    }
+    return rates;
+}
+
 /* With s scores at a rate r, about s·r / (1 − r) failures are to be expected. */
-static uint32_t count_beyond(const ArmFailures *arm, const ArmFailures *soundest) {
-    const double lowest = soundest->failed / trials_of(soundest);
-    const double variance = lowest * (1 - lowest) * (1 / trials_of(arm) + 1 / trials_of(soundest));
-    const double common = lowest + COMMON_RATE_ERRORS * sqrt(variance);
+static uint32_t count_beyond(const ArmFailures *arm, const FailureRates *rates) {
+    const double others = fmax(rates->trials - trials_of(arm), 1);
+    const double usual = fmin((rates->failed - arm->failed) / others, rates->ceiling);
+    const double variance = usual * (1 - usual) * (1 / trials_of(arm) + 1 / others);
+    const double common = usual + COMMON_RATE_ERRORS * sqrt(variance);
     return common >= 1
                ? 0
                : (uint32_t)fmax(round(arm->failed - arm->scored * common / (1 - common)), 0);
@@ -51,24 +76,12 @@ static uint32_t count_beyond(const ArmFailures *arm, const ArmFailures *soundest
 /* The failures of an arm without a score do not count. Until it is ruled out it is as doubtful as
  * an untried arm, which keeps it on the shortlists and the verdict waiting for it. */
 static void count_excess(Failures *failures, size_t arm_count) {
-    const ArmFailures *soundest = NULL;
-    double failed = 0;
-    double trials = 0;
-    for (const ArmFailures *arm = failures->arms; arm < failures->arms + arm_count; arm++) {
-        if (arm->scored > 0) {
-            failed += arm->failed;
-            trials += trials_of(arm);
-            const bool is_sounder = soundest == NULL || arm->failed * trials_of(soundest) <
-                                                            soundest->failed * trials_of(arm);
-            soundest = is_sounder ? arm : soundest;
-        }
-    }
+    const FailureRates rates = rates_of(failures, arm_count);
     for (ArmFailures *arm = failures->arms; arm < failures->arms + arm_count; arm++) {
-        arm->has_no_score = arm->failed > 0 && arm->scored == 0;
-        arm->is_ruled_out = arm->has_no_score && soundest != NULL &&
+        arm->is_ruled_out = arm->has_no_score && rates.trials > 0 &&
                             arm->failed >= FAILURES_TO_RULE_OUT &&
-                            pow(failed / trials, arm->failed) < BAD_LUCK;
-        arm->counted = arm->scored > 0 && soundest != NULL ? count_beyond(arm, soundest) : 0;
+                            pow(rates.failed / rates.trials, arm->failed) < BAD_LUCK;
+        arm->counted = arm->scored > 0 ? count_beyond(arm, &rates) : 0;
     }
 }
 
