@@ -17,7 +17,7 @@ static const TableOptions OPTIONS[] = {
     {.task_column = "s.id", .score_column = "s.v.0", .score_map = "C=1,I=0", .where = {{"m=a"}, 1}},
     {.answer_column = "x", .gold_column = "y", .arm = {{"ann"}, 1}},
     {.task_column = "s.id", .score_column = "s.*.v", .where = {{"m!=a"}, 1}, .keep = {{"x,y"}, 1}},
-    {.score_column = "y#1", .minimizes = true},
+    {.score_column = "y"},
     {.tool = "inspect"},
     {.tool = "label-studio"},
 };
