@@ -43,12 +43,13 @@ def test_man_pages_have_every_option(prefix):
         command = [program] if program.exists() else [prefix / "bin/blindpick", page.stem[10:]]
         shown = subprocess.run(["man", "--warnings", "-l", page], capture_output=True, text=True)
         assert shown.stderr == ""
-        for option in re.findall(r"^  (--[a-z-]+)", run(*command, "--help"), re.MULTILINE):
+        for option in re.findall(r"^  (--[a-z{,}-]+)", run(*command, "--help"), re.MULTILINE):
             assert option in shown.stdout, page.name
 
 
 @pytest.mark.parametrize("line, expected", [
     ("blindpick rec", "recommend"), ("blindpick run --bud", "--budget"),
+    ("blindpick run --kernel-dr", "--kernel-drop"),
     ("blindpick-sampler --tls", "--tls-cert --tls-key"), ("blindpick replay sc", "")])
 def test_completion(prefix, line, expected):
     script = (f"PATH={prefix}/bin:$PATH; . {prefix}/share/bash-completion/completions/blindpick; "

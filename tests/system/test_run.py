@@ -224,12 +224,20 @@ def test_a_terminal_shows_progress_and_the_leader(desk):
         screen.until(rb"Recommended")
 
 
+def test_the_help_opens_with_twenty_options_and_gives_those_of_files_once():
+    text = blindpick("run", "--help").stdout
+    title, main = re.search(r"^([A-Z][a-z ]+):\n(.*?)\n\n", text, re.M | re.S).groups()
+    assert (title, len(re.findall(r"^  --", main, re.M))) == ("Main options", 20)
+    assert text.count("-drop ") == 1 and "--{history,kernel,prior-mean,price,observed}-drop" in text
+
+
 @pytest.mark.parametrize("words, cause", [
     ("--arm a -- x {arm}", "--budget"),
     ("--budget 1 -- x {arm}", "needs the arms"),
     ("--budget 1 --arm a -- x", "no {arm}"),
     ("--budget 1 --arm a -- x {arm} {task}", "--tasks"),
     ("--budget 1 --arm a --confidence 95 -- x {arm}", "--confidence"),
+    ("--budget 1 --arm a --steer --no-steer -- x {arm}", "--no-steer"),
     ("--max-spend 0 --arm a -- x {arm}", "--max-spend"),
     ("--budget 1 --arm a --finite -- x {arm}", "--tasks"),
     ("--budget 1 --arm a --price-weight cheap -- x {arm}", "--price-weight"),
