@@ -231,8 +231,7 @@ def test_pages_come_in_one_file_or_several_and_all_are_needed(sampler, played, t
 
 def test_the_folder_of_a_run(tmp_path):
     (tmp_path / "arms.txt").write_text("\n".join(ARMS))
-    blindpick("run", "--arms", "arms.txt", "--budget", 12, "--state", "kept", "--", "sh", "-c",
-              "echo 1", "{arm}",
-              cwd=tmp_path)
+    blindpick("run", "--arms", "arms.txt", "--budget", 12, "--state", "kept", "--no-steer", "--",
+              "sh", "-c", "echo 1", "{arm}", cwd=tmp_path)
     result = blindpick_json("audit", "--state", "kept", cwd=tmp_path)
     assert (result["verdict"], result["passed"]) == ("passed", 12)

@@ -31,7 +31,7 @@ static const double NEGLIGIBLE_DOUBT = 0.01;
  * beyond an arm's distance from the bar is added, to order those. A judgement. */
 static const double TAIL_WEIGHT = 0.01;
 
-/* An arm that joined late is on every list until it has had so many trials. A judgement. */
+/* An arm that joined late gets so many trials however small its chance. A judgement. */
 enum {
     NEWCOMER_TRIALS = 5
 };

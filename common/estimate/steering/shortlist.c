@@ -194,7 +194,7 @@ static bool *find_usable(StagePlan *plan, const Recommendation *answer, Error *e
     return usable;
 }
 
-/* The arms that were added after the first round, have hardly been tried, and may be the best. */
+/* The arms that were added after the first round, have not caught up, and may be the best. */
 static bool *find_newcomers(StagePlan *plan, const Recommendation *answer) {
     const ScheduleLog *const log = plan->log;
     size_t first_late = 0;
@@ -205,8 +205,12 @@ static bool *find_newcomers(StagePlan *plan, const Recommendation *answer) {
     bool *const is_newcomer = ARENA_NEW(&plan->arena, bool, log->arm_count);
     for (size_t place = 0; is_newcomer != NULL && place < answer->ranking_count; place++) {
         const RankedArm *const row = &answer->ranking[place];
-        is_newcomer[row->arm] = row->arm >= first_late && row->probability_selected > 0 &&
-                                row->reward_count + row->failed_count < NEWCOMER_TRIALS;
+        const size_t trials = row->reward_count + row->failed_count;
+        const bool is_behind = trials < answer->ranking[0].reward_count;
+        is_newcomer[row->arm] =
+            row->arm >= first_late &&
+            (trials < NEWCOMER_TRIALS ? row->probability_selected > 0
+                                      : is_behind && row->probability_selected > NEGLIGIBLE_DOUBT);
     }
     return is_newcomer;
 }
