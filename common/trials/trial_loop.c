@@ -6,6 +6,7 @@
 
 enum {
     FIRST_LOOK = 10,
+    COSTS_TO_PLAN_BY = 8,
     INFORMED_TEAM_SIZE = 2,
     LARGEST_TEAM_SIZE = 8,
     FEWEST_TASKS = 4
@@ -106,8 +107,10 @@ static TrialStage stage_of(const TrialLoop *loop, const Remaining *remaining,
 }
 
 static bool plan_stage(TrialLoop *loop, TrialStage *stage, Error *error) {
-    if (loop->prices == NULL && isfinite(loop->limits.spend) && tally_of(loop).spent == 0) {
-        /* Nothing can be planned before a trial has shown what one costs. */
+    const TrialTally tally = tally_of(loop);
+    if (loop->prices == NULL && isfinite(loop->limits.spend) &&
+        (tally.trials < COSTS_TO_PLAN_BY || (tally.spent == 0 && isinf(loop->limits.trials)))) {
+        /* Nothing can be planned before some trials have shown what one costs. */
         *stage = (TrialStage){.team = 1, .tasks = 1};
         return true;
     }
