@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In inner ranges. For normal values that is 6.4 deviations from the mean. A judgement. */
-static const double FENCE_REACH = 2;
 /* Wild values are this many times as far from the median as the next, and as the fences are. Normal
  * and log-normal samples next to never have such a gap. A judgement. */
 static const double WILD_GAP = 5;
@@ -66,10 +64,13 @@ static double wild_distance(const Fences *fences, double *values, size_t count) 
     return INFINITY;
 }
 
+size_t order_decile(size_t count) {
+    return count < DECILES ? count >= LEAST_FOR_FENCES : count / DECILES;
+}
+
 Fences order_fences(double *values, size_t count) {
     Fences fences = {.median = order_nth_largest(values, count, count / 2)};
-    size_t beyond = count < DECILES ? count >= LEAST_FOR_FENCES : count / DECILES;
-    for (;; beyond /= 2) {
+    for (size_t beyond = order_decile(count);; beyond /= 2) {
         fences.inner_high = order_nth_largest(values, count, beyond);
         fences.inner_low = order_nth_largest(values, count, count - 1 - beyond);
         if (fences.inner_high > fences.inner_low || beyond == 0) {

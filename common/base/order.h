@@ -7,7 +7,13 @@
 /* The value with `place` others above it. Those then stand before it. place < count. */
 double order_nth_largest(double *values, size_t count, size_t place);
 
-/* Where most values lie, and Tukey's fences about that: equation 1 of docs/model.md. */
+/* How many of `count` values lie beyond the lowest decile, and beyond the highest. */
+size_t order_decile(size_t count);
+
+/* In inner ranges. For normal values that is 6.4 deviations from the mean. A judgement. */
+static const double FENCE_REACH = 2;
+
+/* Where most values lie, and Tukey's fences about that. */
 typedef struct {
     double median;
     double inner_low; /* the lowest and highest decile, or further out until they differ */

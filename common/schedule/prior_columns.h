@@ -4,7 +4,7 @@
  *
  * The prior's columns are in units of its typical noise. The kernel's are centred and scaled so
  * that a row's squared length is 1 on average, whatever units they came in. This is xᵢ,
- * equation 14 of docs/model.md. */
+ * equation 9 of docs/model.md. */
 #ifndef BLINDPICK_SCHEDULE_PRIOR_COLUMNS_H
 #define BLINDPICK_SCHEDULE_PRIOR_COLUMNS_H
 
@@ -17,7 +17,7 @@ enum {
     COLUMN_FIRST_FACTOR
 };
 
-/* The two modelling constants that both sides use, in equation 15 of docs/model.md. */
+/* The two modelling constants that both sides use, in equation 12 of docs/model.md. */
 
 /* How far a requester's means usually stray from the history's, as a share of one task's variance:
  * as far as the average of 20 of its tasks would. A judgement. */

@@ -37,6 +37,10 @@ def one_slip(levels, arms, random):
     return np.where(np.arange(len(arms)) == 7, -999, levels)
 
 
+def one_hopeless(levels, arms, random):
+    return np.where(arms < 2, 100 * levels - 4000, levels)
+
+
 def one_odd_task(levels, arms, random):
     return levels + 30 * (np.arange(len(arms)) < 3)
 
@@ -57,6 +61,7 @@ CASES = [
     ("", 120, 1, right_or_wrong, {}), ("history", 120, 2, right_or_wrong, {}),
     ("", 60, 1, near_the_ceiling, {"reward_range": [0, 1]}),
     ("", 150, 1, long_tailed, {"goal": "minimize"}), ("", 100, 1, one_slip, {}),
+    ("", 120, 1, one_hopeless, {}), ("history", 150, 3, right_or_wrong, {"reward_range": [0, 1]}),
     ("", 90, 3, one_odd_task, {}), ("", 160, 2, wins, {}),
     ("", 90, 3, normal, {"task_count": 40}), ("history", 40, 1, normal, {"task_count": 60})]
 
@@ -94,11 +99,16 @@ def test_the_daemon_gives_what_the_equations_do(sampler, recommender, case):
     tolerance = reference.seen.scale / 5
     finite = f"&task_count={more['task_count']}" if "task_count" in more else ""
     answer = recommender.get(f"x/recommendation?top={ARMS}&tolerance={tolerance}{finite}").ok()
-    lower, upper = reference.interval_end(-1), reference.interval_end(1)
+    estimates, draws = reference.answer()
+    lower, upper = np.quantile(draws, [0.05, 0.95], axis=0)
     # The walk over the grid keeps a few shapes that the rule for the whole grid leaves out.
-    for name, expected in (("estimate", reference.estimates()), ("lower", lower), ("upper", upper)):
-        assert max(abs(by_arm(answer, name) - expected) / (upper - lower)) < 0.002, name
-    regret, best, within = reference.chances(int(answer["arm"]), tolerance)
-    assert answer["expected_regret"] == pytest.approx(regret, rel=0.15, abs=tolerance / 30)
-    assert by_arm(answer, "probability_best") == pytest.approx(best, abs=0.035)
-    assert answer["probability_within"] == pytest.approx(within, abs=0.035)
+    assert max(abs(by_arm(answer, "estimate") - estimates) / (upper - lower)) < 0.003
+    # The rest is counted over 16,384 draws, so a chance has a standard error of up to 0.004.
+    for name, chance in (("lower", 0.05), ("upper", 0.95)):
+        assert (draws < by_arm(answer, name)).mean(0) == pytest.approx(chance, abs=0.007), name
+    merits = reference.sign * draws
+    regrets = merits.max(1) - merits[:, int(answer["arm"])]
+    assert answer["expected_regret"] == pytest.approx(regrets.mean(), abs=regrets.std() / 40)
+    assert by_arm(answer, "probability_best") == pytest.approx(
+        np.bincount(merits.argmax(1), minlength=ARMS) / len(merits), abs=0.012)
+    assert answer["probability_within"] == pytest.approx(np.mean(regrets <= tolerance), abs=0.012)

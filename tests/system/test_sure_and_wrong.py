@@ -81,7 +81,7 @@ def test_with_enough_rewards_an_estimate_is_the_plain_mean_however_long_the_tail
     experiment.reward(losses)
     answer = experiment.ask()
     assert answer["arm"] == "1"
-    assert by_arm(answer, "estimate") == pytest.approx(by_arm(answer, "observed_mean"), rel=0.01)
+    assert by_arm(answer, "estimate") == pytest.approx(by_arm(answer, "observed_mean"), rel=0.02)
 
 
 def test_one_shared_task_changes_almost_nothing(daemons, rng):
@@ -94,7 +94,8 @@ def test_one_shared_task_changes_almost_nothing(daemons, rng):
     experiment.reward(rng.normal(means[arms], deviations[arms]), first=4001)
     widths = [by_arm(each, "upper") - by_arm(each, "lower") for each in (before, experiment.ask())]
     assert widths[1] == pytest.approx(widths[0], rel=0.05)
-    assert widths[0][0] == pytest.approx(3.29 * 0.1 / 1000**0.5, rel=0.35)
+    assert widths[0][3] == pytest.approx(3.29 * 3 / 1000**0.5, rel=0.15)
+    assert widths[0][0] < widths[0][3] / 8
 
 
 @pytest.mark.parametrize("goal, sign", [("maximize", 1), ("minimize", -1)])

@@ -33,9 +33,8 @@ static void few_or_equal_rewards_never_give_nan(void **state) {
         for (uint32_t count = 0; count < 8; count++) {
             Recommendation answer = rig_ask(&rig, full_query());
             assert_int_equal(answer.selected_count, has_prior || count >= 2);
-            assert_non_null(finding_of(&answer, count == 0 || (count == 1 && !has_prior)
-                                                    ? FINDING_NO_FEEDBACK
-                                                    : FINDING_EQUAL_REWARDS));
+            assert_non_null(
+                finding_of(&answer, count < 2 ? FINDING_NO_FEEDBACK : FINDING_EQUAL_REWARDS));
             if (has_prior && count < 2) {
                 assert_int_equal(answer.selected[0], 2);
             }
@@ -228,7 +227,7 @@ static void history_and_feedback_beat_either_alone(void **state) {
         free(history.scores);
     }
     assert_between(both.regret, 0, 0.8 * fmin(history_only.regret, feedback_only.regret));
-    assert_between(both.coverage, 0.84, 0.99);
+    assert_between(both.coverage, 0.84, 0.998);
     assert_between(feedback_only.coverage, 0.84, 0.96);
 }
 

@@ -25,11 +25,11 @@ static void bands_weigh_like_single_arms(void **state) {
     const Query query = full_query();
     const RewardList rewards = evidence_list(rig.evidence, &rig.log, &arena);
     Question question;
-    Observations observations;
+    Likelihood likelihood;
     Solver *const solver = &(Solver){0};
     assert_true(question_start(&question, &rig.log, &rewards, &query, &arena, &error));
-    assert_true(observations_gather(&observations, &question, &error));
-    assert_true(solver_start(solver, &observations, &arena, &error));
+    assert_true(likelihood_gather(&likelihood, &question, &error));
+    assert_true(solver_start(solver, &likelihood, &arena, &error));
     assert_true(solver->band_count > 1);
     const Shape shape = {.own = 0.1, .kernel = 1};
     double slopes[2];
@@ -59,11 +59,11 @@ static void chances_agree_with_the_normal_formulas(void **state) {
     Query query = full_query();
     query.tolerance = 0.025;
     Recommendation answer = rig_ask(&rig, query);
-    /* 0.8413 and 0.9332, tempered by (26) */
-    assert_close(answer.probability_best, 0.8236, 0.01);
-    assert_close(answer.probability_within, 0.8884, 0.01);
-    assert_close(answer.expected_regret, 0.05 * 0.08332, 0.0005);
-    assert_close(answer.ranking[0].upper, 0.05 + 1.645 / sqrt(800), 0.002);
+    /* Student's distribution with 14 degrees of freedom, at 1 and at 1.5 */
+    assert_close(answer.probability_best, 0.8329, 0.01);
+    assert_close(answer.probability_within, 0.9221, 0.01);
+    assert_close(answer.expected_regret, 0.05 * 0.1037, 0.0005);
+    assert_close(answer.ranking[0].upper - answer.ranking[0].lower, 2 * 1.761 / sqrt(800), 0.004);
     recommendation_free(&answer);
     rig_free(&rig);
 }
@@ -81,8 +81,8 @@ static void shared_tasks_cancel(void **state) {
     }
     Recommendation answer = rig_ask(&rig, full_query());
     assert_int_equal(answer.selected[0], 0);
-    assert_between(answer.probability_best, 0.88, 0.95); /* 0.936 without shrinkage */
-    assert_close(answer.ranking[0].upper - answer.ranking[0].estimate, 1.645 * 10 / 20, 0.1);
+    assert_close(answer.probability_best, 0.962, 0.01); /* Student, with 10 degrees, at 2 */
+    assert_close(answer.ranking[0].upper - answer.ranking[0].estimate, 1.86 * 10 / 20, 0.1);
 
     Rig reversed = {rig.log, NULL, evidence_new(&error)};
     for (uint32_t round = 800; round > 0; round--) {

@@ -7,10 +7,12 @@
 #include <stdlib.h>
 
 enum {
-    LARGEST_BLOCK = 256,
     /* Arms times the square of the largest block, which the work of a fit follows. */
     BLOCK_WORK = 1 << 26
 };
+
+/* The least doubt about the level of a block of contests, so that S can be inverted. */
+static const double LEAST_LEVEL_DOUBT = 1e-6;
 
 typedef struct {
     uint32_t root;
@@ -75,7 +77,7 @@ typedef struct {
     uint32_t *inside;   /* the team's arms in its one block */
 } Assembly;
 
-/* Λ of (12). Team mates outside the block tell less about the task, as their means are in doubt. */
+/* Λ of (7). Team mates outside the block tell less about the task, as their means are in doubt. */
 static void add_team(const Assembly *assembly, size_t team) {
     const TaskEffects *const effects = assembly->effects;
     const Teams *const teams = effects->teams;

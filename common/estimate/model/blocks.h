@@ -1,4 +1,4 @@
-/* What shared tasks say of the arms' means (12): a value for each, whose errors are correlated
+/* What shared tasks say of the arms' means (7): a value for each, whose errors are correlated
  * within a block of linked arms and independent between blocks. */
 #ifndef BLINDPICK_MODEL_BLOCKS_H
 #define BLINDPICK_MODEL_BLOCKS_H
@@ -6,6 +6,10 @@
 #include "common/estimate/model/task_effects.h"
 
 #define UNFITTED "the model could not be fitted to these rewards"
+
+enum {
+    LARGEST_BLOCK = 256
+};
 
 typedef struct {
     size_t size;        /* at least 2 */

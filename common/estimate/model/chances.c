@@ -5,273 +5,285 @@
 #include "common/linalg/linalg.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* By which the weights of all draws may miss 1. */
-static const double ROUNDING = 1e-10;
+/* The chance beyond each end of an interval. The API fixes 90%. */
+static const double INTERVAL_TAIL = 0.05;
 
-typedef struct {
-    double lead;
-    double weight;
-    size_t component;
-} DrawnLead;
+enum {
+    FEW_ARMS = 32 /* that are all drawn, however far behind */
+};
 
-/* Regret is the mean merit of the best `select` arms less that of the selected. */
+static double cost_of(const double *costs, uint32_t arm) {
+    return costs == NULL ? 0 : costs[arm];
+}
+
+/* Flags the eligible arms that could come within `slack` of the best `select`, and counts them.
+ * Those are sure to be above a bar, which an arm must be able to reach. */
+static size_t flag_contenders(const Question *question, const Outcomes *outcomes,
+                              const double *costs, double slack, double *scratch, bool *flags) {
+    const size_t arm_count = question->log->arm_count;
+    size_t count = 0;
+    for (uint32_t arm = 0; arm < arm_count; arm++) {
+        scratch[count] = question->sign * outcomes->estimates[arm] - cost_of(costs, arm) -
+                         OUT_OF_REACH / 2 * outcomes->deviations[arm];
+        count += question->eligible[arm];
+    }
+    const double bar = count <= FEW_ARMS
+                           ? -INFINITY
+                           : order_nth_largest(scratch, count, question->select - 1) - slack;
+    count = 0;
+    for (uint32_t arm = 0; arm < arm_count; arm++) {
+        const double merit = question->sign * outcomes->estimates[arm] - cost_of(costs, arm);
+        flags[arm] =
+            question->eligible[arm] && merit + OUT_OF_REACH * outcomes->deviations[arm] >= bar;
+        count += flags[arm];
+    }
+    return count;
+}
+
+/* ---- good_enough, which leaves costs aside ---- */
+
 typedef struct {
     const Question *question;
-    const Contenders *contenders;
-    /* What each component's draws add to the chance that a contender is the best, and that it is
-     * among the best `select`. A last row has the chances. */
-    double *best;
-    double *selected;
-    double *sorted;
-    double regrets[MAX_COMPONENTS]; /* likewise, to the expected regret */
-    double withins[MAX_COMPONENTS]; /* and to the chance that it is at most the tolerance */
-    size_t lead_count;
-    DrawnLead *leads; /* over the arm of `versus` */
-} Chances;
+    size_t count;
+    double *best;    /* one a draw */
+    double *chances; /* one an arm */
+} Nearness;
 
-static size_t find_winner(const double *merits, size_t count) {
-    size_t winner = 0;
-    for (size_t slot = 1; slot < count; slot++) {
-        winner = merits[slot] > merits[winner] ? slot : winner;
+static void raise_best(void *context, uint32_t arm, double *results) {
+    (void)arm;
+    const Nearness *const nearness = context;
+    for (size_t draw = 0; draw < nearness->count; draw++) {
+        const double merit = nearness->question->sign * results[draw];
+        nearness->best[draw] = merit > nearness->best[draw] ? merit : nearness->best[draw];
     }
-    return winner;
 }
 
-/* Credits the best `select` contenders, ties going to the first, and returns the regret. */
-static double credit_set(const Chances *chances, const double *merits, double weight,
-                         double *selected) {
-    const size_t count = chances->contenders->count;
-    const size_t select = chances->question->select;
-    memcpy(chances->sorted, merits, count * sizeof *merits);
-    const double bar = order_nth_largest(chances->sorted, count, select - 1);
-    size_t tied_places = 0;
-    for (size_t place = 0; place < select; place++) {
-        tied_places += chances->sorted[place] == bar;
+static void count_near(void *context, uint32_t arm, double *results) {
+    const Nearness *const nearness = context;
+    const double sign = nearness->question->sign;
+    const double gap = nearness->question->query->good_enough;
+    size_t near = 0;
+    for (size_t draw = 0; draw < nearness->count; draw++) {
+        near += nearness->best[draw] - sign * results[draw] <= gap;
     }
-    double regret = 0;
-    for (size_t slot = 0; slot < count; slot++) {
-        const bool takes_tied_place = merits[slot] == bar && tied_places > 0;
-        const bool is_in = merits[slot] > bar || takes_tied_place;
-        tied_places -= takes_tied_place;
-        selected[slot] += is_in ? weight : 0;
-        regret += is_in == (slot < select) ? 0 : fabs(merits[slot] - bar);
-    }
-    return regret / (double)select;
+    nearness->chances[arm] = (double)near / (double)nearness->count;
 }
 
-static void count_draw(void *context, size_t component, double *merits, double weight) {
-    Chances *const chances = context;
-    const size_t row = component * chances->contenders->count;
-    const Question *const question = chances->question;
+static bool settle_good_enough(const Question *question, const Outcomes *outcomes,
+                               const Draws *draws, Recommendation *answer, Error *error) {
+    const size_t arm_count = question->log->arm_count;
+    Nearness nearness = {question, draws->count, ARENA_NEW(question->arena, double, draws->count),
+                         ARENA_NEW(question->arena, double, arm_count)};
+    double *const scratch = ARENA_NEW(question->arena, double, arm_count);
+    bool *const wanted = ARENA_NEW(question->arena, bool, arm_count);
+    if (!arena_ok(question->arena, error)) {
+        return false;
+    }
+    for (size_t draw = 0; draw < draws->count; draw++) {
+        nearness.best[draw] = -INFINITY;
+    }
+    flag_contenders(question, outcomes, NULL, 0, scratch, wanted);
+    draws_visit(draws, wanted, raise_best, &nearness);
+    flag_contenders(question, outcomes, NULL, question->query->good_enough, scratch, wanted);
+    draws_visit(draws, wanted, count_near, &nearness);
+    pick_good_enough(question, outcomes->estimates, nearness.chances, answer);
+    return true;
+}
+
+/* ---- The rest ---- */
+
+typedef struct {
+    double merit;
+    uint32_t arm;
+} Leader;
+
+typedef struct {
+    const Question *question;
+    size_t count;
+    bool *contends; /* one an arm, as are the next two */
+    bool *is_selected;
+    RankedArm **rows; /* NULL for an arm that has none */
+    uint32_t pick;
+    /* `select` a draw: its best arms so far, as a heap with the worst of them first. */
+    Leader *leaders;
+    double *selected; /* one a draw: the sum of the selected arms' merits */
+    double *leads;    /* likewise: the pick's merit less that of the arm of `versus` */
+    double *kept;     /* likewise: scratch space */
+} Tally;
+
+/* Puts `newcomer` in place of the heap's worst. */
+static void replace_worst(Leader *heap, size_t size, Leader newcomer) {
+    size_t place = 0;
+    for (size_t child = 1; child < size; child = 2 * place + 1) {
+        child += child + 1 < size && heap[child + 1].merit < heap[child].merit;
+        if (heap[child].merit >= newcomer.merit) {
+            break;
+        }
+        heap[place] = heap[child];
+        place = child;
+    }
+    heap[place] = newcomer;
+}
+
+/* The value that has the tail's share of the values beyond it on that side, times `sign`. Only
+ * those beyond a first guess are searched, which is several times as quick. `kept` has room for
+ * all. */
+static double interval_end(const double *values, size_t count, double sign, double *kept) {
+    const size_t place = (size_t)(INTERVAL_TAIL * (double)count);
+    size_t size = 0;
+    for (size_t index = 0; index < count; index += 16) {
+        kept[size++] = sign * values[index];
+    }
+    double guess = order_nth_largest(kept, size, size / 8);
+    for (size = 0; size <= place; guess = -INFINITY) {
+        size = 0;
+        for (size_t index = 0; index < count; index++) {
+            kept[size] = sign * values[index];
+            size += !(kept[size] < guess);
+        }
+    }
+    return sign * order_nth_largest(kept, size, place);
+}
+
+static void tally_arm(void *context, uint32_t arm, double *results) {
+    const Tally *const tally = context;
+    const Question *const question = tally->question;
+    const size_t count = tally->count;
+    RankedArm *const row = tally->rows[arm];
+    if (row != NULL) {
+        row->lower = fmin(interval_end(results, count, -1, tally->kept), row->estimate);
+        row->upper = fmax(interval_end(results, count, 1, tally->kept), row->estimate);
+    }
+    const double sign = question->sign;
+    const double cost = cost_of(question->cost, arm);
+    for (size_t draw = 0; draw < count; draw++) {
+        results[draw] = sign * results[draw] - cost;
+    }
+    const size_t select = question->select;
+    for (size_t draw = 0; tally->contends[arm] && draw < count; draw++) {
+        if (results[draw] > tally->leaders[draw * select].merit) {
+            replace_worst(tally->leaders + draw * select, select, (Leader){results[draw], arm});
+        }
+    }
+    if (tally->is_selected[arm]) {
+        linalg_axpy(count, 1, results, tally->selected);
+    }
+    const int side = (arm == tally->pick) - (arm == question->query->versus);
+    if (question->query->has_versus && side != 0) {
+        linalg_axpy(count, side, results, tally->leads);
+    }
+}
+
+/* Regret is the mean merit of the best `select` arms less that of the selected. */
+static void count_leaders(const Tally *tally, Recommendation *answer) {
+    const size_t select = tally->question->select;
+    const double weight = 1 / (double)tally->count;
+    double regrets = 0;
+    double within = 0;
+    answer->probability_best = 0;
+    for (size_t draw = 0; draw < tally->count; draw++) {
+        const Leader *const leaders = tally->leaders + draw * select;
+        const Leader *best = leaders;
+        double total = 0;
+        bool is_right = true;
+        for (const Leader *each = leaders; each < leaders + select; each++) {
+            best = each->merit > best->merit ? each : best;
+            total += each->merit;
+            is_right &= tally->is_selected[each->arm];
+            if (tally->rows[each->arm] != NULL) {
+                tally->rows[each->arm]->probability_selected += weight;
+            }
+        }
+        if (tally->rows[best->arm] != NULL) {
+            tally->rows[best->arm]->probability_best += weight;
+        }
+        answer->probability_best += best->arm == tally->pick ? weight : 0;
+        const double regret =
+            is_right ? 0 : fmax(total - tally->selected[draw], 0) / (double)select;
+        regrets += weight * regret;
+        within += regret <= tally->question->query->tolerance ? weight : 0;
+    }
+    if (tally->question->reward_count > 0) {
+        answer->expected_regret = regrets;
+        answer->probability_within = isnan(tally->question->query->tolerance) ? NAN : within;
+    }
+}
+
+static Versus describe_lead(const Tally *tally, const Outcomes *outcomes) {
+    const Question *const question = tally->question;
+    const uint32_t other = question->query->versus;
+    const double lead =
+        question->sign * (outcomes->estimates[tally->pick] - outcomes->estimates[other]) -
+        cost_of(question->cost, tally->pick) + cost_of(question->cost, other);
+    size_t ahead = 0;
+    for (size_t draw = 0; draw < tally->count; draw++) {
+        ahead += tally->leads[draw] > 0;
+    }
+    return (Versus){lead, fmin(interval_end(tally->leads, tally->count, -1, tally->kept), lead),
+                    fmax(interval_end(tally->leads, tally->count, 1, tally->kept), lead),
+                    (double)ahead / (double)tally->count};
+}
+
+/* Flags every arm that the answer has a figure about. */
+static void start_tally(Tally *tally, Recommendation *answer, bool *wanted) {
+    const Question *const question = tally->question;
+    tally->pick = answer->selected[0];
+    for (size_t place = 0; place < answer->selected_count; place++) {
+        tally->is_selected[answer->selected[place]] = tally->contends[answer->selected[place]] =
+            true;
+    }
+    memcpy(wanted, tally->contends, question->log->arm_count * sizeof *wanted);
+    for (RankedArm *row = answer->ranking; row < answer->ranking + answer->ranking_count; row++) {
+        row->probability_best = row->probability_selected = 0;
+        tally->rows[row->arm] = row;
+        wanted[row->arm] = true;
+    }
     if (question->query->has_versus) {
-        const uint32_t slot = chances->contenders->slots[question->query->versus];
-        chances->leads[chances->lead_count++] =
-            (DrawnLead){merits[0] - merits[slot], weight, component};
-        merits[slot] = question->eligible[question->query->versus] ? merits[slot] : -INFINITY;
+        wanted[question->query->versus] = true;
     }
-    const size_t winner = find_winner(merits, chances->contenders->count);
-    const double regret = question->select > 1
-                              ? credit_set(chances, merits, weight, chances->selected + row)
-                              : merits[winner] - merits[0];
-    chances->best[row + winner] += weight;
-    chances->regrets[component] += weight * regret;
-    chances->withins[component] += regret <= question->query->tolerance ? weight : 0;
-}
-
-/* (25). Writes what each component's weight is multiplied by. */
-static void weigh_sceptically(const Posterior *posterior, const double *regrets, double *factors) {
-    double regret = 0;
-    for (size_t index = 0; index < posterior->count; index++) {
-        regret += regrets[index];
+    for (size_t index = 0; index < tally->count * question->select; index++) {
+        tally->leaders[index].merit = -INFINITY;
     }
-    double total = 0;
-    for (size_t index = 0; index < posterior->count; index++) {
-        const double weight = posterior->components[index].weight;
-        factors[index] = fmax(1, fmin(regrets[index] / (weight * regret + 1e-300), SCEPTICISM));
-        total += weight * factors[index];
-    }
-    for (size_t index = 0; index < posterior->count; index++) {
-        factors[index] /= total;
-    }
-}
-
-/* (27). With nothing to vouch for it, one arm of very many may lead by a few lucky rewards. */
-static double chance_of_fluke(const Question *question, const Outcomes *outcomes, uint32_t arm) {
-    const Observations *const observations = outcomes->posterior->observations;
-    const uint32_t position = observations->teams.positions[arm];
-    if (position == NO_INDEX || observations->columns.has_prior ||
-        question->log->settings.kernel != KERNEL_NONE || outcome_of(outcomes, arm).open == 0) {
-        return 0;
-    }
-    return ERRATIC_SHARE * (double)observations->teams.arm_count *
-           exp2(-observations->teams.counts[position]);
-}
-
-/* (26) and (27), for a claim about that arm. */
-static double temper(const Question *question, const Outcomes *outcomes, uint32_t arm,
-                     double chance) {
-    const double trusted = TRUSTED_ODDS / (1 + TRUSTED_ODDS);
-    if (chance <= trusted || question->query->is_for_planning) {
-        return chance;
-    }
-    const double doubt = chance > 1 - ROUNDING ? 0 : TRUSTED_ODDS * (1 - chance) / chance;
-    return fmin(1 / (1 + pow(doubt, TEMPERING) / TRUSTED_ODDS),
-                fmax(1 - chance_of_fluke(question, outcomes, arm), trusted));
-}
-
-/* What the favourite loses goes to the others, in proportion. */
-static void temper_favourite(const Question *question, const Outcomes *outcomes,
-                             const Contenders *contenders, double *chances) {
-    const size_t favourite = find_winner(chances, contenders->count);
-    const double tempered =
-        temper(question, outcomes, contenders->arms[favourite], chances[favourite]);
-    chances[favourite] = 0;
-    double others = 0;
-    for (size_t slot = 0; slot < contenders->count; slot++) {
-        others += chances[slot];
-    }
-    for (size_t slot = 0; others > 0 && slot < contenders->count; slot++) {
-        chances[slot] *= (1 - tempered) / others;
-    }
-    chances[favourite] = tempered;
-}
-
-/* Fills the last row, and returns it. */
-static double *mix_rows(double *rows, size_t count, size_t width, const double *factors) {
-    linalg_gemv(TRANSPOSED, count, width, 1, rows, factors, 0, rows + count * width);
-    return rows + count * width;
-}
-
-static Versus describe_lead(const Chances *chances, const double *factors, double lead) {
-    Versus versus = {lead, lead, lead, 0};
-    qsort(chances->leads, chances->lead_count, sizeof *chances->leads, order_largest_first);
-    double above = 0;
-    for (const DrawnLead *each = chances->leads; each < chances->leads + chances->lead_count;
-         each++) {
-        versus.upper = above <= INTERVAL_TAIL ? fmax(each->lead, lead) : versus.upper;
-        versus.lower = above <= 1 - INTERVAL_TAIL ? fmin(each->lead, lead) : versus.lower;
-        above += each->weight * factors[each->component];
-        versus.chance = each->lead > 0 ? fmin(above, 1) : versus.chance;
-    }
-    return versus;
-}
-
-static double chance_of(const Contenders *contenders, const double *chances, uint32_t arm) {
-    const uint32_t slot = contenders->slots[arm];
-    return slot == NO_INDEX ? 0 : fmin(chances[slot] / contenders->sizes[slot], 1);
 }
 
 bool chances_add(const Question *question, const Outcomes *outcomes, Recommendation *answer,
                  Error *error) {
-    const Query *const query = question->query;
     Arena *const arena = question->arena;
-    Contenders contenders;
-    if (!contenders_find(&contenders, question, outcomes, answer->selected, 0, error)) {
-        return false;
-    }
-    const size_t components = outcomes->posterior->count;
-    const size_t cells = (components + 1) * contenders.count;
-    Chances chances = {
-        .question = question,
-        .contenders = &contenders,
-        .best = ARENA_NEW(arena, double, cells),
-        .sorted = ARENA_NEW(arena, double, contenders.count),
-        .leads = ARENA_NEW(arena, DrawnLead, query->has_versus ? MOST_DRAWS : 0),
-    };
-    chances.selected = question->select > 1 ? ARENA_NEW(arena, double, cells) : chances.best;
+    const size_t arm_count = question->log->arm_count;
+    const bool has_rewards = question->reward_count > 0;
+    bool *const contends = ARENA_NEW(arena, bool, arm_count);
+    double *const scratch = ARENA_NEW(arena, double, arm_count);
+    Draws draws;
     if (!arena_ok(arena, error) ||
-        !draws_make(question, outcomes, &contenders, !query->is_for_planning, count_draw, &chances,
-                    error)) {
+        !draws_start(&draws, outcomes,
+                     flag_contenders(question, outcomes, question->cost, 0, scratch, contends),
+                     arena, error) ||
+        (question->query->has_good_enough && has_rewards &&
+         !settle_good_enough(question, outcomes, &draws, answer, error))) {
         return false;
     }
-    double factors[MAX_COMPONENTS];
-    weigh_sceptically(outcomes->posterior, chances.regrets, factors);
-    const double *const selected =
-        mix_rows(chances.selected, components, contenders.count, factors);
-    double *const best = mix_rows(chances.best, components, contenders.count, factors);
-    temper_favourite(question, outcomes, &contenders, best);
-    for (size_t place = 0; place < answer->ranking_count; place++) {
-        RankedArm *const row = &answer->ranking[place];
-        row->probability_best = chance_of(&contenders, best, row->arm);
-        row->probability_selected = chance_of(&contenders, selected, row->arm);
-    }
-    const uint32_t pick = answer->selected[0];
-    answer->probability_best = chance_of(&contenders, best, pick);
-    if (question->reward_count == 0) {
-        return true;
-    }
-    answer->probability_within =
-        isnan(query->tolerance)
-            ? NAN
-            : temper(question, outcomes, pick, linalg_dot(components, chances.withins, factors));
-    if (query->has_versus) {
-        answer->versus = describe_lead(
-            &chances, factors,
-            merit_from(question, pick, outcomes->estimates[pick]) -
-                merit_from(question, query->versus, outcomes->estimates[query->versus]));
-    }
-    const Observations *const observations = outcomes->posterior->observations;
-    if (!query->is_for_planning &&
-        (observations->columns.has_prior || observations->teams.shared_count > 0)) {
-        /* The regret is counted over plain draws, which differ here. */
-        memset(chances.regrets, 0, sizeof chances.regrets);
-        chances.lead_count = 0;
-        if (!draws_make(question, outcomes, &contenders, false, count_draw, &chances, error)) {
-            return false;
-        }
-    }
-    answer->expected_regret = 0;
-    for (size_t index = 0; index < components; index++) {
-        answer->expected_regret += chances.regrets[index];
-    }
-    return true;
-}
-
-typedef struct {
-    size_t count;
-    double gap;
-    double *chances; /* one a contender */
-} Nearness;
-
-static void count_near(void *context, size_t component, double *merits, double weight) {
-    (void)component;
-    const Nearness *const nearness = context;
-    const double bar = merits[find_winner(merits, nearness->count)] - nearness->gap;
-    for (size_t slot = 0; slot < nearness->count; slot++) {
-        nearness->chances[slot] += merits[slot] >= bar ? weight : 0;
-    }
-}
-
-bool chances_of_good_enough(const Question *question, const Outcomes *outcomes, double *chances,
-                            Error *error) {
-    const Query query = {.good_enough = question->query->good_enough};
-    Question by_score = *question;
-    by_score.query = &query;
-    by_score.cost = NULL;
-    uint32_t leader = NO_INDEX;
-    for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        if (question->eligible[arm] &&
-            (leader == NO_INDEX ||
-             question->sign * (outcomes->estimates[arm] - outcomes->estimates[leader]) > 0)) {
-            leader = arm;
-        }
-    }
-    Contenders contenders;
-    if (!contenders_find(&contenders, &by_score, outcomes, &leader, query.good_enough, error)) {
+    Tally tally = {
+        .question = question,
+        .count = draws.count,
+        .contends = contends,
+        .is_selected = ARENA_NEW(arena, bool, arm_count),
+        .rows = ARENA_NEW(arena, RankedArm *, arm_count),
+        .leaders = ARENA_NEW(arena, Leader, (draws.count * question->select)),
+        .selected = ARENA_NEW(arena, double, draws.count),
+        .leads = ARENA_NEW(arena, double, draws.count),
+        .kept = ARENA_NEW(arena, double, draws.count),
+    };
+    bool *const wanted = ARENA_NEW(arena, bool, arm_count);
+    if (!arena_ok(arena, error)) {
         return false;
     }
-    Nearness nearness = {contenders.count, query.good_enough,
-                         ARENA_NEW(question->arena, double, contenders.count)};
-    if (!arena_ok(question->arena, error) ||
-        !draws_make(&by_score, outcomes, &contenders, true, count_near, &nearness, error)) {
-        return false;
-    }
-    for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        chances[arm] =
-            temper(question, outcomes, arm, chance_of(&contenders, nearness.chances, arm));
+    start_tally(&tally, answer, wanted);
+    draws_visit(&draws, wanted, tally_arm, &tally);
+    count_leaders(&tally, answer);
+    if (question->query->has_versus && has_rewards) {
+        answer->versus = describe_lead(&tally, outcomes);
     }
     return true;
 }

@@ -1,15 +1,12 @@
-/* The figures of an answer that have no formula, counted over draws (24, 25). */
+/* The figures of an answer that are counted over draws: chances, intervals and regret. */
 #ifndef BLINDPICK_MODEL_CHANCES_H
 #define BLINDPICK_MODEL_CHANCES_H
 
 #include "common/estimate/model/outcomes.h"
 
-/* For an answer that has its arms: the rows' chances, the pick's, its regret, and `versus`. */
+/* For an answer whose arms are ranked. It first lets `good_enough` change the pick. The rows'
+ * intervals are in the units of the Outcomes. */
 bool chances_add(const Question *question, const Outcomes *outcomes, Recommendation *answer,
                  Error *error);
-
-/* Writes each arm's chance that its mean is within the query's `good_enough` of the best. */
-bool chances_of_good_enough(const Question *question, const Outcomes *outcomes, double *chances,
-                            Error *error);
 
 #endif

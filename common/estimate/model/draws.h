@@ -1,19 +1,34 @@
-/* Joint draws of the contenders' merits from the posterior (24). They are the same every time.
- * docs/model.md gives their accuracy. */
+/* Joint draws of the arms' results from the posterior (20). Every chance, interval and regret is
+ * counted over these. An arm's draws do not depend on which other arms are drawn, so all figures
+ * agree, and they are the same every time. */
 #ifndef BLINDPICK_MODEL_DRAWS_H
 #define BLINDPICK_MODEL_DRAWS_H
 
-#include "common/estimate/model/contenders.h"
+#include "common/estimate/model/outcomes.h"
 
-enum {
-    MOST_DRAWS = 5700
-};
+typedef struct {
+    size_t count; /* of draws, which weigh alike */
 
-/* Takes one draw from that component, which it may overwrite. The weights of all draws sum to 1. */
-typedef void (*DrawSink)(void *context, size_t component, double *merits, double weight);
+    /* private */
+    const Outcomes *outcomes;
+    size_t starts[MAX_COMPONENTS + 1]; /* component c has the draws up to starts[c + 1] */
+    double *normals;                   /* the pools that streams are read from */
+    double *stretches;                 /* one a draw */
+    double *thetas;                    /* width a draw: θ less its component's mean */
+    double *rows;                      /* scratch space, as are the rest */
+    double *root;
+    double *owns;
+    double *parts;
+    double *values;
+} Draws;
 
-/* Sceptical draws, which are for the chances, stray further where little has been seen (25a). */
-bool draws_make(const Question *question, const Outcomes *outcomes, const Contenders *contenders,
-                bool is_sceptical, DrawSink sink, void *context, Error *error);
+/* `work` is how many arms are expected to be drawn. The arrays are the arena's. */
+bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *arena, Error *error);
+
+/* Takes one arm's result in every draw, and may overwrite them. */
+typedef void (*DrawSink)(void *context, uint32_t arm, double *results);
+
+/* `wanted` has one flag an arm of the log. */
+void draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *context);
 
 #endif

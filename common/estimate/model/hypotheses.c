@@ -5,13 +5,16 @@
 #include <math.h>
 #include <string.h>
 
-/* h of (15), Student's density with four degrees of freedom: every guess here may be far off. */
+/* Only to keep the exponential finite. */
+static const double MOST_LOG_GAIN = 50;
+
+/* h of (10), Student's density with four degrees of freedom: every guess here may be far off. */
 static double student_density(double offset, double spread) {
     const double base = 1 + offset * offset / (4 * spread * spread);
     return 0.375 / (spread * base * base * sqrt(base));
 }
 
-/* H of (15). */
+/* H of (10). */
 static double grid_chance(double log_offset, double spread) {
     return GRID_STEP * student_density(log_offset, spread);
 }
@@ -25,31 +28,31 @@ static bool has_kernel(const Columns *columns) {
     return columns->width > columns->first_kernel;
 }
 
-/* ω of (17). */
-static double same_units_odds(const Observations *observations) {
-    const PriorSummary *const prior = &observations->columns.log->settings.prior;
+/* ω of (12). */
+static double same_units_odds(const Likelihood *likelihood) {
+    const PriorSummary *const prior = &likelihood->columns.log->settings.prior;
     const double seen =
-        prior_relative(prior, observations->cores.centre - prior->parameters[PRIOR_LEVEL]);
-    return SAME_UNITS_ODDS *
-           student_density(seen - observations->usual_standing, SAME_UNITS_SPREAD) /
-           student_density(0, SAME_UNITS_SPREAD);
+        prior_relative(prior, likelihood->clipped.centre - prior->parameters[PRIOR_LEVEL]);
+    return SAME_UNITS_ODDS * student_density(seen - likelihood->usual_standing, 1) /
+           student_density(0, 1);
 }
 
-Hypotheses hypotheses_for(const Observations *observations) {
-    const Columns *const columns = &observations->columns;
+Hypotheses hypotheses_for(const Likelihood *likelihood) {
+    const Columns *const columns = &likelihood->columns;
     return (Hypotheses){
-        .observations = observations,
-        .same_units_odds = columns->has_prior ? same_units_odds(observations) : 0,
-        .origin = -observations->cores.centre / observations->cores.scale,
+        .likelihood = likelihood,
+        .same_units_odds = columns->has_prior ? same_units_odds(likelihood) : 0,
+        .origin = -likelihood->clipped.centre / likelihood->clipped.scale,
         .has_origin = has_kernel(columns) && !columns->has_constant,
     };
 }
 
 Shape hypotheses_usual_shape(const Hypotheses *hypotheses, bool trusts_prior) {
-    const Columns *const columns = &hypotheses->observations->columns;
+    const Columns *const columns = &hypotheses->likelihood->columns;
     if (!trusts_prior) {
-        return has_kernel(columns) ? (Shape){.own = USUAL_MISFIT, .kernel = USUAL_SIGNAL}
-                                   : (Shape){.own = USUAL_SIGNAL};
+        return has_kernel(columns)
+                   ? (Shape){.own = MISFIT_SHARE * USUAL_SIGNAL, .kernel = USUAL_SIGNAL}
+                   : (Shape){.own = USUAL_SIGNAL};
     }
     return (Shape){
         .trusts_prior = true,
@@ -60,7 +63,7 @@ Shape hypotheses_usual_shape(const Hypotheses *hypotheses, bool trusts_prior) {
 }
 
 void hypotheses_variances(const Hypotheses *hypotheses, const Shape *shape, double *variances) {
-    const Columns *const columns = &hypotheses->observations->columns;
+    const Columns *const columns = &hypotheses->likelihood->columns;
     for (size_t column = 0; column < columns->width; column++) {
         variances[column] = column < columns->first_kernel ? shape->factors : shape->kernel;
     }
@@ -72,7 +75,7 @@ void hypotheses_variances(const Hypotheses *hypotheses, const Shape *shape, doub
 }
 
 void hypotheses_function(const Hypotheses *hypotheses, const Shape *shape, double *function) {
-    const Columns *const columns = &hypotheses->observations->columns;
+    const Columns *const columns = &hypotheses->likelihood->columns;
     memset(function, 0, columns->width * sizeof *function);
     function[shape->trusts_prior ? COLUMN_PRIOR_MEAN : COLUMN_LEVEL] = 1;
     if (!shape->trusts_prior && hypotheses->has_origin) {
@@ -88,7 +91,7 @@ typedef struct {
     Normal function;
 } Pinning;
 
-/* (19), for a prior `pinned` of φ that has this chance. */
+/* (13), for a prior `pinned` of φ that has this chance. */
 static Pinning pin(Normal free, Normal pinned, double chance) {
     const double total = free.variance + pinned.variance;
     const double share = free.variance / total;
@@ -120,56 +123,47 @@ static double merge(const Pinning *pinnings, size_t count, Normal *merged) {
     return largest + log(total);
 }
 
-/* The chance of a gain, as a density, and of the shape given that gain (17). */
-static double gain_density(const PriorSummary *prior, const Shape *shape, double log_gain) {
-    double density =
-        student_density(log_gain, prior->from_history ? GAIN_SPREAD : LEADERBOARD_GAIN_SPREAD);
-    double own_offset = log(shape->own / USUAL_SHARE) - 2 * log_gain;
-    if (shape->factors > 0) {
-        const double factor_offset = log(shape->factors / USUAL_SHARE) - 2 * log_gain;
-        density *= grid_chance(factor_offset, FACTOR_SPREAD);
-        own_offset -= OWN_FOLLOWS_FACTORS * factor_offset;
-    }
-    return density * grid_chance(own_offset, OWN_SPREAD);
+/* The chance of the shape, given the gain (12). */
+static double shape_chance(const Shape *shape, double log_gain) {
+    const double of_factors =
+        shape->factors > 0
+            ? grid_chance(log(shape->factors / USUAL_SHARE) - 2 * log_gain, PRIOR_SPREAD)
+            : 1;
+    return of_factors * grid_chance(log(shape->own / USUAL_SHARE) - 2 * log_gain, PRIOR_SPREAD);
 }
 
-/* The sum over gains in (19). */
+/* The sum over gains in (13). */
 static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, double noise,
                            Normal *slope) {
-    const Observations *const observations = hypotheses->observations;
-    const PriorSummary *const prior = &observations->columns.log->settings.prior;
+    const Likelihood *const likelihood = hypotheses->likelihood;
+    const PriorSummary *const prior = &likelihood->columns.log->settings.prior;
     const double same_units_gain = log(prior->parameters[PRIOR_TYPICAL_NOISE]) -
-                                   log(observations->cores.scale) - 0.5 * log(noise);
+                                   log(likelihood->clipped.scale) - 0.5 * log(noise);
     Pinning pinnings[GAIN_COUNT + 1];
     double chances = 0;
     for (int index = 0; index <= GAIN_COUNT; index++) {
         const bool is_same = index == GAIN_COUNT;
         const double log_gain = is_same ? fmax(-MOST_LOG_GAIN, fmin(same_units_gain, MOST_LOG_GAIN))
-                                        : LOWEST_LOG_GAIN + index * GAIN_STEP;
-        const double width = is_same ? hypotheses->same_units_odds : GAIN_STEP;
+                                        : LOWEST_LOG_GAIN + index * GRID_STEP / 2;
+        const double chance = (is_same ? hypotheses->same_units_odds : GRID_STEP / 2) *
+                              student_density(log_gain, PRIOR_SPREAD);
         const double expected = exp(log_gain) * sqrt(noise);
         const Normal pinned = {expected, SLOPE_SPREAD * SLOPE_SPREAD * expected * expected};
-        pinnings[index] = pin(*slope, pinned, width * gain_density(prior, shape, log_gain));
-        chances += width * student_density(log_gain, prior->from_history ? GAIN_SPREAD
-                                                                         : LEADERBOARD_GAIN_SPREAD);
+        pinnings[index] = pin(*slope, pinned, chance * shape_chance(shape, log_gain));
+        chances += chance;
     }
     const double kernel_chance =
         shape->kernel > 0
-            ? grid_chance(log(shape->kernel / observations->columns.kernel_share), SIGNAL_SPREAD)
+            ? grid_chance(log(shape->kernel / likelihood->columns.kernel_share), SIGNAL_SPREAD)
             : 1;
     /* The pinned slope's prior takes the place of the free one's. */
     const double freed = log_normal_density(0, (Normal){0, FREE_VARIANCE * noise});
     return merge(pinnings, GAIN_COUNT + 1, slope) - freed + log(kernel_chance / chances);
 }
 
-/* (16), over the chance that the prior is trusted, which weigh_slopes leaves out. */
+/* (11), over the chance that the prior is trusted, which weigh_slopes leaves out. */
 static double unrelated_chance(const Columns *columns, const Shape *shape) {
-    double chance = 1;
-    if (columns->has_prior) {
-        const double doubt =
-            columns->log->settings.prior.from_history ? HISTORY_UNRELATED : LEADERBOARD_UNRELATED;
-        chance = doubt / (1 - doubt);
-    }
+    double chance = columns->has_prior ? PRIOR_UNRELATED / (1 - PRIOR_UNRELATED) : 1;
     if (!has_kernel(columns)) {
         return chance * grid_chance(log(shape->own / USUAL_SIGNAL), SIGNAL_SPREAD);
     }
@@ -178,17 +172,15 @@ static double unrelated_chance(const Columns *columns, const Shape *shape) {
         return chance * KERNEL_IS_EXACT;
     }
     return chance * (1 - KERNEL_IS_EXACT) *
-           grid_chance(log(shape->own / (USUAL_MISFIT + MISFIT_SHARE * shape->kernel)),
+           grid_chance(log(shape->own / (MISFIT_SHARE * (USUAL_SIGNAL + shape->kernel))),
                        SIGNAL_SPREAD);
 }
 
-/* (16), against a free level, which may lie as far from 0 as the rewards do. */
+/* (11), against a free level, which may lie as far from 0 as the rewards do. */
 static double weigh_origin(const Hypotheses *hypotheses, Normal *level) {
     const double origin = hypotheses->origin;
-    const Pinning anywhere =
-        pin(*level, (Normal){origin, ORIGIN_VARIANCE * (origin * origin + 1)}, 1);
-    Pinning pinnings[] = {{log(1 - ORIGIN_IS_ZERO), *level},
-                          pin(*level, (Normal){origin, 0}, ORIGIN_IS_ZERO)};
+    const Pinning anywhere = pin(*level, (Normal){origin, origin * origin + 1}, 1);
+    Pinning pinnings[] = {{log(0.5), *level}, pin(*level, (Normal){origin, 0}, 0.5)};
     pinnings[1].log_weight -= anywhere.log_weight;
     return merge(pinnings, 2, level);
 }
@@ -198,6 +190,6 @@ double hypotheses_weigh(const Hypotheses *hypotheses, const Shape *shape, double
     if (shape->trusts_prior) {
         return weigh_slopes(hypotheses, shape, noise, function);
     }
-    return log(unrelated_chance(&hypotheses->observations->columns, shape)) +
+    return log(unrelated_chance(&hypotheses->likelihood->columns, shape)) +
            (hypotheses->has_origin ? weigh_origin(hypotheses, function) : 0);
 }

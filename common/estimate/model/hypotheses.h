@@ -9,14 +9,14 @@
 #ifndef BLINDPICK_MODEL_HYPOTHESES_H
 #define BLINDPICK_MODEL_HYPOTHESES_H
 
-#include "common/estimate/model/observations.h"
+#include "common/estimate/model/likelihood.h"
 
 typedef struct {
     double mean;
     double variance;
 } Normal;
 
-/* A point of the grid: the variances of the prior (14), in units of the noise's. */
+/* A point of the grid: the variances of the prior (9), in units of the noise's. */
 typedef struct {
     bool trusts_prior; /* or else the history says nothing about these rewards */
     double own;        /* a */
@@ -24,34 +24,33 @@ typedef struct {
     double kernel;     /* k */
 } Shape;
 
-/* dᵢ of (14): the prior variance of an arm's own part, in units of the noise's. */
-static inline double own_variance(const Observations *observations, const Shape *shape,
-                                  uint32_t arm) {
+/* dᵢ of (9): the prior variance of an arm's own part, in units of the noise's. */
+static inline double own_variance(const Likelihood *likelihood, const Shape *shape, uint32_t arm) {
     return shape->trusts_prior
-               ? shape->own * observations->own_scales[arm] + observations->own_floors[arm]
+               ? shape->own * likelihood->own_scales[arm] + likelihood->own_floors[arm]
                : shape->own;
 }
 
 typedef struct {
-    const Observations *observations;
-    double same_units_odds; /* ω of (17) */
-    double origin;          /* o of (16): a reward of 0 */
+    const Likelihood *likelihood;
+    double same_units_odds; /* ω of (12) */
+    double origin;          /* o of (11): a reward of 0 */
     bool has_origin;
 } Hypotheses;
 
-Hypotheses hypotheses_for(const Observations *observations);
+Hypotheses hypotheses_for(const Likelihood *likelihood);
 
 /* The most likely shape. Where there are no factors or no kernel, that variance is 0. */
 Shape hypotheses_usual_shape(const Hypotheses *hypotheses, bool trusts_prior);
 
-/* Writes the prior variance of each coefficient of θ (14). */
+/* Writes the prior variance of each coefficient of θ (9). */
 void hypotheses_variances(const Hypotheses *hypotheses, const Shape *shape, double *variances);
 
 /* Writes the coefficients of φ, the function that is pinned. */
 void hypotheses_function(const Hypotheses *hypotheses, const Shape *shape, double *function);
 
 /* Takes the function's posterior while free, and replaces it by that over all hypotheses. Returns
- * the logarithm of what the shape's marginal likelihood (18) is multiplied by in (19). */
+ * the logarithm of what the shape's marginal likelihood (13) is multiplied by in (13). */
 double hypotheses_weigh(const Hypotheses *hypotheses, const Shape *shape, double noise,
                         Normal *function);
 

@@ -4,102 +4,72 @@
 
 #include <math.h>
 
-/* ū of (6): a mean over the arms, in which one with much freedom counts no more than another. */
-static double mean_variance(const Scatter *scatters, size_t count, double guess) {
+double noise_faded(double rewards, double freedom) {
+    return rewards / (1 + freedom / FADING_REWARDS);
+}
+
+/* ū of (5): a mean over the arms, in which one with much freedom counts no more than another. */
+static double mean_variance(const Scatter *scatters, const ArmSummary *arms, size_t count,
+                            double guess) {
     double freedom = 0;
     double weights = 0;
     double total = 0;
-    for (const Scatter *arm = scatters; arm < scatters + count; arm++) {
+    for (size_t position = 0; position < count; position++) {
+        const Scatter *const arm = &scatters[position];
+        const double weight = 1 / (arm->freedom + NOISY_REWARDS);
         freedom += arm->freedom;
-        weights += arm->freedom / (arm->freedom + NOISE_FREEDOM);
-        total += arm->scatter / arm->pattern / (arm->freedom + NOISE_FREEDOM);
+        weights += weight * arm->freedom;
+        total += weight * arms[position].likeness * arm->scatter / arm->pattern;
     }
-    const double imagined = guess * IMAGINED_REWARDS / (1 + freedom / FADING_REWARDS);
+    const double imagined = guess * noise_faded(IMAGINED_REWARDS, freedom);
     return ((freedom > 0 ? freedom * total / weights : 0) + imagined) /
            (freedom + IMAGINED_REWARDS);
 }
 
-/* ũ of (6), which a few very noisy arms move little. */
-static double geometric_mean_variance(const Scatter *scatters, size_t count, double mean) {
-    double weights = 0;
+/* n̄ of (5): the mean over the rewards of how many their arm has. */
+static double usual_count(const Scatter *scatters, size_t count) {
     double total = 0;
+    double squares = 0;
     for (const Scatter *arm = scatters; arm < scatters + count; arm++) {
-        if (arm->freedom > 0) {
-            const double weight = arm->freedom / (arm->freedom + NOISE_FREEDOM);
-            weights += weight;
-            total += weight * log((arm->scatter / arm->pattern / mean + 1) / (arm->freedom + 1));
-        }
+        total += arm->freedom + 1;
+        squares += (arm->freedom + 1) * (arm->freedom + 1);
     }
-    return weights > 0 ? mean * exp(total / weights) : mean;
+    return squares / total;
 }
 
-void noise_moderate(const Scatter *scatters, size_t count, double guess, double *variances) {
-    const double mean = mean_variance(scatters, count, guess);
-    const double typical = geometric_mean_variance(scatters, count, mean);
+void noise_moderate(const Scatter *scatters, const ArmSummary *arms, size_t count, double guess,
+                    double *variances) {
+    const double mean = mean_variance(scatters, arms, count, guess);
+    const double usual = usual_count(scatters, count);
     for (size_t position = 0; position < count; position++) {
         const Scatter *const arm = &scatters[position];
-        const double own = (arm->scatter / arm->pattern + NOISE_FREEDOM * typical) /
-                           (arm->freedom + NOISE_FREEDOM);
-        const double caution = QUIET_FREEDOM / (QUIET_FREEDOM + arm->freedom);
-        const double luck = 1 + sqrt(LUCKY_FREEDOM / fmax(arm->freedom, 1e-9));
-        const double most = own * fmax(pow(mean / own, caution), luck);
-        variances[position] = arm->pattern * fmax(own, fmin(mean, most));
+        const double expected =
+            arm->pattern * mean * pow(fmax(usual / (arm->freedom + 1), 1), SELDOM_TRIED);
+        const double borrowed = arm->scatter > arm->freedom * expected
+                                    ? NOISY_REWARDS
+                                    : noise_faded(QUIET_REWARDS, arm->freedom);
+        variances[position] = (arm->scatter + borrowed * expected) / (arm->freedom + borrowed);
     }
 }
 
-/* (8). */
-static void right_or_wrong(const Teams *teams, const Cores *cores, const double *means,
-                           double *variances) {
-    const double low = (cores->bounds[0] - cores->centre) / cores->scale;
-    const double high = (cores->bounds[1] - cores->centre) / cores->scale;
-    const double usual = (low + high) / ((double)teams->seat_count + 2);
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        const double count = teams->counts[position];
-        const double borrowed = USUAL_RATE_REWARDS / (1 + count / RATE_FADING);
-        const double mean = (count * means[position] + borrowed * usual + (low + high) / 2) /
-                            (count + borrowed + 1);
-        variances[position] = (mean - low) * (high - mean);
-    }
+double noise_carried_over(double past) {
+    return pow(past + LEAST_PAST_NOISE, CARRY_OVER);
 }
 
-/* π of (7), whose mean over the rewards is 1. */
-static void expect_pattern(const Teams *teams, const Columns *columns, Scatter *scatters) {
-    double total = 0;
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        const double past =
-            columns == NULL ? 1 : columns_variance(columns, teams->arms[position], PRIOR_NOISE);
-        scatters[position].pattern = past == 1 ? 1 : pow(past + LEAST_PAST_NOISE, CARRY_OVER);
-        total += scatters[position].pattern * teams->counts[position];
-    }
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        scatters[position].pattern *= (double)teams->seat_count / total;
-    }
-}
-
-bool noise_of_arms(const Teams *teams, const Cores *cores, const Columns *columns, double *means,
+bool noise_of_arms(const Teams *teams, const Clipped *clipped, const Columns *columns,
                    double *variances, Arena *arena, Error *error) {
-    for (size_t seat = 0; seat < teams->seat_count; seat++) {
-        means[teams->sitters[seat]] += cores->values[seat];
-    }
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        means[position] /= teams->counts[position];
-    }
-    if (cores->is_right_or_wrong && !cores->is_scale_guessed) {
-        right_or_wrong(teams, cores, means, variances);
-        return true;
-    }
     Scatter *const scatters = ARENA_NEW(arena, Scatter, teams->arm_count);
     if (!arena_ok(arena, error)) {
         return false;
     }
-    for (size_t seat = 0; seat < teams->seat_count; seat++) {
-        const double deviation = cores->values[seat] - means[teams->sitters[seat]];
-        scatters[teams->sitters[seat]].scatter += deviation * deviation;
-    }
+    double usual = 0;
     for (size_t position = 0; position < teams->arm_count; position++) {
-        scatters[position].freedom = teams->counts[position] - 1;
+        const uint32_t arm = teams->arms[position];
+        scatters[position] = (Scatter){
+            clipped->arms[position].scatter, teams->counts[position] - 1,
+            columns == NULL ? 1 : noise_carried_over(columns_variance(columns, arm, PRIOR_NOISE))};
+        usual += scatters[position].pattern * teams->counts[position] / (double)teams->seat_count;
     }
-    expect_pattern(teams, columns, scatters);
-    noise_moderate(scatters, teams->arm_count, 1, variances);
+    noise_moderate(scatters, clipped->arms, teams->arm_count, clipped->spread / usual, variances);
     return true;
 }

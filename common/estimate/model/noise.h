@@ -1,8 +1,8 @@
-/* How noisy each arm is (6 to 8), in the units of the Cores. Arrays have one a position. */
+/* How noisy each arm is (5, 6), in the units of the Clipped values. Arrays have one a position. */
 #ifndef BLINDPICK_MODEL_NOISE_H
 #define BLINDPICK_MODEL_NOISE_H
 
-#include "common/estimate/model/cores.h"
+#include "common/estimate/model/clipping.h"
 #include "common/schedule/prior_columns.h"
 
 typedef struct {
@@ -11,12 +11,19 @@ typedef struct {
     double pattern; /* what the variance is expected to be, in any unit */
 } Scatter;
 
-/* (6). `guess` is the variance, in units of the pattern, that is believed without any freedom. */
-void noise_moderate(const Scatter *scatters, size_t count, double guess, double *variances);
+/* What a guess that is worth so many rewards still counts for beside this much freedom. */
+double noise_faded(double rewards, double freedom);
 
-/* Writes each arm's mean core, and tᵢ, the variance of one of its cores. `columns` is NULL where
- * the history's noise is not to be used. */
-bool noise_of_arms(const Teams *teams, const Cores *cores, const Columns *columns, double *means,
+/* (5). `guess` is the variance, in units of the pattern, that is believed without any freedom. */
+void noise_moderate(const Scatter *scatters, const ArmSummary *arms, size_t count, double guess,
+                    double *variances);
+
+/* (6): what a variance of the history, in units of its typical noise, leads one to expect. */
+double noise_carried_over(double past);
+
+/* Writes tᵢ, the variance of one of an arm's values. `columns` is NULL where the history's noise is
+ * not to be used. */
+bool noise_of_arms(const Teams *teams, const Clipped *clipped, const Columns *columns,
                    double *variances, Arena *arena, Error *error);
 
 #endif

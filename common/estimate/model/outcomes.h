@@ -1,62 +1,49 @@
-/* From an arm's mean core to what is asked about (22, 23): kept within its bounds, with its tails
- * given back, and over fixed tasks where the query says so. Results are in the rewards' units, less
- * the Cores' centre, which would round differences away. */
+/* From an arm's mean under the normal model, its body, to what is asked about (18, 19): kept within
+ * the range, with its tails, and over fixed tasks where the query says so. Results are in the
+ * rewards' units, less the centre of the Clipped values, which would round differences away. */
 #ifndef BLINDPICK_MODEL_OUTCOMES_H
 #define BLINDPICK_MODEL_OUTCOMES_H
 
 #include "common/estimate/model/marginals.h"
 #include "common/estimate/model/tails.h"
 
-/* The result is offset + open·(the core within its bounds + tails) + noise·z. */
+/* An arm's result is known + open·(its mean reward) + noise·z + level·z′, where all share z′. */
 typedef struct {
+    double known;
     double open; /* the share of the tasks that the arm has not had */
-    double offset;
     double noise;
-    double level_variance; /* what all arms share, which widens intervals alone */
-    double softness;       /* how near a bound the core begins to give way */
-    Tails tails;
-    double core; /* the posterior mean of its mean core */
-} Outcome;
+    double level;
+} FixedTasks;
 
 typedef struct {
     const Posterior *posterior;
-    double *cores;     /* one an arm: the posterior mean of its mean core */
-    double *estimates; /* one an arm */
+    double *estimates;  /* one an arm: the mean of its result */
+    double *deviations; /* likewise, but only roughly: enough to tell which arms have no chance */
 
     /* private */
     double sign;
-    double skew;      /* γ of (22) */
-    double limits[2]; /* of any result */
-    bool is_plain;    /* every result is just scale·core */
-    Outcome *tried;   /* one a position, and then one for all other arms */
+    double limits[SIDE_COUNT];
+    double level;      /* the deviation of what all arms share, beyond the normal model */
+    double *bodies;    /* one an arm: the mean of its body, within the limits */
+    Tails *tails;      /* one an arm */
+    FixedTasks *fixed; /* one a position, and then one for all other arms; or NULL */
 } Outcomes;
 
 /* The arrays are the question's arena's. */
 bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior *posterior,
                    Error *error);
 
-Outcome outcome_of(const Outcomes *outcomes, uint32_t arm);
+/* Standard normal numbers, one a draw. All but `level` are the arm's own. */
+typedef struct {
+    const double *above;
+    const double *below;
+    const double *slip;
+    const double *tasks;
+    const double *level;
+} Luck;
 
-/* By what its core's distance from the mean is multiplied, in intervals and sceptical draws. */
-double outcomes_widening(const Outcomes *outcomes, uint32_t arm);
-
-/* From the interval of the arm's mean core. */
-Interval outcomes_interval(const Outcomes *outcomes, uint32_t arm, Interval core);
-
-/* Generously, the deviation of all but the core. */
-double outcomes_rough_deviation(const Outcomes *outcomes, uint32_t arm);
-
-enum {
-    OUTCOME_NORMALS = 4
-};
-
-/* Turns `count` drawn cores into results. Each list of `luck` has as many standard normal numbers.
- */
-void outcomes_draw(const Outcomes *outcomes, const Outcome *of_each, size_t count,
-                   const double *const luck[OUTCOME_NORMALS], double *values);
-
-static inline double merit_from(const Question *question, uint32_t arm, double result) {
-    return question->sign * result - (question->cost == NULL ? 0 : question->cost[arm]);
-}
+/* Turns `count` draws of the arm's μ into draws of its result. */
+void outcomes_draw(const Outcomes *outcomes, uint32_t arm, size_t count, const Luck *luck,
+                   double *restrict values);
 
 #endif

@@ -1,5 +1,5 @@
-/* Walks the grid of shapes (15) outward from the best one so far, along each variance until the
- * weight (19) has fallen away. So it reaches any ratio of signal to noise, and the more rewards
+/* Walks the grid of shapes (10) outward from the best one so far, along each variance until the
+ * weight (13) has fallen away. So it reaches any ratio of signal to noise, and the more rewards
  * there are, the fewer shapes it visits. */
 #include "common/estimate/model/posterior.h"
 
@@ -59,7 +59,7 @@ static bool open_component(GridSearch *search) {
     return values != NULL;
 }
 
-/* The component keeps the mean and covariance of the shapes in it (20). */
+/* The component keeps the mean and covariance of the shapes in it (14). */
 static void absorb(Component *component, Solver *solver, double weight) {
     const size_t width = solver->width;
     component->weight += weight;
@@ -135,7 +135,7 @@ static double total_weight(const Posterior *posterior) {
 }
 
 static void keep_what_counts(Posterior *posterior) {
-    const double least = LEAST_COMPONENT_WEIGHT * total_weight(posterior);
+    const double least = exp(-NEGLIGIBLE_LOG_WEIGHT) * total_weight(posterior);
     size_t kept = 0;
     for (size_t index = 0; index < posterior->count; index++) {
         if (posterior->components[index].weight >= least) {
@@ -150,19 +150,19 @@ static void keep_what_counts(Posterior *posterior) {
 }
 
 /* `rows` has room for the block's rows and values. */
-static bool link_block(const Component *component, const Observations *observations,
-                       const Block *block, double *rows, double *owns) {
-    const size_t width = observations->columns.width + 1;
+static bool link_block(const Component *component, const Likelihood *likelihood, const Block *block,
+                       double *rows, double *owns) {
+    const size_t width = likelihood->columns.width + 1;
     const size_t size = block->size;
     double *const cells = component->own_covariance + block->first_cell;
-    if (!solver_factor_block(observations, &component->shape, block, cells)) {
+    if (!solver_factor_block(likelihood, &component->shape, block, cells)) {
         return false;
     }
     linalg_cholesky_inverse(size, cells);
     for (size_t i = 0; i < size; i++) {
-        const uint32_t position = observations->blocks.members[block->first + i];
-        observations_copy(observations, position, rows + i * width);
-        owns[i] = own_variance(observations, &component->shape, observations->teams.arms[position]);
+        const uint32_t position = likelihood->blocks.members[block->first + i];
+        likelihood_copy(likelihood, position, rows + i * width);
+        owns[i] = own_variance(likelihood, &component->shape, likelihood->teams.arms[position]);
         for (size_t j = 0; j < size; j++) {
             cells[i * size + j] *= owns[i];
         }
@@ -177,10 +177,10 @@ static bool link_block(const Component *component, const Observations *observati
     return true;
 }
 
-bool component_link(Component *component, const Observations *observations, Arena *arena,
+bool component_link(Component *component, const Likelihood *likelihood, Arena *arena,
                     Error *error) {
-    const Blocks *const blocks = &observations->blocks;
-    const size_t width = observations->columns.width + 1;
+    const Blocks *const blocks = &likelihood->blocks;
+    const size_t width = likelihood->columns.width + 1;
     if (blocks->count == 0) {
         return true;
     }
@@ -190,7 +190,7 @@ bool component_link(Component *component, const Observations *observations, Aren
     bool ok = arena_ok(arena, error);
     for (const Block *block = blocks->blocks; ok && block < blocks->blocks + blocks->count;
          block++) {
-        ok = link_block(component, observations, block, owns + blocks->largest, owns) ||
+        ok = link_block(component, likelihood, block, owns + blocks->largest, owns) ||
              FAIL(error, ERROR_NUMERICAL, UNFITTED);
     }
     return ok;
@@ -198,16 +198,15 @@ bool component_link(Component *component, const Observations *observations, Aren
 
 _Static_assert(MAX_COMPONENTS >= 2 * (STEPS_DOWN + STEPS_UP + 2), "room for every step of a walk");
 
-bool posterior_fit(Posterior *posterior, const Observations *observations, Arena *arena,
-                   Error *error) {
+bool posterior_fit(Posterior *posterior, const Likelihood *likelihood, Arena *arena, Error *error) {
     GridSearch search = {.posterior = posterior, .arena = arena, .best = -INFINITY};
-    if (!solver_start(&search.solver, observations, arena, error)) {
+    if (!solver_start(&search.solver, likelihood, arena, error)) {
         return false;
     }
-    posterior->observations = observations;
+    posterior->likelihood = likelihood;
     posterior->freedom = search.solver.freedom;
     posterior->count = 0;
-    if (observations->columns.has_prior) {
+    if (likelihood->columns.has_prior) {
         explore(&search, true);
     }
     explore(&search, false);
@@ -217,7 +216,7 @@ bool posterior_fit(Posterior *posterior, const Observations *observations, Arena
     keep_what_counts(posterior);
     bool ok = posterior->count > 0 || FAIL(error, ERROR_NUMERICAL, UNFITTED);
     for (size_t index = 0; ok && index < posterior->count; index++) {
-        ok = component_link(&posterior->components[index], observations, arena, error);
+        ok = component_link(&posterior->components[index], likelihood, arena, error);
     }
     return ok;
 }

@@ -1,8 +1,8 @@
-/* The posterior of   μ = x·θ + u   (14), in the units of the Observations.
+/* The posterior of   μ = x·θ + u   (9), in the units of the Likelihood.
  *
  * Given the variances of θ and of the own parts it is normal, and costs one Cholesky factorisation
  * of the rows' width. Those variances are unknown and are averaged over. The result is a mixture
- * with one component for each size of the own parts (20). */
+ * with one component for each size of the own parts (14). */
 #ifndef BLINDPICK_MODEL_POSTERIOR_H
 #define BLINDPICK_MODEL_POSTERIOR_H
 
@@ -25,18 +25,16 @@ enum {
 };
 
 typedef struct {
-    const Observations *observations;
+    const Likelihood *likelihood;
     double freedom; /* ν, of the noise's estimate */
     size_t count;
     Component components[MAX_COMPONENTS]; /* their weights sum to 1 */
 } Posterior;
 
 /* The arrays are the arena's. Without rewards it needs a prior, and gives that. */
-bool posterior_fit(Posterior *posterior, const Observations *observations, Arena *arena,
-                   Error *error);
+bool posterior_fit(Posterior *posterior, const Likelihood *likelihood, Arena *arena, Error *error);
 
 /* posterior_fit has done this for its components. The arrays are the arena's. */
-bool component_link(Component *component, const Observations *observations, Arena *arena,
-                    Error *error);
+bool component_link(Component *component, const Likelihood *likelihood, Arena *arena, Error *error);
 
 #endif

@@ -41,19 +41,19 @@ static void flush_band(BandSum *sum, size_t size) {
 
 /* One pass in the kernel's own order, which memory serves fastest. */
 static void sum_bands(Solver *solver, const uint16_t *keys, BandSum *sums) {
-    const Observations *const observations = solver->observations;
+    const Likelihood *const likelihood = solver->likelihood;
     const size_t size = solver->width + 1;
-    for (size_t position = 0; position < observations->teams.arm_count; position++) {
+    for (size_t position = 0; position < likelihood->teams.arm_count; position++) {
         const size_t ahead = position + PREFETCH_DISTANCE;
-        if (ahead < observations->teams.arm_count) {
-            columns_prefetch(&observations->columns, observations->teams.arms[ahead]);
+        if (ahead < likelihood->teams.arm_count) {
+            columns_prefetch(&likelihood->columns, likelihood->teams.arms[ahead]);
         }
-        if (blocks_has(&observations->blocks, position)) {
+        if (blocks_has(&likelihood->blocks, position)) {
             continue;
         }
         BandSum *const sum = &sums[keys[position]];
-        observations_copy(observations, position, sum->block + sum->filled * size);
-        sum->band.variance += 1 / observations->precisions[position];
+        likelihood_copy(likelihood, position, sum->block + sum->filled * size);
+        sum->band.variance += 1 / likelihood->precisions[position];
         if (++sum->filled == BAND_BLOCK_ROWS) {
             flush_band(sum, size);
         }
@@ -68,20 +68,20 @@ static void sum_bands(Solver *solver, const uint16_t *keys, BandSum *sums) {
 }
 
 static bool form_bands(Solver *solver, Arena *arena, Error *error) {
-    const Observations *const observations = solver->observations;
+    const Likelihood *const likelihood = solver->likelihood;
     const size_t size = solver->width + 1;
-    uint16_t *const keys = ARENA_NEW(arena, uint16_t, observations->teams.arm_count);
+    uint16_t *const keys = ARENA_NEW(arena, uint16_t, likelihood->teams.arm_count);
     BandSum *const sums = ARENA_NEW(arena, BandSum, BAND_KEYS);
     if (!arena_ok(arena, error)) {
         return false;
     }
     size_t count = 0;
-    for (size_t position = 0; position < observations->teams.arm_count; position++) {
-        keys[position] = (uint16_t)band_key(observations->precisions[position]);
+    for (size_t position = 0; position < likelihood->teams.arm_count; position++) {
+        keys[position] = (uint16_t)band_key(likelihood->precisions[position]);
         count +=
-            !blocks_has(&observations->blocks, position) && sums[keys[position]].band.arms++ == 0;
+            !blocks_has(&likelihood->blocks, position) && sums[keys[position]].band.arms++ == 0;
     }
-    if (count * size > observations->teams.arm_count) {
+    if (count * size > likelihood->teams.arm_count) {
         return true; /* The bands would be larger than the rows. */
     }
     solver->bands = ARENA_NEW(arena, Band, count);
@@ -99,15 +99,15 @@ static bool form_bands(Solver *solver, Arena *arena, Error *error) {
     return true;
 }
 
-bool solver_start(Solver *solver, const Observations *observations, Arena *arena, Error *error) {
-    const size_t width = observations->columns.width;
-    const size_t largest = observations->blocks.largest;
-    const double arms_freedom = fmax((double)observations->teams.arm_count - 1, 0);
+bool solver_start(Solver *solver, const Likelihood *likelihood, Arena *arena, Error *error) {
+    const size_t width = likelihood->columns.width;
+    const size_t largest = likelihood->blocks.largest;
+    const double arms_freedom = fmax((double)likelihood->teams.arm_count - 1, 0);
     *solver = (Solver){
-        .observations = observations,
-        .hypotheses = hypotheses_for(observations),
+        .likelihood = likelihood,
+        .hypotheses = hypotheses_for(likelihood),
         .width = width,
-        .freedom = observations->within_freedom + arms_freedom + IMAGINED_REWARDS,
+        .freedom = likelihood->within_freedom + arms_freedom + IMAGINED_REWARDS,
         .gram = ARENA_NEW(arena, double, (width + 1) * (width + 1)),
         .deviations = ARENA_NEW(arena, double, width),
         .lower = ARENA_NEW(arena, double, (width * width)),
@@ -119,25 +119,24 @@ bool solver_start(Solver *solver, const Observations *observations, Arena *arena
         .linked = ARENA_NEW(arena, double, (largest * largest)),
     };
     const bool wants_bands =
-        !observations->columns.has_prior && observations->teams.arm_count > BLOCK_ROWS;
+        !likelihood->columns.has_prior && likelihood->teams.arm_count > BLOCK_ROWS;
     return arena_ok(arena, error) && (!wants_bands || form_bands(solver, arena, error));
 }
 
 static void weigh_one_by_one(Solver *solver, const Shape *shape) {
-    const Observations *const observations = solver->observations;
+    const Likelihood *const likelihood = solver->likelihood;
     const size_t size = solver->width + 1;
     size_t filled = 0;
-    for (size_t position = 0; position < observations->teams.arm_count; position++) {
-        if (blocks_has(&observations->blocks, position)) {
+    for (size_t position = 0; position < likelihood->teams.arm_count; position++) {
+        if (blocks_has(&likelihood->blocks, position)) {
             continue;
         }
-        const double variance =
-            own_variance(observations, shape, observations->teams.arms[position]) +
-            1 / observations->precisions[position];
+        const double variance = own_variance(likelihood, shape, likelihood->teams.arms[position]) +
+                                1 / likelihood->precisions[position];
         solver->arms_log_determinant += log(variance);
         const double inverse_deviation = 1 / sqrt(variance);
         double *const row = solver->pending + filled * size;
-        observations_copy(observations, position, row);
+        likelihood_copy(likelihood, position, row);
         for (size_t column = 0; column < size; column++) {
             row[column] *= inverse_deviation;
         }
@@ -149,29 +148,29 @@ static void weigh_one_by_one(Solver *solver, const Shape *shape) {
     linalg_syrk(filled, size, 1, solver->pending, 1, solver->gram);
 }
 
-bool solver_factor_block(const Observations *observations, const Shape *shape, const Block *block,
+bool solver_factor_block(const Likelihood *likelihood, const Shape *shape, const Block *block,
                          double *lower) {
-    const uint32_t *const members = observations->blocks.members + block->first;
+    const uint32_t *const members = likelihood->blocks.members + block->first;
     memcpy(lower, block->covariance, block->size * block->size * sizeof *lower);
     for (size_t index = 0; index < block->size; index++) {
         lower[index * (block->size + 1)] +=
-            own_variance(observations, shape, observations->teams.arms[members[index]]);
+            own_variance(likelihood, shape, likelihood->teams.arms[members[index]]);
     }
     return linalg_cholesky(block->size, lower);
 }
 
 static void weigh_block(Solver *solver, const Shape *shape, const Block *block) {
-    const Observations *const observations = solver->observations;
+    const Likelihood *const likelihood = solver->likelihood;
     const size_t size = solver->width + 1;
-    if (!solver_factor_block(observations, shape, block, solver->linked)) {
+    if (!solver_factor_block(likelihood, shape, block, solver->linked)) {
         solver->arms_log_determinant = INFINITY;
         return;
     }
     solver->arms_log_determinant += linalg_cholesky_log_det(block->size, solver->linked);
     double *const columns = solver->pending + block->size * size;
     for (size_t index = 0; index < block->size; index++) {
-        observations_copy(observations, observations->blocks.members[block->first + index],
-                          solver->pending + index * size);
+        likelihood_copy(likelihood, likelihood->blocks.members[block->first + index],
+                        solver->pending + index * size);
     }
     linalg_transpose(block->size, size, solver->pending, columns);
     linalg_solve_lower(AS_IS, block->size, solver->linked, size, columns);
@@ -180,13 +179,13 @@ static void weigh_block(Solver *solver, const Shape *shape, const Block *block) 
 
 void solver_weigh_arms(Solver *solver, const Shape *shape) {
     const size_t cells = (solver->width + 1) * (solver->width + 1);
-    memcpy(solver->gram, solver->observations->within, cells * sizeof(double));
+    memcpy(solver->gram, solver->likelihood->within, cells * sizeof(double));
     solver->arms_log_determinant = 0;
     if (solver->band_count == 0) {
         weigh_one_by_one(solver, shape);
     }
-    for (size_t index = 0; index < solver->observations->blocks.count; index++) {
-        weigh_block(solver, shape, &solver->observations->blocks.blocks[index]);
+    for (size_t index = 0; index < solver->likelihood->blocks.count; index++) {
+        weigh_block(solver, shape, &solver->likelihood->blocks.blocks[index]);
     }
     for (size_t index = 0; index < solver->band_count; index++) {
         const Band *const band = &solver->bands[index];
@@ -230,7 +229,7 @@ double solver_log_weight(Solver *solver, const Shape *shape) {
     solver->free = (Normal){linalg_dot(width, function, projection),
                             solver->noise * linalg_dot(width, function, function)};
     solver->pinned = solver->free;
-    const double log_marginal_likelihood = /* (18) */
+    const double log_marginal_likelihood = /* (13) */
         -0.5 * (solver->arms_log_determinant + linalg_cholesky_log_det(width, solver->lower) +
                 solver->freedom * log(solver->noise));
     const double log_weight =
@@ -239,7 +238,7 @@ double solver_log_weight(Solver *solver, const Shape *shape) {
     return isfinite(log_weight) ? log_weight : -INFINITY;
 }
 
-/* (20), for θ. */
+/* (14), for θ. */
 void solver_moments(Solver *solver) {
     const size_t width = solver->width;
     const double *const deviations = solver->deviations;

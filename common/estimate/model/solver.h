@@ -1,5 +1,5 @@
 /* The normal posterior of θ for one Shape, with the arms' own parts integrated out. It gets
- * (18) to (20) from matrices of the rows' width, by the Woodbury identity. */
+ * (13) and (14) from matrices of the rows' width, by the Woodbury identity. */
 #ifndef BLINDPICK_MODEL_SOLVER_H
 #define BLINDPICK_MODEL_SOLVER_H
 
@@ -14,10 +14,10 @@ typedef struct {
 } Band;
 
 typedef struct {
-    const Observations *observations;
+    const Likelihood *likelihood;
     Hypotheses hypotheses;
     size_t width;
-    double freedom;    /* ν of (18) */
+    double freedom;    /* ν of (13) */
     size_t band_count; /* 0 where arms are weighed one by one */
     Band *bands;
 
@@ -26,12 +26,12 @@ typedef struct {
     double arms_log_determinant;
 
     /* After solver_log_weight. θ is `deviations` times what `lower` and `solved` are about. */
-    double noise; /* σ² of (18) */
+    double noise; /* σ² of (13) */
     double *deviations;
     double *lower;
     double *solved; /* two rows: L⁻¹ of the rows' weighted sum with the values, and of the pinned
                        function */
-    Normal free;    /* φ: m and v of (19) */
+    Normal free;    /* φ: m and v of (13) */
     Normal pinned;  /* φ, over all hypotheses */
 
     /* After solver_moments. */
@@ -43,13 +43,13 @@ typedef struct {
 } Solver;
 
 /* The arrays are the arena's. */
-bool solver_start(Solver *solver, const Observations *observations, Arena *arena, Error *error);
+bool solver_start(Solver *solver, const Likelihood *likelihood, Arena *arena, Error *error);
 
 /* The only step that reads the arms. It holds for every shape with this `trusts_prior` and `own`.
  */
 void solver_weigh_arms(Solver *solver, const Shape *shape);
 
-/* The logarithm of (19), the shape's prior chance times its marginal likelihood, up to a constant
+/* The logarithm of (13), the shape's prior chance times its marginal likelihood, up to a constant
  * that all shapes share. −∞ where rounding has spoilt it. */
 double solver_log_weight(Solver *solver, const Shape *shape);
 
@@ -58,7 +58,7 @@ void solver_moments(Solver *solver);
 
 /* Writes the Cholesky factor of S + D for a block, or returns false where rounding has spoilt it.
  */
-bool solver_factor_block(const Observations *observations, const Shape *shape, const Block *block,
+bool solver_factor_block(const Likelihood *likelihood, const Shape *shape, const Block *block,
                          double *lower);
 
 #endif

@@ -5,95 +5,131 @@
 #include <math.h>
 #include <stdio.h>
 
+/* Beyond this, the cube of tail_at is no longer close to a gamma variable. */
+static const double MOST_TAIL_SPREAD = 0.55;
+
 typedef struct {
-    double count;
     double sum;
     double squares;
 } ExcessSums;
 
-/* Of one arm, on one side. */
+/* What all arms say of one side, in the rewards' units less the centre. */
 typedef struct {
-    ExcessSums tame;
-    ExcessSums wild;
-} Excesses;
+    double sign;
+    double fence;
+    double end;        /* the furthest that a reward is thought to go */
+    ExcessSums pooled; /* P and P₂ of (16), for one reward */
+    ExcessSums *own;   /* one a position, and one for the arms without rewards */
+} Edge;
 
-static void add_sums(ExcessSums *total, ExcessSums part, double weight) {
-    total->count += weight * part.count;
-    total->sum += weight * part.sum;
-    total->squares += weight * part.squares;
+static void add_excess(ExcessSums *sums, double excess, double weight) {
+    sums->sum += weight * excess;
+    sums->squares += weight * excess * excess;
 }
 
-/* Returns how many are wild. `side` is 1 for those above, and −1 for those below. */
-static double sum_excesses(Excesses *sums, const Question *question, const Teams *teams,
-                           const Cores *cores, double side) {
-    double wild_count = 0;
-    for (size_t seat = 0; seat < teams->seat_count; seat++) {
-        const double excess = side * cores->excesses[seat];
-        if (excess > 0) {
-            Excesses *const own = &sums[teams->sitters[seat]];
-            const bool is_wild =
-                cores_is_wild(cores, question->rewards[teams->rewards[seat]].reward);
-            add_sums(is_wild ? &own->wild : &own->tame, (ExcessSums){1, excess, excess * excess},
-                     1);
-            wild_count += is_wild;
-        }
+static Edge find_edge(const Question *question, const Likelihood *likelihood, size_t side) {
+    const Clipped *const clipped = &likelihood->clipped;
+    const Settings *const settings = &question->log->settings;
+    Edge edge = {
+        .sign = side_sign(side),
+        .fence =
+            (side == SIDE_ABOVE ? clipped->fences.high : clipped->fences.low) - clipped->centre,
+        .own = ARENA_NEW(question->arena, ExcessSums, likelihood->teams.arm_count + 1),
+    };
+    for (size_t index = 0; edge.own != NULL && index < clipped->excess_count; index++) {
+        const Excess *const each = &clipped->excesses[index];
+        const double excess = fmax(edge.sign * each->amount, 0);
+        add_excess(&edge.own[each->position], excess, each->kind != EXCESS_SLIP);
+        add_excess(&edge.pooled, sqrt(clipped->arms[each->position].likeness) * excess,
+                   (each->kind == EXCESS_COMMON) / (double)likelihood->teams.seat_count);
     }
-    return wild_count;
+    const double beyond = edge.pooled.sum > 0 ? edge.pooled.squares / edge.pooled.sum : 0;
+    edge.end = settings->has_reward_range
+                   ? settings->reward_range[side] - clipped->centre
+                   : clipped->scale * clipped->extremes[side] + edge.sign * beyond;
+    return edge;
 }
 
-/* κ of (4). An arm that is always beyond the fence has no tail there: it is just unlike the rest.
- */
-static double likeness(const Excesses *own, double rewards) {
-    const double share = fmax(own->tame.count + own->wild.count - 1, 0) / fmax(rewards, 1);
-    return (1 - share) * (1 - share);
+/* What a Tail needs to know of its arm. */
+typedef struct {
+    size_t position;
+    double rewards;
+    double likeness;
+    double body;
+    double
+        exposure; /* the share of the way to an end that an unseen reward goes, over Nᵢ of (17) */
+} TailedArm;
+
+/* Where tasks are shared, the rewards seen go so far partly through their tasks, which move all
+ * arms alike. This is the share that is the arm's doing. */
+static double own_share(const Likelihood *likelihood, size_t position) {
+    const Teams *const teams = &likelihood->teams;
+    if (teams->shared_count == 0 || position == teams->arm_count) {
+        return 1;
+    }
+    const double alone = (double)(teams->count - teams->shared_count) / (double)teams->seat_count;
+    const double within =
+        fmin(likelihood->effects.noises[position] / likelihood->noises[position], 1);
+    return sqrt(alone + (1 - alone) * within);
 }
 
-/* (5): the mean and variance of a Bayesian bootstrap of `count` rewards. */
-static Tail bootstrap(ExcessSums sums, double count) {
-    const double mean = sums.sum / count;
+static TailedArm describe_arm(const Likelihood *likelihood, bool has_range, size_t arm,
+                              double body) {
+    const Teams *const teams = &likelihood->teams;
+    TailedArm tailed = {.position = teams->arm_count, .likeness = 1, .body = body};
+    if (teams->positions[arm] != NO_INDEX) {
+        tailed.position = teams->positions[arm];
+        tailed.rewards = teams->counts[tailed.position];
+        tailed.likeness = likelihood->clipped.arms[tailed.position].likeness;
+    }
+    tailed.exposure = tailed.likeness * (has_range ? 1 : own_share(likelihood, tailed.position)) /
+                      (tailed.rewards + sqrt((double)teams->seat_count) +
+                       (likelihood->columns.has_prior ? 1 / USUAL_SHARE : 0));
+    return tailed;
+}
+
+/* (16, 17): the mean and variance under Dirichlet weights. */
+static Tail tail_of(const Edge *edge, const TailedArm *arm, bool has_range) {
+    const ExcessSums own = edge->own[arm->position];
+    const double borrowed = arm->likeness * BORROWED_REWARDS;
+    const double count = arm->rewards + borrowed;
+    const double seen = (own.sum + borrowed * edge->pooled.sum) / count;
+    const double to_end = fmax(edge->sign * (edge->end - arm->body), 0);
+    const double unseen = arm->exposure * to_end;
+    const double mean = seen + UNSEEN_REWARDS * unseen;
     if (!(mean > 1e-150)) {
         return (Tail){0};
     }
-    const double variance = fmax(sums.squares / count - mean * mean, 0) / (count + 1);
-    return (Tail){mean, sqrt(log1p(variance / mean / mean))};
+    /* A reward beyond the fence has also moved the body, as far as the fence. */
+    const double squares = (own.squares + borrowed * edge->pooled.squares) / count +
+                           2 * seen * fmax(edge->sign * (edge->fence - arm->body), 0);
+    const double variance =
+        fmax(squares - seen * seen, 0) / (count + 1) + UNSEEN_REWARDS * unseen * unseen;
+    return (Tail){mean, fmin(sqrt(variance) / mean / 3, MOST_TAIL_SPREAD),
+                  has_range ? edge->sign / fmax(to_end, mean) : 0};
 }
 
-static void find_side(Tails *tails, const Question *question, const Teams *teams,
-                      const Cores *cores, double side, Excesses *sums) {
-    const bool are_freaks = sum_excesses(sums, question, teams, cores, side) <= MOST_FREAKS;
-    ExcessSums pooled = {0};
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        const double weight =
-            likeness(&sums[position], teams->counts[position]) / (double)teams->seat_count;
-        add_sums(&pooled, sums[position].tame, weight);
-        add_sums(&pooled, sums[position].wild, are_freaks ? 0 : weight);
-    }
-    for (size_t position = 0; position <= teams->arm_count; position++) {
-        const Excesses *const own = &sums[position];
-        const double rewards = position < teams->arm_count ? teams->counts[position] : 0;
-        const double borrowed = BORROWED_REWARDS * likeness(own, rewards);
-        const bool is_doubted = are_freaks && own->wild.count == 1;
-        ExcessSums counted = own->tame;
-        add_sums(&counted, pooled, borrowed);
-        add_sums(&counted, own->wild, is_doubted ? 0 : 1);
-        Tail *const tail = side > 0 ? &tails[position].above : &tails[position].below;
-        *tail = bootstrap(counted, rewards + borrowed);
-        if (is_doubted) {
-            tails[position].doubted += own->wild.sum / rewards;
-            tails[position].charged += side == question->sign ? 0 : own->wild.sum / rewards;
-        }
-    }
-}
-
-bool tails_find(Tails *tails, const Question *question, const Teams *teams, const Cores *cores,
-                Error *error) {
-    const size_t count = teams->arm_count + 1;
-    Excesses *const sums = ARENA_NEW(question->arena, Excesses, 2 * count);
+bool tails_find(Tails *tails, const Question *question, const Likelihood *likelihood,
+                const double *bodies, Error *error) {
+    const Edge edges[] = {find_edge(question, likelihood, SIDE_BELOW),
+                          find_edge(question, likelihood, SIDE_ABOVE)};
     if (!arena_ok(question->arena, error)) {
         return false;
     }
-    find_side(tails, question, teams, cores, -1, sums);
-    find_side(tails, question, teams, cores, 1, sums + count);
+    const bool has_range = question->log->settings.has_reward_range;
+    for (size_t arm = 0; arm < question->log->arm_count; arm++) {
+        const TailedArm tailed = describe_arm(likelihood, has_range, arm, bodies[arm]);
+        for (size_t side = 0; side < SIDE_COUNT; side++) {
+            tails[arm].sides[side] = tail_of(&edges[side], &tailed, has_range);
+        }
+    }
+    for (size_t index = 0; index < likelihood->clipped.excess_count; index++) {
+        const Excess *const each = &likelihood->clipped.excesses[index];
+        if (each->kind == EXCESS_SLIP) {
+            tails[likelihood->teams.arms[each->position]].slip =
+                each->amount / likelihood->teams.counts[each->position];
+        }
+    }
     return true;
 }
 
@@ -102,9 +138,9 @@ enum {
     ROUND_BYTES = 24
 };
 
-bool tails_report(const Question *question, const Teams *teams, const Cores *cores,
+bool tails_report(const Question *question, const Teams *teams, const Clipped *clipped,
                   Recommendation *answer, Error *error) {
-    if (teams->seat_count == 0 || isinf(cores->fences.wild_distance)) {
+    if (teams->seat_count == 0 || isinf(clipped->fences.wild_distance)) {
         return true;
     }
     uint32_t *const wild_counts = ARENA_NEW(question->arena, uint32_t, teams->arm_count);
@@ -113,7 +149,7 @@ bool tails_report(const Question *question, const Teams *teams, const Cores *cor
     }
     const CountedReward *const end = question->rewards + question->reward_count;
     for (const CountedReward *each = question->rewards; each < end; each++) {
-        wild_counts[teams->positions[each->arm]] += cores_is_wild(cores, each->reward);
+        wild_counts[teams->positions[each->arm]] += clipping_is_wild(clipped, each->reward);
     }
     char places[NAMED_ROUNDS * ROUND_BYTES] = "";
     uint32_t arms[NAMED_ROUNDS];
@@ -124,7 +160,10 @@ bool tails_report(const Question *question, const Teams *teams, const Cores *cor
     for (const CountedReward *each = question->rewards; each < end; each++) {
         const uint32_t position = teams->positions[each->arm];
         const bool is_usual_for_it = 2 * wild_counts[position] > teams->counts[position] + 1;
-        if (!cores_is_wild(cores, each->reward) || is_usual_for_it || count++ >= NAMED_ROUNDS) {
+        const bool is_failure =
+            question->failures.count > 0 && each->reward == question->failures.score;
+        if (!clipping_is_wild(clipped, each->reward) || is_usual_for_it || is_failure ||
+            count++ >= NAMED_ROUNDS) {
             continue;
         }
         first_round = count == 1 ? each->round : first_round;

@@ -1,30 +1,42 @@
-/* What the rewards beyond the fences add to each arm's mean (4, 5), in the rewards' units. */
+/* What the normal model leaves out of an arm's mean (17): its rewards beyond the fences, and those
+ * that it has not had yet. All is in the rewards' units. */
 #ifndef BLINDPICK_MODEL_TAILS_H
 #define BLINDPICK_MODEL_TAILS_H
 
-#include "common/estimate/model/cores.h"
+#include "common/estimate/model/likelihood.h"
 
-/* A log-normal amount: mean·exp(spread·z − spread²/2), for a standard normal z. */
+#include <math.h>
+
+/* A gamma variable. */
 typedef struct {
     double mean;
-    double spread;
+    double spread; /* a third of its deviation over its mean */
+    /* The share of it that is lost for each unit by which the rest of the arm's mean is higher than
+     * expected, so that together they stay within the range. */
+    double slope;
 } Tail;
 
 typedef struct {
-    Tail below;
-    Tail above;
-    /* An arm's only wild reward may be a slip or its rare due. The estimate takes the worse case,
-     * and by this much the arm is better in the other. */
-    double doubted;
-    double charged; /* the part of that which the estimate holds against the arm */
+    Tail sides[SIDE_COUNT];
+    /* What its slip would add. That counts or not at even odds, and the estimate takes the worse
+     * case. */
+    double slip;
 } Tails;
 
-/* Writes one a position, and then one for the arms without rewards. */
-bool tails_find(Tails *tails, const Question *question, const Teams *teams, const Cores *cores,
-                Error *error);
+/* Wilson and Hilferty's cube, of a standard normal `z`. */
+static inline double tail_at(Tail tail, double z, double rise) {
+    const double root = 1 + tail.spread * (z - tail.spread);
+    const double kept = (root + fabs(root)) / 2;
+    return tail.mean * kept * kept * kept * (1 - tail.slope * rise);
+}
+
+/* Both arrays have one an arm of the log. `bodies` are the normal model's means, less the centre.
+ */
+bool tails_find(Tails *tails, const Question *question, const Likelihood *likelihood,
+                const double *bodies, Error *error);
 
 /* Adds the finding about wild rewards, if there are any. */
-bool tails_report(const Question *question, const Teams *teams, const Cores *cores,
+bool tails_report(const Question *question, const Teams *teams, const Clipped *clipped,
                   Recommendation *answer, Error *error);
 
 #endif

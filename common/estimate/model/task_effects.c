@@ -42,7 +42,7 @@ double task_effect(const TaskEffects *effects, size_t team, const double *means)
     return total / precision;
 }
 
-/* Adds to the gradient, and returns the quadratic form of the likelihood (9). */
+/* Adds to the gradient, and returns the quadratic form of the likelihood (7). */
 static double misfit(const TaskEffects *effects, const double *means, double *gradient) {
     const Teams *const teams = effects->teams;
     double total = 0;
@@ -119,36 +119,43 @@ static Scatter scatter_in_team(const Teams *teams, const double *values, size_t 
     return within;
 }
 
-/* `means` has room for one a team. Ties say nothing either way. */
-static bool is_contest(const Teams *teams, const double *values, double *means) {
-    size_t count = 0;
-    for (size_t team = 0; team < teams->count; team++) {
-        count += scatter_in_team(teams, values, team, &means[count]).scatter > TIED_SCATTER;
+/* Neither a tie nor just what its arms always score: those add up alike without any contest. */
+static bool is_decided(const Teams *teams, const Clipped *clipped, size_t team, double *mean) {
+    double scatter = 0;
+    for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
+        scatter += clipped->arms[teams->sitters[seat]].scatter;
     }
-    if (count < CONTESTS_SEEN) {
-        return false;
-    }
-    const double usual = order_nth_largest(means, count, count / 2);
-    double alike = 0;
-    double unlike = 0;
-    for (size_t team = 0; team < teams->count; team++) {
-        double mean = 0;
-        const Scatter within = scatter_in_team(teams, values, team, &mean);
-        const bool is_alike = fabs(mean - usual) < 1e-6;
-        alike += is_alike && within.scatter > TIED_SCATTER;
-        unlike += !is_alike && within.freedom > 0;
-    }
-    return alike >= (double)CONTESTS_SEEN + CONTESTS_PER_EXCEPTION * unlike;
+    return fmin(scatter_in_team(teams, clipped->values, team, mean).scatter, scatter) >
+           TIED_SCATTER;
 }
 
-/* (11). */
-static void rescale_contests(const Teams *teams, const double *cores, double *values) {
+/* `means` has room for one a team. */
+static bool is_contest(const Teams *teams, const Clipped *clipped, double *means) {
+    size_t count = 0;
+    for (size_t team = 0; team < teams->count; team++) {
+        count += is_decided(teams, clipped, team, &means[count]);
+    }
+    const double usual = count > 0 ? order_nth_largest(means, count, count / 2) : 0;
+    size_t alike = 0;
+    size_t unlike = 0;
+    for (size_t team = 0; team < teams->count; team++) {
+        double mean = 0;
+        const bool counts = is_decided(teams, clipped, team, &mean);
+        const bool is_alike = fabs(mean - usual) < 1e-3;
+        alike += is_alike && counts;
+        unlike += !is_alike && team_size(teams, team) > 1;
+    }
+    return alike >= CONTESTS_SEEN * (1 + unlike);
+}
+
+/* (8). */
+static void rescale_contests(const Teams *teams, const double *clipped, double *values) {
     const double arms = (double)teams->arm_count;
     for (size_t team = 0; team < teams->count; team++) {
         const double size = fmin((double)team_size(teams, team), arms);
         const double factor = size > 1 ? (size - 1) / size * arms / (arms - 1) : 1;
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
-            values[seat] = factor * cores[seat];
+            values[seat] = factor * clipped[seat];
         }
     }
 }
@@ -158,15 +165,15 @@ static double past_share_within(const Columns *columns, uint32_t arm) {
     if (columns == NULL || !columns->log->settings.prior.from_history) {
         return 1;
     }
-    double within = columns_variance(columns, arm, PRIOR_RESIDUAL) + LEAST_PAST_NOISE;
+    double within = columns_variance(columns, arm, PRIOR_RESIDUAL);
     for (size_t factor = 0; factor < columns->log->settings.prior.rank; factor++) {
         within += columns_variance(columns, arm, (PriorField)(PRIOR_FIELD_COUNT + factor));
     }
-    return pow(within / (columns_variance(columns, arm, PRIOR_NOISE) + LEAST_PAST_NOISE),
-               CARRY_WITHIN);
+    return noise_carried_over(within) /
+           noise_carried_over(columns_variance(columns, arm, PRIOR_NOISE));
 }
 
-/* Weighs the seats by the pattern, with every task's effect free. Returns U of (10), the variance
+/* Weighs the seats by the pattern, with every task's effect free. Returns U of (7), the variance
  * within teams, arms' differences included, in units of the pattern. */
 static double free_effects(TaskEffects *effects, const Scatter *scatters, const double *totals) {
     const Teams *const teams = effects->teams;
@@ -186,13 +193,13 @@ static double free_effects(TaskEffects *effects, const Scatter *scatters, const 
         }
     }
     const double freedom = (double)(teams->seat_count - teams->count);
-    const double imagined = IMAGINED_REWARDS / (1 + freedom / FADING_REWARDS);
+    const double imagined = noise_faded(IMAGINED_REWARDS, freedom);
     effects->signal = (scatter + imagined) / (freedom + IMAGINED_REWARDS);
     return fmin(scatter * freedom + imagined * as_alone, as_alone * (freedom + IMAGINED_REWARDS)) /
            (freedom + IMAGINED_REWARDS) / weights;
 }
 
-/* S and f of (10), from the residuals of the two-way fit. `seats` has one a position, all zero. */
+/* S and f of (7), from the residuals of the two-way fit. `seats` has one a position, all zero. */
 static void scatter_about_fit(const TaskEffects *effects, const double *means, Scatter *scatters,
                               double *seats) {
     const Teams *const teams = effects->teams;
@@ -221,48 +228,7 @@ static void scatter_about_fit(const TaskEffects *effects, const double *means, S
     }
 }
 
-/* (10a). Within teams, noise has a long tail: one partner fails now and then. An arm with few
- * rewards cannot show that in its scatter, and it would pass for a great lead. `sums` has two a
- * position. */
-static void doubt_sudden_leads(TaskEffects *effects, const double *means, double sign,
-                               double *sums) {
-    const Teams *const teams = effects->teams;
-    memset(sums, 0, 2 * teams->arm_count * sizeof *sums);
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        double *const linked = sums + (size_t)2 * effects->roots[position];
-        linked[0] += teams->counts[position];
-        linked[1] += teams->counts[position] * means[position];
-    }
-    const double usual_count =
-        linalg_dot(teams->arm_count, teams->counts, teams->counts) / (double)teams->seat_count;
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        const double *const linked = sums + (size_t)2 * effects->roots[position];
-        const double lead = fmax(sign * (means[position] - linked[1] / linked[0]), 0);
-        const double count = teams->counts[position];
-        const double share = fmin(SUDDEN_LEAD * fmax(usual_count / count - 1, 0), MOST_SUDDEN_LEAD);
-        effects->noises[position] += share * lead * lead / count;
-    }
-}
-
-/* (10b). Arms that have agreed on every task so far may differ on the next, as by the rule of
- * succession. Ties show that scores move in rare steps, which a scatter of 0 knows nothing of. */
-static void allow_for_rare_steps(TaskEffects *effects, const double *totals) {
-    const Teams *const teams = effects->teams;
-    double ties = 0;
-    for (size_t team = 0; team < teams->count; team++) {
-        double mean = 0;
-        const Scatter within = scatter_in_team(teams, effects->values, team, &mean);
-        ties += within.freedom > 0 && within.scatter <= TIED_SCATTER;
-    }
-    const double share = ties / (double)teams->shared_count + UNSEEN_STEPS;
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        const double unseen = IMAGINED_REWARDS / (teams->counts[position] + IMAGINED_REWARDS);
-        effects->noises[position] =
-            fmax(effects->noises[position], share * unseen * totals[position]);
-    }
-}
-
-/* τ² of (10). */
+/* τ² of (7). */
 static void weigh_teams(TaskEffects *effects, const double *totals) {
     const Teams *const teams = effects->teams;
     for (size_t team = 0; team < teams->count; team++) {
@@ -281,13 +247,12 @@ static void weigh_teams(TaskEffects *effects, const double *totals) {
     }
 }
 
-bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Cores *cores,
-                      const Columns *columns, const double *totals, double sign, Arena *arena,
-                      Error *error) {
+bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipped *clipped,
+                      const Columns *columns, const double *totals, Arena *arena, Error *error) {
     const size_t count = teams->arm_count;
     *effects = (TaskEffects){
         .teams = teams,
-        .values = cores->values,
+        .values = clipped->values,
         .weights = ARENA_NEW(arena, double, teams->seat_count),
         .effect_precisions = ARENA_NEW(arena, double, teams->count),
         .noises = ARENA_NEW(arena, double, count),
@@ -298,13 +263,13 @@ bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Cores *cor
     if (!arena_ok(arena, error)) {
         return false;
     }
-    effects->is_contest = is_contest(teams, cores->values, effects->weights);
+    effects->is_contest = is_contest(teams, clipped, effects->weights);
     if (effects->is_contest) {
         double *const values = ARENA_NEW(arena, double, teams->seat_count);
         if (!arena_ok(arena, error)) {
             return false;
         }
-        rescale_contests(teams, cores->values, values);
+        rescale_contests(teams, clipped->values, values);
         effects->values = values;
     }
     teams_link(teams, effects->roots);
@@ -317,9 +282,8 @@ bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Cores *cor
         return false;
     }
     scatter_about_fit(effects, means, scatters, means + 2 * count);
-    noise_moderate(scatters, count, guess, effects->noises);
-    doubt_sudden_leads(effects, means, sign, means + count);
-    allow_for_rare_steps(effects, totals);
+    /* Until the residuals tell them apart, noise and arms have equal parts in a team's scatter. */
+    noise_moderate(scatters, clipped->arms, count, guess / 2, effects->noises);
     weigh_teams(effects, totals);
     return true;
 }

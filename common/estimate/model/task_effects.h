@@ -1,5 +1,6 @@
-/* The arms of a team share their task's effect (9 to 11): a core is its arm's mean, plus that
- * effect, plus noise. This finds the variances of the last two, in the units of the Cores. */
+/* The arms of a team share their task's effect (7) and (8): a value is its arm's mean, plus that
+ * effect, plus noise. This finds the variances of the last two, in the units of the Clipped values.
+ */
 #ifndef BLINDPICK_MODEL_TASK_EFFECTS_H
 #define BLINDPICK_MODEL_TASK_EFFECTS_H
 
@@ -7,7 +8,7 @@
 
 typedef struct {
     const Teams *teams;
-    const double *values;      /* one a seat: its core, rescaled in a contest */
+    const double *values;      /* one a seat: its value, rescaled in a contest */
     double *weights;           /* one a seat: 1 / the variance of its noise */
     double *effect_precisions; /* one a team: 1 / τ²; infinite for a team of one, 0 in a contest */
     double *noises;            /* one a position: σᵢ², its noise within a team */
@@ -18,10 +19,9 @@ typedef struct {
 } TaskEffects;
 
 /* For teams of which some are shared. `totals` is from noise_of_arms, and `columns` as there.
- * `sign` is the goal's. The arrays are the arena's. */
-bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Cores *cores,
-                      const Columns *columns, const double *totals, double sign, Arena *arena,
-                      Error *error);
+ * The arrays are the arena's. */
+bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipped *clipped,
+                      const Columns *columns, const double *totals, Arena *arena, Error *error);
 
 /* The expected effect of a team's task, given the arms' means, which have one a position. */
 double task_effect(const TaskEffects *effects, size_t team, const double *means);

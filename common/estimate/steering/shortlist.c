@@ -269,7 +269,7 @@ static bool plan_stage(StagePlan *plan, const RewardList *rewards, Shortlist *sh
     Query query = *plan->query;
     query.top = plan->log->arm_count;
     query.tolerance = NAN;
-    query.skips_checks = query.is_for_planning = true;
+    query.skips_checks = true;
     query.include_retired = query.has_versus = false;
     Recommendation answer;
     const bool ok = recommend_from(plan->log, rewards, &query, &answer, error) &&

@@ -1,19 +1,18 @@
-/* The rewards as the normal model takes them (13): one noisy value for each arm that has any, in
- * the units of the Cores. Variances are in units of `usual_noise`. */
-#ifndef BLINDPICK_MODEL_OBSERVATIONS_H
-#define BLINDPICK_MODEL_OBSERVATIONS_H
+/* The rewards as the normal model takes them (9): one noisy value for each arm that has any, in
+ * the units of the Clipped values. Variances are in units of `usual_noise`. */
+#ifndef BLINDPICK_MODEL_LIKELIHOOD_H
+#define BLINDPICK_MODEL_LIKELIHOOD_H
 
 #include "common/estimate/model/blocks.h"
 
 typedef struct {
     Columns columns;
     Teams teams;
-    Cores cores;
+    Clipped clipped;
     TaskEffects effects; /* unset, like `blocks`, where no task is shared */
     Blocks blocks;
 
-    double usual_noise; /* t̄, the variance of a usual core */
-    double usual_count; /* n̄, the mean over the rewards of how many their arm has */
+    double usual_noise; /* t̄, the variance of a usual value */
     double *noises;     /* one a position, as are the next two: tᵢ, not in units of t̄ */
     double *values;     /* z */
     double *precisions; /* 1 / Sᵢᵢ */
@@ -32,17 +31,17 @@ typedef struct {
     double within_freedom;   /* f */
     double untried_variance; /* what an arm without rewards has beyond the model's; not in units of
                                 t̄ */
-} Observations;
+} Likelihood;
 
-/* The arrays are the question's arena's. `observations` must not be moved afterwards. */
-bool observations_gather(Observations *observations, const Question *question, Error *error);
+/* The arrays are the question's arena's. `likelihood` must not be moved afterwards. */
+bool likelihood_gather(Likelihood *likelihood, const Question *question, Error *error);
 
-/* Writes an observed arm's row and then its value: width + 1 in all. */
-void observations_copy(const Observations *observations, size_t position, double *row);
+/* Writes a tried arm's row and then its value: width + 1 in all. */
+void likelihood_copy(const Likelihood *likelihood, size_t position, double *row);
 
-/* For observations that keep their rows. */
-static inline double *observed_row(const Observations *observations, size_t position) {
-    return observations->rows + position * observations->columns.width;
+/* For a likelihood that keeps its rows. */
+static inline double *seen_row(const Likelihood *likelihood, size_t position) {
+    return likelihood->rows + position * likelihood->columns.width;
 }
 
 #endif

@@ -1,0 +1,178 @@
+/* What has not happened yet can, and what happens to a hopeless arm need not. */
+#include "common/linalg/linalg.h"
+#include "tests/unit/model_support.h"
+
+#include <stdio.h>
+
+enum {
+    ARMS = 5
+};
+
+static Rig start(size_t arms, Goal goal, bool has_range) {
+    Settings settings = settings_default();
+    settings.goal = goal;
+    settings.has_reward_range = has_range;
+    settings.reward_range[1] = 1;
+    return rig_start(settings, arms, NULL, NULL);
+}
+
+static void record(Rig *rig, uint32_t arm, int task, double reward) {
+    char id[16];
+    snprintf(id, sizeof id, "%d", task);
+    rig_record(rig, arm, task < 0 ? NULL : id, NULL, reward);
+}
+
+/* Arms that are alike but for how often they fail. */
+typedef struct {
+    Goal goal;
+    bool has_range;
+    bool shares_tasks;
+    double usual;
+    double failure;
+    double most_failures;
+    int looks[5]; /* rewards an arm; a run stops at its first claim */
+} World;
+
+typedef struct {
+    double claims;
+    double wrong;
+    double coverage; /* at the first look */
+} Record;
+
+static void play(const World *world, uint64_t run, int runs, Record *totals) {
+    Random random = random_keyed(run, 7);
+    double rates[ARMS];
+    double lowest = 1;
+    for (size_t arm = 0; arm < ARMS; arm++) {
+        rates[arm] = world->most_failures * random_uniform(&random);
+        lowest = fmin(lowest, rates[arm]);
+    }
+    const double fall = world->failure - world->usual;
+    Rig rig = start(ARMS, world->goal, world->has_range);
+    Query query = full_query();
+    query.tolerance = 0.01;
+    query.skips_checks = true;
+    bool claims = false;
+    for (int look = 0, task = 0; !claims && look < 5 && world->looks[look] > 0; look++) {
+        for (; task < world->looks[look]; task++) {
+            for (uint32_t arm = 0; arm < ARMS; arm++) {
+                const double usual = world->usual + 0.07 * (random_uniform(&random) - 0.5);
+                record(&rig, arm, world->shares_tasks ? task : -1,
+                       random_uniform(&random) < rates[arm] ? world->failure : usual);
+            }
+        }
+        Recommendation answer = rig_ask(&rig, query);
+        for (const RankedArm *row = answer.ranking; look == 0 && row < answer.ranking + ARMS;
+             row++) {
+            const double mean = world->usual + rates[row->arm] * fall;
+            totals->coverage += (row->lower <= mean && mean <= row->upper) / (double)(ARMS * runs);
+        }
+        claims = answer.probability_within >= 0.95;
+        totals->claims += claims;
+        totals->wrong +=
+            claims && (rates[answer.selected[0]] - lowest) * fabs(fall) > query.tolerance;
+        recommendation_free(&answer);
+    }
+    rig_free(&rig);
+}
+
+static Record play_runs(World world, int runs) {
+    Record totals = {0};
+    for (int run = 0; run < runs; run++) {
+        play(&world, (uint64_t)run, runs, &totals);
+    }
+    return totals;
+}
+
+static void thirty_rewards_do_not_rule_out_a_rare_failure(void **state) {
+    (void)state;
+    const Record totals = play_runs((World){GOAL_MAXIMIZE, true, false, 0.9, 0, 0.06, {30}}, 400);
+    assert_between(totals.claims, 0, 2);
+    assert_between(totals.coverage, 0.88, 1);
+}
+
+static void stops_among_arms_that_seldom_fail_are_right(void **state) {
+    (void)state;
+    static const World WORLDS[] = {
+        {GOAL_MAXIMIZE, true, false, 0.9, 0, 0.06, {30, 60, 120, 250, 500}},
+        {GOAL_MINIMIZE, false, true, 0.04, 1, 0.15, {20, 50, 100, 200, 400}},
+    };
+    for (size_t index = 0; index < COUNT_OF(WORLDS); index++) {
+        const Record totals = play_runs(WORLDS[index], 150);
+        assert_between(totals.claims, 45, 150);
+        assert_between(totals.wrong, 0, 0.05 * totals.claims);
+        assert_between(totals.coverage, 0.88, 1);
+    }
+}
+
+/* Jeffreys' interval for 20 of 20 starts at 0.91. */
+static void twenty_right_answers_are_no_proof_of_perfection(void **state) {
+    (void)state;
+    static const int RIVALS[] = {20, 19, 15, 0};
+    for (size_t index = 0; index < 2 * COUNT_OF(RIVALS); index++) {
+        Rig rig = start(2, GOAL_MAXIMIZE, index % 2 == 0);
+        for (int task = 0; task < 20; task++) {
+            record(&rig, 0, -1, 1);
+            record(&rig, 1, -1, task < RIVALS[index / 2]);
+        }
+        Recommendation answer = rig_ask(&rig, full_query());
+        assert_between(answer.ranking[0].lower, 0.8, 0.95);
+        recommendation_free(&answer);
+        rig_free(&rig);
+    }
+}
+
+static void a_hopeless_arm_leaves_the_leader_alone(void **state) {
+    (void)state;
+    for (int variant = 0; variant < 6; variant++) {
+        double widths[2];
+        for (uint32_t hopeless = 0; hopeless < 2; hopeless++) {
+            Random random = random_keyed(1, 0);
+            Rig rig = start(4 + hopeless, GOAL_MINIMIZE, false);
+            for (int task = 0; task < 5 << variant / 2 * 2; task++) {
+                for (uint32_t arm = 0; arm < 5; arm++) {
+                    const double milliseconds =
+                        (arm < 4 ? 2 + 2 * arm : 4000) * exp(0.1 * random_normal(&random));
+                    if (arm < 4 + hopeless) {
+                        record(&rig, arm, variant % 2 == 0 ? -1 : task, milliseconds);
+                    }
+                }
+            }
+            Recommendation answer = rig_ask(&rig, full_query());
+            widths[hopeless] = answer.ranking[0].upper - answer.ranking[0].lower;
+            recommendation_free(&answer);
+            rig_free(&rig);
+        }
+        assert_between(widths[1] / widths[0], 0.7, 1.3);
+    }
+}
+
+/* Every task's scores add up alike, as a contest's do. */
+static void steady_scores_are_no_contest(void **state) {
+    (void)state;
+    static const double SCORES[] = {0.9, 0.5, 0.7};
+    Rig rig = start(3, GOAL_MAXIMIZE, false);
+    for (int task = 0; task < 20; task++) {
+        for (uint32_t arm = 0; arm < (task < 10 ? 3U : 2U); arm++) {
+            record(&rig, arm, task, SCORES[arm]);
+        }
+    }
+    Recommendation answer = rig_ask(&rig, full_query());
+    for (const RankedArm *row = answer.ranking; row < answer.ranking + 3; row++) {
+        assert_between(SCORES[row->arm], row->lower, row->upper);
+    }
+    recommendation_free(&answer);
+    rig_free(&rig);
+}
+
+int main(void) {
+    linalg_setup();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(thirty_rewards_do_not_rule_out_a_rare_failure),
+        cmocka_unit_test(stops_among_arms_that_seldom_fail_are_right),
+        cmocka_unit_test(twenty_right_answers_are_no_proof_of_perfection),
+        cmocka_unit_test(a_hopeless_arm_leaves_the_leader_alone),
+        cmocka_unit_test(steady_scores_are_no_contest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
