@@ -146,9 +146,38 @@ export class ExperimentApi {
     return parse(await this.get("/feedback", query, use)).feedback;
   }
 
-  /** @param {Query} options */
-  async exportCsv(options) {
-    return new Blob([await this.get("/feedback", { ...options, format: "csv" })],
+  /**
+   * @param {Question} question
+   * @param {number} count
+   * @returns {Promise<Check[]>}
+   */
+  async checks(question, count) {
+    // These parts have no bearing on what is worth checking.
+    const rest = Object.fromEntries(["confidence", "versus", "accept_changes", "estimator"]
+      .map((part) => [part, undefined]));
+    return parse(await this.get("/checks", { ...question, ...rest, count })).checks;
+  }
+
+  /**
+   * @param {string} task
+   * @param {Answer} answer
+   */
+  async setGold(task, answer) {
+    const body = new Blob([JSON.stringify({ task, answer })], { type: "application/json" });
+    await request(`${this.path}/gold`, {}, { method: "PUT", body, use: "mend" });
+  }
+
+  /** @param {string} task */
+  async retractGold(task) {
+    await request(`${this.path}/gold`, { task }, { method: "DELETE", use: "mend" });
+  }
+
+  /**
+   * @param {"feedback" | "labels"} list
+   * @param {Query} options
+   */
+  async exportCsv(list, options) {
+    return new Blob([await this.get(`/${list}`, { ...options, format: "csv" })],
       { type: "text/csv" });
   }
 
@@ -172,7 +201,7 @@ export class ExperimentApi {
 
   /**
    * @param {RewardAddress} address
-   * @param {{reward: number} | {failed: true}} outcome
+   * @param {{reward: number} | {answer: string} | {failed: true}} outcome
    */
   async correct(address, outcome) {
     const { route, parts } = placeOf(address);

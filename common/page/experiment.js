@@ -2,6 +2,7 @@
 
 import { answerCards } from "./answer.js";
 import { ExperimentApi, Problem } from "./api.js";
+import { checkingCard } from "./checking.js";
 import { controlsFor } from "./controls.js";
 import { announce, fill, html, keepingInput } from "./dom.js";
 import { exportCard } from "./export.js";
@@ -117,6 +118,7 @@ export function experimentView(name, signal) {
   // The files stand apart from the results, so that a token that may only add scores can do so.
   const files = new ExperimentApi(name, signal);
   const mend = mendCard(files, refresh, () => areScoresShares);
+  const checking = checkingCard(files, refresh);
   const newer = watchForNewer(files, refresh);
   /** @type {Question | null} null until the address has been answered */
   let question = null;
@@ -164,6 +166,7 @@ export function experimentView(name, signal) {
       unread.map((reason) => notice("bad", reason)),
       results.answer === null ? waitingCard() : cardsOf(api, results),
       uncountedCard(api, results.experiment, mend.edit)));
+    checking.show(question, results.answer?.checking);
     newer.showing(results.experiment);
     const { feedback } = results.answer ?? results.experiment;
     announce(`Results loaded, from ${counted(feedback, "score")}. ${
@@ -195,7 +198,7 @@ export function experimentView(name, signal) {
     html("div", { class: "title-row" },
       html("h1", { class: "id", tabindex: -1 }, name), button("Refresh", refresh)),
     summary, newer.element,
-    html("div", { class: "stack" }, cards,
+    html("div", { class: "stack" }, checking.element, cards,
       html("div", { class: "pair files" }, uploadCard(files, refresh),
         html("div", { class: "stack" }, mend.element, exportCard(files))),
       html("div", { id: "glossary" }, disclosure("What these numbers mean", glossary()))),

@@ -13,21 +13,31 @@ function spreadsheetForm() {
   return hasComma ? { bom: true, separator: "semicolon", decimal: "comma" } : { bom: true };
 }
 
-/** @param {import("./api.js").ExperimentApi} api */
-export function exportCard(api) {
+/**
+ * @param {import("./api.js").ExperimentApi} api
+ * @param {"feedback" | "labels"} list
+ * @param {string} label
+ */
+export function downloadButtons(api, list, label) {
   const outcome = html("div");
   /** @param {import("./api.js").Query} options */
   const download = (options) => attempt(outcome, async () => {
-    const href = URL.createObjectURL(await api.exportCsv(options));
-    html("a", { href, download: `${api.name}-feedback.csv` }).click();
+    const href = URL.createObjectURL(await api.exportCsv(list, options));
+    html("a", { href, download: `${api.name}-${list}.csv` }).click();
     setTimeout(() => URL.revokeObjectURL(href), KEEP_FILE_MS);
     fill(outcome);
     announce("The download has started.");
   });
-  return card("export", "Export",
-    paragraph("Every score with its trial, task and arm."),
+  return [
     html("div", { class: "inline-form" },
-      button("Download CSV", () => download({})),
-      button("For a spreadsheet", () => download(spreadsheetForm()))),
-    outcome);
+      button(label, () => download({})),
+      button(list === "labels" ? "Labels for a spreadsheet" : "For a spreadsheet",
+        () => download(spreadsheetForm()))),
+    outcome];
+}
+
+/** @param {import("./api.js").ExperimentApi} api */
+export function exportCard(api) {
+  return card("export", "Export", paragraph("Every score with its trial, task and arm."),
+    downloadButtons(api, "feedback", "Download CSV"));
 }

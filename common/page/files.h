@@ -12,7 +12,7 @@
     X(scale, js) X(verdict, js) X(widgets, js)
 
 #define EACH_PAGE_FILE(X)                                                                          \
-    X(api, js) X(controls, js) X(experiment, js) X(export, js) X(list, js)                         \
+    X(api, js) X(checking, js) X(controls, js) X(experiment, js) X(export, js) X(list, js)         \
     X(main, js) X(mend, js) X(newer, js) X(problem, js) X(question, js) X(tokens, js)              \
     X(uncounted, js) X(upload, js) X(upload_options, js) X(upload_preview, js)
 

@@ -44,12 +44,17 @@ export function toStep(value, step) {
     .toLocaleString("en", { minimumFractionDigits: decimals });
 }
 
+/** @param {Answer} answer */
+export function answerText(answer) {
+  return Array.isArray(answer) ? answer.join(" | ") : String(answer);
+}
+
 /**
- * A score as it was sent.
- * @param {Pick<Reward, "reward" | "failed">} stored
+ * A score or an answer as it was sent.
+ * @param {Pick<Reward, "reward" | "answer" | "failed">} stored
  */
-export function scoreText({ reward, failed }) {
-  return failed ? "failed" : String(reward);
+export function scoreText({ reward, answer, failed }) {
+  return failed ? "failed" : answerText(answer ?? String(reward));
 }
 
 /**

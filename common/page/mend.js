@@ -20,11 +20,12 @@ const STATUS_NOTES = {
 
 /** @param {Reward} stored */
 function description(stored) {
-  const { round, task, arm, reward, failed, status } = stored;
+  const { round, task, arm, reward, answer, failed, status } = stored;
   return paragraph(round === null ? "The trial" : `Trial ${whole(round)}`,
     arm !== null && [" of ", idText(arm)], task !== null && [" on ", idText(task)],
-    failed ? " failed" : reward === null ? " has no score, or it was retracted"
-      : [" has the score ", html("strong", {}, scoreText(stored))], ".", STATUS_NOTES[status]);
+    failed ? " failed" : (reward ?? answer ?? null) === null ? " has no score, or it was retracted"
+      : [` has the ${reward === null ? "answer" : "score"} `,
+        html("strong", {}, scoreText(stored))], ".", STATUS_NOTES[status]);
 }
 
 /**
@@ -71,8 +72,9 @@ export function mendCard(api, onChanged, areScoresShares) {
    * @returns {HTMLElement}
    */
   function editor(stored) {
-    const score = html("input",
-      { name: "score", required: true, autocomplete: "off", value: stored.reward ?? "" });
+    const isAnswer = stored.answer !== undefined;
+    const score = html("input", { name: "score", required: true, autocomplete: "off",
+      value: isAnswer ? scoreText(stored) : stored.reward ?? "" });
     const trouble = html("div");
     const all = html("div", { class: "group" });
     /** @param {() => Promise<Content>} change which says what it did */
@@ -84,6 +86,10 @@ export function mendCard(api, onChanged, areScoresShares) {
       onChanged();
     }, { use: "mend" });
     const correct = () => carryOut(async () => {
+      if (isAnswer) {
+        await api.correct(stored, { answer: score.value });
+        return notice("good", "The answer is corrected.");
+      }
       const reward = readNumber(score.value, areScoresShares());
       await api.correct(stored, { reward });
       return notice("good", `The score is now ${reward}.`);
@@ -100,10 +106,12 @@ export function mendCard(api, onChanged, areScoresShares) {
           copies.map(editor)];
     });
     fill(all, description(stored),
-      form(correct, { class: "inline-form" }, field("The right score", score),
+      form(correct, { class: "inline-form" },
+        field(isAnswer ? "What it said" : "The right score", score),
         html("button", { class: "primary" }, "Correct"),
         !stored.failed && button("It failed", fail),
-        (stored.reward !== null || stored.failed === true) && button("Retract", retract)),
+        (stored.reward !== null || isAnswer || stored.failed === true) &&
+          button("Retract", retract)),
       trouble);
     return all;
   }

@@ -136,11 +136,19 @@ interface Recommendation {
   estimator: string;
   verdict: { stop: boolean; reason: string; probability: number | null } | null;
   confidence?: number;
+  checking?: { tasks: number; checked: number };
   revealed?: { shortlists: number; lists: Shortlist[] };
   findings: Finding[];
   ranking: RankedArm[];
   display: Display;
   checkpoints?: Checkpoint[];
+}
+
+type Answer = string | number | boolean | (string | number | boolean)[];
+
+interface Check {
+  task: string;
+  answers: { answer: Answer; count: number }[];
 }
 
 interface RewardAddress {
@@ -152,6 +160,7 @@ interface RewardAddress {
 
 interface Reward extends RewardAddress {
   reward: number | null;
+  answer?: Answer;
   failed?: boolean;
   reason: string | null;
 }

@@ -30,9 +30,10 @@ function asRead({ read: { first_rows: rows, lowest, highest, columns: used = {} 
     table("The first rows, as read", ["Trial", "Task", "Arm", "Score"],
       rows.map(({ round, task, arm, ...score }) => [round === null ? ABSENT : whole(round),
         ...[task, arm].map((id) => (id === null ? ABSENT : idText(id))), scoreText(score)])),
-    note("These are the first rows, as read. The scores",
-      values ? [" are from ", columns(values.names), ", and"] : null,
-      lowest === highest ? ` are all ${lowest}.` : ` run from ${lowest} to ${highest}.`,
+    note("These are the first rows, as read.",
+      lowest === null ? values ? [" They are from ", columns(values.names), "."] : null
+        : [" The scores", values ? [" are from ", columns(values.names), ", and"] : null,
+          lowest === highest ? ` are all ${lowest}.` : ` run from ${lowest} to ${highest}.`],
       others?.count ? [" Left out: ", columns(others.names),
         unnamed > 0 && `, with ${whole(unnamed)} more`, "."] : null));
 }
