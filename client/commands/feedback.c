@@ -17,6 +17,7 @@ typedef struct {
     const char *arm;
     double reward;
     bool has_reward;
+    const char *answer;
     bool has_failed;
 } Single;
 
@@ -32,7 +33,8 @@ static bool write_single(const Single *single, Buffer *body, Error *error) {
     if (single->round > 0) {
         json_put_count(&json, "round", single->round);
     }
-    const bool ok = json_put_given_id(&json, "task", single->task, error) &&
+    const bool ok = json_put_given_answer(&json, single->answer, error) &&
+                    json_put_given_id(&json, "task", single->task, error) &&
                     json_put_given_id(&json, "arm", single->arm, error);
     json_end_object(&json);
     return ok && buffer_ok(body, error);
@@ -151,6 +153,7 @@ static ExitCode feedback(int argc, char **argv) {
     };
     const Option one[] = {
         {"reward", "NUMBER", "the reward", .number = &single.reward, .given = &single.has_reward},
+        {"answer", "TEXT", "in place of --reward: what the arm said", .string = &single.answer},
         {"failed", NULL, "in place of --reward: the trial was run, and gave no score",
          .flag = &single.has_failed},
         {"round", "N", "its round", .count = &single.round, .least = 1},
@@ -168,11 +171,11 @@ static ExitCode feedback(int argc, char **argv) {
         return arguments.exit_code;
     }
     const bool has_address = single.round > 0 || single.task != NULL;
-    if (arguments.count == 2 ? single.has_reward || single.has_failed || has_address
-                             : single.has_reward == single.has_failed || !has_address) {
+    const int outcomes = single.has_reward + (single.answer != NULL) + single.has_failed;
+    if (arguments.count == 2 ? outcomes > 0 || has_address : outcomes != 1 || !has_address) {
         return options_misuse(
             &COMMAND_FEEDBACK,
-            "give either FILE, or one of --reward and --failed with --round or --task");
+            "give either FILE, or one of --reward, --answer and --failed with --round or --task");
     }
     Sending sending = {
         &connection, arguments.operands[0], observed, {&groups[0], &groups[2]}, false};
@@ -195,7 +198,7 @@ const Command COMMAND_FEEDBACK = {
     .operands = "NAME [FILE]",
     .least_operands = 1,
     .most_operands = 2,
-    .summary = "give rewards to the recommender",
+    .summary = "give rewards or answers to the recommender",
     .description =
         "Sends the rewards in FILE, a table, JSON or JSON Lines, to the recommender: all of them "
         "or "

@@ -1,14 +1,13 @@
 /* correct, retract and export: rewards that the recommender already has. */
 #include "client/http/connection.h"
+#include "client/http/json_ids.h"
 #include "client/http/reply.h"
 #include "client/run/folder/run_folder.h"
 #include "client/terminal/files.h"
 #include "common/json/json_write.h"
-#include "common/table/cells/encoding.h"
 #include "common/table/cells/table_options.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 typedef struct {
     uint64_t round;
@@ -27,6 +26,11 @@ static bool read_round(const Command *command, const char *operand, RewardRoute 
 
 static bool print_correction(const RemoteCall *call, const json_t *reply, Error *error) {
     (void)error;
+    if (json_object_get(reply, "answer") != NULL) {
+        terminal_line("Trial %" PRIu64 " of %s now has that answer (%s).",
+                      reply_count(reply, "round"), call->experiment, reply_string(reply, "status"));
+        return true;
+    }
     terminal_line("Trial %" PRIu64 " of %s now has the score %.15g (%s).",
                   reply_count(reply, "round"), call->experiment, reply_number(reply, "reward"),
                   reply_string(reply, "status"));
@@ -36,9 +40,10 @@ static bool print_correction(const RemoteCall *call, const json_t *reply, Error 
 static ExitCode correct(int argc, char **argv) {
     double reward = 0;
     bool has_reward = false;
+    const char *answer = NULL;
     const Option options[] = {
-        {"reward", "NUMBER", "the right reward (required)", .number = &reward,
-         .given = &has_reward},
+        {"reward", "NUMBER", "the right reward", .number = &reward, .given = &has_reward},
+        {"answer", "TEXT", "or what the arm really said", .string = &answer},
     };
     ClientConnection connection;
     Arguments arguments;
@@ -50,19 +55,22 @@ static ExitCode correct(int argc, char **argv) {
     if (!read_round(&COMMAND_CORRECT, arguments.operands[1], &route)) {
         return EXIT_USAGE;
     }
-    if (!has_reward) {
-        return options_misuse(&COMMAND_CORRECT, "correct needs --reward");
+    if (has_reward == (answer != NULL)) {
+        return options_misuse(&COMMAND_CORRECT, "correct needs --reward or --answer");
     }
     Buffer body = {0};
     JsonWriter json = json_writer(&body);
     json_begin_object(&json, NULL);
-    json_put_exact(&json, "reward", reward);
+    Error error;
+    bool ok = json_put_given_answer(&json, answer, &error);
+    if (has_reward) {
+        json_put_exact(&json, "reward", reward);
+    }
     json_end_object(&json);
     const RemoteCall call = {"PUT", arguments.operands[0], route.path, .body = buffer_text(&body)};
-    Error error;
-    const bool ok =
-        buffer_ok(&body, &error) && connection_show(&connection, &connection.recommender, &call,
-                                                    print_correction, NULL, &error);
+    ok = ok && buffer_ok(&body, &error) &&
+         connection_show(&connection, &connection.recommender, &call, print_correction, NULL,
+                         &error);
     buffer_free(&body);
     return connection_finish(&connection, ok, &error);
 }
@@ -113,18 +121,6 @@ const Command COMMAND_RETRACT = {
     .run = retract,
 };
 
-/* A file gets the ids exactly, and a terminal gets them harmless. */
-static bool print_file(Text csv, Error *error) {
-    if (!isatty(STDOUT_FILENO)) {
-        return file_write("-", csv, error);
-    }
-    for (Text rest = encoding_skip_mark(csv); rest.size > 0;) {
-        const Text line = file_next_line(&rest);
-        terminal_line("%.*s", (int)line.size, line.data);
-    }
-    return true;
-}
-
 static bool export_csv(Remote *recommender, const char *name, const OptionGroup *style,
                        Error *error) {
     Parameters query = {0};
@@ -132,7 +128,7 @@ static bool export_csv(Remote *recommender, const char *name, const OptionGroup 
     parameters_add_options(&query, style);
     const RemoteCall call = {.experiment = name, .path = "/feedback", .query = &query};
     const bool ok = remote_call(recommender, &call, error) &&
-                    print_file(buffer_text(&recommender->reply), error);
+                    file_print(buffer_text(&recommender->reply), error);
     parameters_free(&query);
     return ok;
 }

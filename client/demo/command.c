@@ -1,4 +1,5 @@
 #include "client/demo/crowd.h"
+#include "client/demo/sums.h"
 #include "client/http/local_daemons.h"
 #include "client/http/reply.h"
 #include "client/http/scoreboard.h"
@@ -28,6 +29,8 @@ typedef struct {
     uint64_t budget;
     uint64_t seed;
     bool serve;
+    uint64_t checks;
+    bool has_checks;
 
     DemoCrowd crowd;
     int decimals;
@@ -202,12 +205,13 @@ static bool gather_crowd(Demo *demo, Error *error) {
 
 static ExitCode execute(Demo *demo) {
     Error error;
-    if (!gather_crowd(demo, &error)) {
+    if (!demo->has_checks && !gather_crowd(demo, &error)) {
         return exit_report(&error);
     }
+    const SumsOrder sums = {EXPERIMENT, demo->budget, demo->checks, demo->seed};
     signals_catch(STOP_NOW);
-    bool ok =
-        local_daemons_start(&demo->daemons, NULL, &demo->connection, &error) && play(demo, &error);
+    bool ok = local_daemons_start(&demo->daemons, NULL, &demo->connection, &error) &&
+              (demo->has_checks ? sums_play(&demo->connection, &sums, &error) : play(demo, &error));
     const bool interrupted = signals_stop_request() != STOP_NOT_ASKED;
     if (ok && demo->serve) {
         ok = local_daemons_serve(&demo->daemons, &demo->connection, EXPERIMENT, NULL, &error);
@@ -228,6 +232,8 @@ static ExitCode demo_command(int argc, char **argv) {
         {"serve", NULL, "leave the results page up, until Ctrl-C", .flag = &demo.serve},
         {"budget", "N", "trials to spend (default: 400)", .count = &demo.budget, .least = 1,
          .most = LIMIT_ROUNDS_PER_REQUEST},
+        {"checks", "N", "play with answers in place of scores, and check N tasks",
+         .count = &demo.checks, .given = &demo.has_checks},
         {"seed", "N", "for everything random (default: 1)", .count = &demo.seed},
         option_goal(&demo.goal),
         option_schedule(&demo.schedule),
@@ -241,6 +247,12 @@ static ExitCode demo_command(int argc, char **argv) {
         return arguments.exit_code;
     }
     demo.path = arguments.operands[0];
+    if (demo.has_checks &&
+        (demo.path != NULL || strcmp(demo.goal, "maximize") != 0 ||
+         strcmp(demo.schedule, "auto") != 0 || strcmp(demo.estimator, "bayes") != 0)) {
+        return options_misuse(&COMMAND_DEMO, "--checks plays a generated crowd with the default "
+                                             "methods; 'blindpick replay --checks' takes a file");
+    }
     const ExitCode code = execute(&demo);
     crowd_free(&demo.crowd);
     return code;
@@ -258,6 +270,7 @@ const Command COMMAND_DEMO = {
         "and regret can be shown.\n"
         "Without a file it generates a crowd. It leaves no process or file behind.",
     .examples = "blindpick demo --serve\n"
+                "blindpick demo --checks 25 --serve\n"
                 "blindpick demo scores.csv --budget 1000",
     .run = demo_command,
 };

@@ -1,5 +1,7 @@
 #include "client/http/json_ids.h"
 
+#include "common/table/cells/encoding.h"
+
 bool json_put_given_id(JsonWriter *json, const char *key, const char *id, Error *error) {
     if (id == NULL) {
         return true;
@@ -28,4 +30,12 @@ void json_put_id_table(JsonWriter *json, const char *key, const IdTable *ids) {
         json_put_text(json, NULL, ids_get(ids, i));
     }
     json_end_array(json);
+}
+
+bool json_put_given_answer(JsonWriter *json, const char *answer, Error *error) {
+    if (answer == NULL) {
+        return true;
+    }
+    json_put_string(json, "answer", answer);
+    return encoding_check(text_of(answer), error) || FAIL_AT(error, "--answer");
 }

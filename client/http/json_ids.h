@@ -13,4 +13,7 @@ bool json_put_given_ids(JsonWriter *json, const char *key, const char *const *id
 
 void json_put_id_table(JsonWriter *json, const char *key, const IdTable *ids);
 
+/* An answer from the command line, as the member "answer". It puts nothing for NULL. */
+bool json_put_given_answer(JsonWriter *json, const char *answer, Error *error);
+
 #endif

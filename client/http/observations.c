@@ -1,6 +1,7 @@
 #include "client/http/observations.h"
 
 #include "client/http/reply.h"
+#include "client/http/scoreboard.h"
 #include "common/base/limits.h"
 #include "common/json/json_write.h"
 
@@ -102,7 +103,8 @@ static bool flush(HeldObservations *observations, JsonWriter *json, Error *error
     return ok;
 }
 
-static void write_row(JsonWriter *json, const char *arm, const char *task, double score) {
+static void write_row(JsonWriter *json, const AnswerSet *answers, const char *arm, const char *task,
+                      double score) {
     if (json->out->size == 0) {
         *json = json_writer(json->out);
         json_begin_array(json, NULL);
@@ -110,7 +112,7 @@ static void write_row(JsonWriter *json, const char *arm, const char *task, doubl
     json_begin_object(json, NULL);
     json_put_string(json, "arm", arm);
     json_put_string(json, "task", task);
-    json_put_exact(json, "reward", score);
+    scoreboard_put_reward(json, answers, score);
     json_end_object(json);
 }
 
@@ -125,7 +127,7 @@ bool observations_send(HeldObservations *observations, json_t *wanted, Error *er
         json_t *score = NULL;
         json_object_foreach(tasks, task, score) {
             if (ok && observations_get(observations->held, arm, task) != json_real_value(score)) {
-                write_row(&json, arm, task, json_real_value(score));
+                write_row(&json, observations->answers, arm, task, json_real_value(score));
                 ok = body.size < BATCH_BYTES || flush(observations, &json, error);
             }
         }

@@ -4,14 +4,16 @@
 #define BLINDPICK_CLIENT_HTTP_OBSERVATIONS_H
 
 #include "client/http/remote.h"
+#include "common/base/answers/answer_set.h"
 
 bool observations_put(json_t *set, const char *arm, const char *task, double score, Error *error);
 double observations_get(const json_t *set, const char *arm, const char *task); /* NaN for none */
 
-/* Start with the first two members set, and fetch first. Release it also after a failure. */
+/* Start with the first three members set, and fetch first. Release it also after a failure. */
 typedef struct {
     Remote *recommender;
     const char *experiment;
+    const AnswerSet *answers; /* for the scores that are answers */
     /* private */
     json_t *held;
 } HeldObservations;

@@ -1,34 +1,56 @@
 #include "client/http/scoreboard.h"
 
 #include "client/http/carry.h"
+#include "client/http/reply.h"
 #include "common/estimate/summary/reward.h"
-#include "common/json/number.h"
+#include "common/table/answers/spelling.h"
 
-#include <inttypes.h>
-
-static void add_row(Buffer *sheet, uint64_t round, double reward) {
-    buffer_printf(sheet, "%s%" PRIu64 ",%s,", sheet->size == 0 ? "round,failed,reward\n" : "",
-                  round, reward_is_failure(reward) ? "true" : "");
-    if (!reward_is_failure(reward)) {
-        number_write_exact(sheet, reward);
+void scoreboard_put_reward(JsonWriter *json, const AnswerSet *answers, double reward) {
+    if (reward_is_answer(reward)) {
+        spelling_write(json, "answer", answer_set_get(answers, reward_label(reward)));
+    } else if (reward_is_failure(reward)) {
+        json_put_flag(json, "failed", true);
+    } else {
+        json_put_exact(json, "reward", reward);
     }
-    buffer_add_string(sheet, "\n");
 }
 
-static bool send_sheet(const Scoreboard *scoreboard, const char *method, const Buffer *sheet,
-                       Error *error) {
-    const RemoteCall call = {method, scoreboard->experiment, "/feedback?decimal=point",
-                             .body = buffer_text(sheet), .body_is_csv = true};
-    return buffer_ok(sheet, error) &&
-           (sheet->size == 0 || remote_call(&scoreboard->connection->recommender, &call, error));
+double scoreboard_reward_of(const json_t *row) {
+    return json_is_true(json_object_get(row, "failed")) ? REWARD_FAILED
+           : json_object_get(row, "answer") != NULL     ? reward_of_answer(0)
+                                                        : reply_number(row, "reward");
+}
+
+static void add_row(const Scoreboard *scoreboard, Buffer *rows, uint64_t round, double reward) {
+    buffer_add_string(rows, rows->size == 0 ? "[" : ",");
+    JsonWriter json = json_writer(rows);
+    json_begin_object(&json, NULL);
+    json_put_count(&json, "round", round);
+    scoreboard_put_reward(&json, scoreboard->answers, reward);
+    json_end_object(&json);
+}
+
+/* It leaves the array open, since more may be added after a failure. */
+static bool send_rows(const Scoreboard *scoreboard, const char *method, Buffer *rows,
+                      Error *error) {
+    const size_t size = rows->size;
+    buffer_add(rows, "]", size > 0);
+    if (!buffer_ok(rows, error)) {
+        return false;
+    }
+    const RemoteCall call = {method, scoreboard->experiment, "/feedback",
+                             .body = buffer_text(rows)};
+    const bool ok = size == 0 || remote_call(&scoreboard->connection->recommender, &call, error);
+    buffer_truncate(rows, size);
+    return ok;
 }
 
 void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward) {
-    add_row(&scoreboard->unsent, round, reward);
+    add_row(scoreboard, &scoreboard->unsent, round, reward);
 }
 
 bool scoreboard_send(Scoreboard *scoreboard, Error *error) {
-    const bool ok = send_sheet(scoreboard, "POST", &scoreboard->unsent, error);
+    const bool ok = send_rows(scoreboard, "POST", &scoreboard->unsent, error);
     if (ok) {
         buffer_truncate(&scoreboard->unsent, 0);
     }
@@ -36,10 +58,10 @@ bool scoreboard_send(Scoreboard *scoreboard, Error *error) {
 }
 
 bool scoreboard_replace(const Scoreboard *scoreboard, uint64_t round, double reward, Error *error) {
-    Buffer sheet = {0};
-    add_row(&sheet, round, reward);
-    const bool ok = send_sheet(scoreboard, "PUT", &sheet, error);
-    buffer_free(&sheet);
+    Buffer rows = {0};
+    add_row(scoreboard, &rows, round, reward);
+    const bool ok = send_rows(scoreboard, "PUT", &rows, error);
+    buffer_free(&rows);
     return ok;
 }
 

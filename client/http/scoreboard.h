@@ -1,15 +1,18 @@
 /* Rewards on their way to the recommender, and its latest answer, for the commands that hold both
- * sides. Start with the first three members set and the rest 0. */
+ * sides. Start with the first four members set and the rest 0. */
 #ifndef BLINDPICK_HTTP_SCOREBOARD_H
 #define BLINDPICK_HTTP_SCOREBOARD_H
 
 #include "client/http/connection.h"
+#include "common/base/answers/answer_set.h"
+#include "common/json/json_write.h"
 
 typedef struct {
     ClientConnection *connection;
     const char *experiment;
-    const Parameters *query; /* of the recommendation; may be NULL */
-    json_t *answer;          /* NULL before the first update */
+    const Parameters *query;  /* of the recommendation; may be NULL */
+    const AnswerSet *answers; /* for the rewards that are answers; may be NULL without any */
+    json_t *answer;           /* NULL before the first update */
     Buffer unsent;
 } Scoreboard;
 
@@ -27,5 +30,11 @@ bool scoreboard_ask(Scoreboard *scoreboard, Error *error);
 bool scoreboard_update(Scoreboard *scoreboard, Error *error);
 
 void scoreboard_free(Scoreboard *scoreboard);
+
+/* Writes the reward into an open row for the recommender. */
+void scoreboard_put_reward(JsonWriter *json, const AnswerSet *answers, double reward);
+
+/* Of a row of the export. Every answer reads as the same one. */
+double scoreboard_reward_of(const json_t *row);
 
 #endif

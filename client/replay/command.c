@@ -1,7 +1,9 @@
+#include "client/replay/check_backtest.h"
 #include "client/replay/inputs.h"
 #include "client/replay/method_list.h"
 #include "client/replay/parallel.h"
 #include "client/replay/report.h"
+#include "client/terminal/answer_files.h"
 #include "client/terminal/options.h"
 #include "client/terminal/table_flags.h"
 #include "client/terminal/terminal.h"
@@ -16,7 +18,8 @@ enum {
     MAX_GROUPS = 1000, /* each has a prior fitted, and all are kept in memory */
     MAX_THREADS = 64,  /* OpenBLAS has room for a limited number of callers */
     DEFAULT_FOLDS = 3,
-    DEFAULT_RUNS = 200
+    DEFAULT_RUNS = 200,
+    DEFAULT_CHECK_RUNS = 20
 };
 
 typedef struct {
@@ -27,6 +30,7 @@ typedef struct {
     double max_price;
     double price_weight;
     bool weight_is_relative;
+    const char *checks;
     const char *plot;
     bool json;
 } ReplaySetup;
@@ -79,9 +83,25 @@ static bool play_and_report(ReplaySetup *replay, const Inputs *inputs, Error *er
     return ok;
 }
 
+static bool backtest_checks(ReplaySetup *replay, Error *error) {
+    const InputFiles *const files = &replay->files;
+    AnswerFile file = {0};
+    replay->spec.repeats = replay->spec.repeats > 0 ? replay->spec.repeats : DEFAULT_CHECK_RUNS;
+    const bool ok =
+        answer_files_read(&file, &files->scores, 1, &files->score_options, files->gold, error) &&
+        check_backtest_run(&file, &replay->spec, replay->json, error);
+    answer_file_free(&file);
+    return ok;
+}
+
 static ExitCode carry_out(ReplaySetup *replay) {
     linalg_setup();
     Error error;
+    if (replay->checks != NULL) {
+        return exit_code(linalg_reserve(replay->spec.threads, &error) &&
+                             backtest_checks(replay, &error),
+                         &error);
+    }
     Inputs inputs = {0};
     const bool ok = linalg_reserve(replay->spec.threads, &error) &&
                     inputs_read(&replay->files, &inputs, &error) &&
@@ -143,8 +163,30 @@ static bool apply_price_choices(Choices *choices, ReplaySetup *replay, Error *er
     return !(good_enough < 0) || FAIL(error, ERROR_INVALID, "--good-enough cannot be negative");
 }
 
+static bool asks_for_trials(const Choices *choices, const ReplaySetup *replay) {
+    const InputFiles *const files = &replay->files;
+    const MethodChoices *const methods = &choices->methods;
+    const Protocol *const protocol = &replay->spec.protocol;
+    return choices->rounds != NULL || choices->folds > 0 || choices->goal != GOAL_MAXIMIZE ||
+           choices->history != HISTORY_TRUE || files->groups != NULL ||
+           files->history_groups != NULL || files->kernel != NULL || files->prices != NULL ||
+           methods->schedules.count + methods->estimators.count > 0 ||
+           methods->arms_per_task != NULL || methods->shortlists != NULL ||
+           protocol->max_pulls > 0 || protocol->is_pooled || replay->plot != NULL;
+}
+
 static bool read_budgets(const Choices *choices, ReplaySetup *replay, Error *error) {
     Protocol *const protocol = &replay->spec.protocol;
+    if (replay->checks != NULL) {
+        if (asks_for_trials(choices, replay)) {
+            return FAIL(error, ERROR_INVALID,
+                        "--checks takes the answers as they are and runs no trials, so it goes "
+                        "with no option for those, for a history or for a plot");
+        }
+        return rising_list_read(replay->checks, RISING_CHECKS, LIMIT_GOLD, protocol->budgets,
+                                &protocol->budget_count, error) ||
+               FAIL_AT(error, "--checks");
+    }
     if (choices->max_spend == NULL) {
         const char *const usual = protocol->is_finite ? "1000,2500,5000" : "50,200,1000,5000";
         return rising_list_read(choices->rounds == NULL ? usual : choices->rounds, RISING_COUNTS,
@@ -212,6 +254,11 @@ static ExitCode run(int argc, char **argv) {
                           .max_price = INFINITY};
     Choices choices = {.threads = cores_available()};
     const Option data[] = {
+        {"gold", "FILE", "the right answers, where SCORES holds answers",
+         .string = &replay.files.gold},
+        {"checks", "N,...",
+         "in place of trials: what so many checks make of all the answers (20 runs by default)",
+         .string = &replay.checks},
         {"groups", "FILE", "each task's group, in columns task and group",
          .string = &replay.files.groups},
         {"history-groups", "FILE", "the groups that the history is fitted with (default: --groups)",
@@ -318,6 +365,7 @@ const Command COMMAND_REPLAY = {
                 "blindpick replay scores.csv --rounds 100,300,1000 --tolerance 0.02\n"
                 "blindpick replay scores.csv --price prices.csv --max-spend 10,50,200\n"
                 "blindpick replay scores.csv --steer --finite\n"
+                "blindpick replay votes.csv --gold truth.csv --checks 0,10,25,50\n"
                 "blindpick replay scores.csv --schedule spanner --schedule optimal "
                 "--estimator least_squares",
     .run = run,

@@ -1,5 +1,6 @@
 #include "client/replay/inputs.h"
 
+#include "client/terminal/answer_files.h"
 #include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
 #include "client/terminal/score_files.h"
@@ -12,7 +13,10 @@
 static bool read_scores(const InputFiles *files, Inputs *inputs, Error *error) {
     TableOptions options = files->score_options;
     options.minimizes = files->goal == GOAL_MINIMIZE;
-    const bool ok = score_file_read(files->scores, &options, &inputs->table, error);
+    const bool ok =
+        files->gold == NULL
+            ? score_file_read(files->scores, &options, &inputs->table, error)
+            : answer_files_grade(&files->scores, 1, &options, files->gold, &inputs->table, error);
     reading_print_warnings(&inputs->table.reading);
     return ok;
 }

@@ -9,6 +9,7 @@
 typedef struct {
     const char *scores;
     TableOptions score_options;
+    const char *gold;   /* optional: with it, `scores` holds answers */
     const char *kernel; /* optional */
     TableOptions kernel_options;
     const char *prices; /* optional */

@@ -20,7 +20,7 @@ static bool read_item(const char *item, RisingKind kind, double most, double *nu
         return true;
     }
     uint64_t count = 0;
-    const bool ok = options_read_count(item, 1, (uint64_t)most, &count, error);
+    const bool ok = options_read_count(item, kind != RISING_CHECKS, (uint64_t)most, &count, error);
     *number = (double)count;
     return ok;
 }

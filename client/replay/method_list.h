@@ -28,7 +28,8 @@ bool method_list_make(const MethodChoices *choices, MethodList *list, Error *err
 
 typedef enum {
     RISING_COUNTS,     /* from 1 to `most` */
-    RISING_SHORTLISTS, /* those, or "unlimited", which reads as INFINITY */
+    RISING_CHECKS,     /* from 0 */
+    RISING_SHORTLISTS, /* counts, or "unlimited", which reads as INFINITY */
     RISING_AMOUNTS     /* above 0, and up to `most` */
 } RisingKind;
 

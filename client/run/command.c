@@ -11,11 +11,17 @@
 
 #include <math.h>
 
+enum {
+    /* An answer says little alone, and one check grades all the answers to its task. */
+    ANSWERS_PER_TASK = 5
+};
+
 typedef struct {
     RunRequest request;
     ExperimentInput input;
     IdTable tasks;
     ScoreTable observed;
+    RunGold gold;
 
     State state;
     LocalDaemons daemons;
@@ -64,6 +70,9 @@ static size_t choose_team(const Run *run) {
     const RunRequest *const request = &run->request;
     const Plan *const plan = &run->plan;
     const ScheduleLog *const log = plan->log;
+    if (request->command.prints_answer) {
+        return plan->wanted_count < ANSWERS_PER_TASK ? plan->wanted_count : ANSWERS_PER_TASK;
+    }
     if (!request->tells_task || !has_default_methods(run)) {
         return 1;
     }
@@ -167,7 +176,7 @@ static bool make_plan(Run *run, Error *error) {
 static ExitCode play(Run *run) {
     RunRequest *const request = &run->request;
     Error error;
-    run->sitting = (Sitting){request, &run->state, .draw = &run->draw};
+    run->sitting = (Sitting){request, &run->state, &run->draw, .gold = &run->gold};
     bool ok = state_open(&run->state, request, &run->tasks, &error) && make_plan(run, &error);
     if (ok) {
         summary_announce(request, &run->state, &run->plan);
@@ -194,6 +203,7 @@ static ExitCode execute(Run *run) {
     ClientConnection *const connection = &run->request.connection;
     Error error;
     if (!read_arms(run, &error) || !read_tasks(run, &error) ||
+        !run_gold_read(&run->gold, run->request.gold_path, &run->tasks, &error) ||
         !observed_read(&run->request, &run->observed, &error)) {
         return exit_report(&error);
     }
@@ -223,6 +233,7 @@ static ExitCode run_command(int argc, char **argv) {
     task_names_free(&run.names);
     setup_free(&run.setup);
     scores_free(&run.observed);
+    answer_file_free(&run.gold.file);
     ids_free(&run.tasks);
     experiment_input_free(&run.input);
     request_free(&run.request);
@@ -230,9 +241,10 @@ static ExitCode run_command(int argc, char **argv) {
 }
 
 static const char *const MAIN_OPTIONS[] = {
-    "arm",    "arms",      "history",       "price",     "only",        "tasks",      "observed",
-    "budget", "max-spend", "goal",          "tolerance", "good-enough", "confidence", "select",
-    "jobs",   "timeout",   "failure-score", "state",     "serve",       "json",       NULL};
+    "arm",           "arms",        "history",    "price",  "only",      "tasks",
+    "observed",      "answers",     "gold",       "budget", "max-spend", "goal",
+    "tolerance",     "good-enough", "confidence", "select", "jobs",      "timeout",
+    "failure-score", "state",       "serve",      "json",   NULL};
 
 const Command COMMAND_RUN = {
     .name = "run",
@@ -247,6 +259,8 @@ const Command COMMAND_RUN = {
         "with score and, if you like, cost. A trial that exits with 75 is tried again later. One "
         "that prints no score, exits with another status than 0 or times out has failed, which "
         "counts against its arm.\n"
+        "With --answers that line is what the arm said, and 'blindpick check --state FOLDER' or "
+        "--gold gives the truth of a few tasks.\n"
         "The trials go more and more to the arms that lead, and no arm gets a task twice. The same "
         "command resumes, also with a higher budget, more arms or more tasks; no finished trial is "
         "paid for again.",

@@ -83,6 +83,12 @@ static const char *find_misuse(const RunRequest *request, const PassedOn *passed
         {request->steer && !request->uses_bayes, "--steer needs the estimator bayes"},
         {request->steer && request->arms_per_task > 0,
          "--steer gives each task to all the arms on the list, so leave out --arms-per-task"},
+        {request->command.prints_answer && (!request->tells_task || request->repeat),
+         "answers are compared on shared tasks, so they need {task} in the command, and no "
+         "--repeat"},
+        {request->command.prints_answer && request->goal != NULL &&
+             strcmp(request->goal, "minimize") == 0,
+         "a right answer scores 1, so answers do not go with --goal minimize"},
         {request->finite && !has_tasks, "--finite needs --tasks"},
         {request->finite && request->repeat,
          "--finite takes one score a task as exact, so it does not go with --repeat"},
@@ -137,6 +143,10 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
         option_max_pulls(&request->max_pulls),
         {"repeat", NULL, "let an arm have a task again, where its score varies",
          .flag = &request->repeat},
+        {"answers", NULL, "the command prints an answer, not a score",
+         .flag = &request->command.prints_answer},
+        {"gold", "FILE", "the same, with the right answers of some tasks",
+         .string = &request->gold_path},
         {"observed", "FILE", "scores that you already have, by arm and task; they cost nothing",
          .string = &request->observed_path},
     };
@@ -250,6 +260,7 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
         return false;
     }
     request->command.words = arguments.operands;
+    request->command.prints_answer |= request->gold_path != NULL;
     request->tells_task = mentions(request->command.words, "{task}");
     request->uses_bayes = passed.estimator == NULL || strcmp(passed.estimator, "bayes") == 0;
     request->steer |= request->shortlists > 0;

@@ -63,6 +63,7 @@ typedef struct {
     uint64_t seed;
     bool has_seed;
 
+    const char *gold_path;
     const char *observed_path;
     TableFlags observed_flags;
     bool reveal_observed;

@@ -17,8 +17,7 @@ static bool take_row(void *context, json_t *row, Error *error) {
         return true;
     }
     Slot *const slot = plan_find_slot(plan, reply_count(row, "round"));
-    const double reward =
-        json_is_true(json_object_get(row, "failed")) ? REWARD_FAILED : reply_number(row, "reward");
+    const double reward = scoreboard_reward_of(row);
     Pair *pair = NULL;
     uint64_t copy = 1;
     const uint32_t task = task_names_find(plan->names, text_of(reply_string(row, "task")), &copy);
@@ -41,7 +40,10 @@ static bool take_row(void *context, json_t *row, Error *error) {
 }
 
 bool sitting_send(Sitting *sitting, Error *error) {
-    return draw_carry(sitting->draw, error) && scoreboard_send(&sitting->scoreboard, error);
+    return draw_carry(sitting->draw, error) &&
+           run_gold_send(sitting->gold, sitting->draw->plan,
+                         &sitting->request->connection.recommender, sitting->state->name, error) &&
+           scoreboard_send(&sitting->scoreboard, error);
 }
 
 /* A score that the recommender has stands, since the user may have corrected it, unless it only
@@ -117,8 +119,8 @@ bool sitting_open(Sitting *sitting, const ScoreTable *observed, Error *error) {
     State *const state = sitting->state;
     Plan *const plan = sitting->draw->plan;
     add_question(sitting, &sitting->question);
-    sitting->scoreboard =
-        (Scoreboard){&request->connection, state->name, .query = &sitting->question};
+    sitting->scoreboard = (Scoreboard){&request->connection, state->name, &sitting->question,
+                                       .answers = &state->journal.answers};
     sitting->has_news = true;
     if (!ledger_open(&sitting->ledger, &state->journal, &plan->log->arm_ids, error) ||
         !draw_carry(sitting->draw, error) ||
@@ -143,7 +145,12 @@ bool sitting_record(Sitting *sitting, Slot *slot, const Trial *trial, const Tria
         return true;
     }
     slot->is_due = false;
-    return give_reward(sitting, slot, outcome->score, error);
+    uint32_t label = 0;
+    return reward_is_answer(outcome->score)
+               ? answer_set_add(&sitting->state->journal.answers, outcome_answer(outcome), &label,
+                                error) &&
+                     give_reward(sitting, slot, reward_of_answer(label), error)
+               : give_reward(sitting, slot, outcome->score, error);
 }
 
 bool sitting_update(Sitting *sitting, Error *error) {

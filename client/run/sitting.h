@@ -4,15 +4,17 @@
 #define BLINDPICK_CLIENT_RUN_SITTING_H
 
 #include "client/http/scoreboard.h"
+#include "client/run/gold_file.h"
 #include "client/run/money/ledger.h"
 #include "client/run/schedule/draw.h"
 #include "common/table/scores/scores.h"
 
-/* Start with the first three members set and the rest 0. */
+/* Start with the first four members set and the rest 0. */
 typedef struct {
     RunRequest *request;
     State *state;
     Draw *draw;
+    RunGold *gold;
 
     Ledger ledger;
     size_t new_trials;
@@ -35,7 +37,7 @@ bool sitting_settle(Sitting *sitting, Error *error);
 bool sitting_record(Sitting *sitting, Slot *slot, const Trial *trial, const TrialOutcome *outcome,
                     Error *error);
 
-/* Carries the schedule over and sends the rewards. */
+/* Carries the schedule over and sends the gold and the rewards. */
 bool sitting_send(Sitting *sitting, Error *error);
 
 /* Sends what is new, and brings the scoreboard's answer up to date. */

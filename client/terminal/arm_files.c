@@ -1,6 +1,7 @@
 #include "client/terminal/arm_files.h"
 
 #include "client/http/json_ids.h"
+#include "client/terminal/answer_files.h"
 #include "client/terminal/reading_print.h"
 #include "client/terminal/score_files.h"
 
@@ -30,6 +31,9 @@ void arm_files_declare(ArmFiles *files) {
         files->options[i] =
             (Option){FILES[i].name, "FILE", FILES[i].help, .string = &files->paths[i]};
     }
+    files->options[ARM_FILE_COUNT] =
+        (Option){"history-gold", "FILE", "the right answers, where the history holds answers",
+                 .string = &files->history_gold};
     files->options[0].string = NULL;
     files->options[0].list = &files->histories;
     for (size_t i = 0; i < ARM_TABLE_COUNT; i++) {
@@ -39,7 +43,7 @@ void arm_files_declare(ArmFiles *files) {
 }
 
 bool arm_files_given(const ArmFiles *files) {
-    bool given = files->histories.count > 0;
+    bool given = files->histories.count > 0 || files->history_gold != NULL;
     for (size_t i = 0; i < ARM_FILE_COUNT; i++) {
         given |= files->paths[i] != NULL;
     }
@@ -55,12 +59,16 @@ static bool add_named_arms(const char *const *arms, size_t count, Parameters *fo
     return ok;
 }
 
-/* A tool's logs are many and large, and hold the prompts, so only their scores are sent. */
-static bool add_tool_scores(const ArmFiles *files, ScorePaths *found, Parameters *form,
-                            Error *error) {
+/* A tool's logs are many and large, and hold the prompts, so only their scores are sent.
+ * So are those of answers: the sampler has no code for gold. */
+static bool add_scores(const ArmFiles *files, ScorePaths *found, Parameters *form, Error *error) {
     ScoreTable table;
     Buffer scores = {0};
-    bool ok = score_paths_read(found, &files->tables[0].values, &table, error);
+    const TableOptions *const options = &files->tables[0].values;
+    bool ok = files->history_gold == NULL
+                  ? score_paths_read(found, options, &table, error)
+                  : answer_files_grade(files->histories.items, files->histories.count, options,
+                                       files->history_gold, &table, error);
     reading_name_file(&table.reading, FILES[0].name);
     reading_print_warnings(&table.reading);
     JsonWriter json = json_writer(&scores);
@@ -83,16 +91,18 @@ static bool add_tool_scores(const ArmFiles *files, ScorePaths *found, Parameters
 
 static bool add_history(const ArmFiles *files, Parameters *form, Error *error) {
     const char *const tool = files->tables[0].values.tool;
-    const bool is_read_here = tool != NULL && files->histories.count > 0;
+    const bool is_read_here =
+        (tool != NULL || files->history_gold != NULL) && files->histories.count > 0;
     ScorePaths found = {0};
-    bool ok = true;
+    bool ok = files->history_gold == NULL || is_read_here ||
+              FAIL(error, ERROR_INVALID, "--history-gold needs --history");
     for (size_t i = 0; ok && i < files->histories.count; i++) {
         ok = score_paths_add(&found, files->histories.items[i], tool, error) &&
              (is_read_here ||
               parameters_add_file(form, FILES[0].name, files->histories.items[i], error));
     }
     if (is_read_here) {
-        ok = ok && add_tool_scores(files, &found, form, error);
+        ok = ok && add_scores(files, &found, form, error);
     } else {
         parameters_add_options(form, &files->table_groups[0]);
     }

@@ -17,8 +17,9 @@ typedef struct {
     OptionGroup table_groups[ARM_TABLE_COUNT];
     /* private */
     OptionList histories;
+    const char *history_gold;
     const char *paths[ARM_FILE_COUNT]; /* of the other files */
-    Option options[ARM_FILE_COUNT];
+    Option options[ARM_FILE_COUNT + 1];
     TableFlags tables[ARM_TABLE_COUNT];
 } ArmFiles;
 

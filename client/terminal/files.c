@@ -1,5 +1,6 @@
 #include "client/terminal/files.h"
 
+#include "client/terminal/terminal.h"
 #include "common/base/limits.h"
 #include "common/table/cells/encoding.h"
 #include "common/table/scores/id_list.h"
@@ -87,4 +88,15 @@ bool file_write(const char *path, Text content, Error *error) {
     }
     return ok || FAIL(error, ERROR_INTERNAL, "cannot write %s: %s",
                       is_standard(path) ? "standard output" : path, strerror(errno));
+}
+
+bool file_print(Text content, Error *error) {
+    if (!isatty(STDOUT_FILENO)) {
+        return file_write("-", content, error);
+    }
+    for (Text rest = encoding_skip_mark(content); rest.size > 0;) {
+        const Text line = file_next_line(&rest);
+        terminal_line("%.*s", (int)line.size, line.data);
+    }
+    return true;
 }

@@ -17,6 +17,9 @@ Text file_next_line(Text *rest);
 /* Only its owner may read the file, since what the client writes comes of scores. */
 bool file_write(const char *path, Text content, Error *error);
 
+/* To standard output. A file there gets the bytes exactly, and a terminal gets them harmless. */
+bool file_print(Text content, Error *error);
+
 /* What a message calls the file. */
 const char *file_label(const char *path);
 

@@ -7,6 +7,9 @@
 
 bool fuzz_one(Text input) {
     TrialOutcome outcome = {0};
+    answer_line_read(input, &outcome);
+    REQUIRE(explained(!isnan(outcome.score), &outcome.failure) == (outcome.answer[0] != '\0'));
+    outcome = (TrialOutcome){0};
     score_line_read(input, &outcome);
     const bool taken = !isnan(outcome.score);
     REQUIRE(!taken || fabs(outcome.score) <= LIMIT_MAGNITUDE);

@@ -23,10 +23,10 @@ static bool hold_row(void *context, json_t *row, Error *error) {
     (void)error;
     CatchUp *const work = context;
     const uint64_t round = reply_count(row, "round");
-    const bool has_failed = json_is_true(json_object_get(row, "failed"));
-    work->held_count += !has_failed;
+    const double reward = scoreboard_reward_of(row);
+    work->held_count += !reward_is_failure(reward);
     if (round <= work->last_round) {
-        work->held[round] = has_failed ? REWARD_FAILED : reply_number(row, "reward");
+        work->held[round] = reward;
     }
     return true;
 }
@@ -70,7 +70,7 @@ static bool send_lacking(CatchUp *work, const char *folder, Error *error) {
     const Journal *const journal = &work->journal;
     json_t *const pseudonyms = task_names_load(folder);
     ScheduleCopy copy = {0};
-    Scoreboard scoreboard = {connection, .experiment = work->name};
+    Scoreboard scoreboard = {connection, work->name, .answers = &journal->answers};
     bool ok = (connection->own_folder == NULL || carry_all(connection, work->name, error)) &&
               log_fetch(&connection->recommender, work->name, &copy, error);
     size_t roundless = 0;

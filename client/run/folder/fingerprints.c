@@ -32,6 +32,7 @@ json_t *fingerprints_take(const RunRequest *request, const IdTable *tasks, Error
     for (char *const *word = request->command.words; ok && *word != NULL; word++) {
         ok = add(prints, "command", text_of(*word));
     }
+    ok = ok && (!request->command.prints_answer || add(prints, "command", text_of("--answers")));
     char digits[24];
     if (ok && (!request->has_seed || add(prints, "seed", digits_of(request->seed, digits)))) {
         return prints;

@@ -5,7 +5,9 @@
 #include "client/terminal/signals.h"
 #include "common/base/array.h"
 #include "common/base/clock.h"
+#include "common/estimate/summary/reward.h"
 #include "common/json/json_write.h"
+#include "common/table/answers/spelling.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,7 +57,9 @@ static TrialEnd end_of(const json_t *line) {
     if (json_is_true(json_object_get(line, "deferred"))) {
         return TRIAL_DEFERRED;
     }
-    return isnan(reply_number(line, "score")) ? TRIAL_FAILED : TRIAL_SCORED;
+    return isnan(reply_number(line, "score")) && json_object_get(line, "answer") == NULL
+               ? TRIAL_FAILED
+               : TRIAL_SCORED;
 }
 
 static bool remember(Journal *journal, const json_t *line, Error *error) {
@@ -76,11 +80,14 @@ static bool remember(Journal *journal, const json_t *line, Error *error) {
         return true;
     }
     TrialRecord *const record = record_of(journal, paid.arm, line, error);
-    if (record == NULL) {
+    const json_t *const answer = json_object_get(line, "answer");
+    uint32_t label = 0;
+    if (record == NULL ||
+        (answer != NULL && !spelling_read_json(answer, &journal->answers, &label, error))) {
         return false;
     }
     record->round = reply_count(line, "round");
-    record->score = reply_number(line, "score");
+    record->score = answer != NULL ? reward_of_answer(label) : reply_number(line, "score");
     record->has_ever_failed |= paid.payment.end == TRIAL_FAILED;
     journal->score_count += paid.payment.end == TRIAL_SCORED;
     return true;
@@ -253,7 +260,11 @@ static void write_line(Buffer *line, const Trial *trial, const TrialOutcome *out
     json_put_string(&json, "task", trial->task);
     json_put_count(&json, "repeat", trial->repeat);
     json_put_rounded(&json, "seconds", round(outcome->seconds * 1000) / 1000);
-    json_put_shortest(&json, "score", outcome->score);
+    if (reward_is_answer(outcome->score)) {
+        spelling_write(&json, "answer", outcome_answer(outcome));
+    } else {
+        json_put_shortest(&json, "score", outcome->score);
+    }
     json_put_string(&json, "failure",
                     outcome->end == TRIAL_FAILED ? outcome->failure.detail : NULL);
     if (outcome->end == TRIAL_CUT_SHORT || outcome->end == TRIAL_DEFERRED) {
@@ -314,6 +325,7 @@ void journal_close(Journal *journal) {
     ids_free(&journal->arms);
     ids_free(&journal->tasks);
     ids_free(&journal->keys);
+    answer_set_free(&journal->answers);
     free(journal->records);
     free(journal->payments);
     *journal = (Journal){.file = -1};

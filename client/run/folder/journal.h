@@ -7,7 +7,8 @@
 #ifndef BLINDPICK_FOLDER_JOURNAL_H
 #define BLINDPICK_FOLDER_JOURNAL_H
 
-#include "common/base/ids.h"
+#include "common/base/answers/answer_set.h"
+#include "common/base/limits.h"
 
 typedef struct {
     uint64_t round;
@@ -29,12 +30,19 @@ typedef enum {
 
 typedef struct {
     TrialEnd end;
-    double score; /* NaN unless it scored */
+    double score; /* NaN unless it scored; reward_is_answer where it gave the next */
+    char answer[LIMIT_ANSWER_BYTES + 1];
+    bool answer_is_json;
+    uint64_t answer_key;
     Error failure;
     double seconds;
     double cost; /* as the command reported it, or NaN */
     bool has_bad_cost;
 } TrialOutcome;
+
+static inline Spelling outcome_answer(const TrialOutcome *outcome) {
+    return (Spelling){outcome->answer_key, text_of(outcome->answer), outcome->answer_is_json};
+}
 
 /* What one line says of money. */
 typedef struct {
@@ -55,7 +63,7 @@ typedef struct {
     uint32_t task;
     uint64_t repeat;
     uint64_t round;
-    double score; /* NaN for a failure */
+    double score; /* NaN for a failure; an answer has its label in the journal's */
     bool has_ever_failed;
 } TrialRecord;
 
@@ -64,6 +72,7 @@ typedef struct {
     int file; /* -1 unless it is open for writing */
     IdTable arms;
     IdTable tasks;
+    AnswerSet answers; /* a sitting adds those of its own trials */
     TrialRecord *records;
     size_t count;
     size_t score_count;

@@ -247,7 +247,8 @@ bool observed_send(RunRequest *request, const State *state, const ScoreTable *ta
     /* A sitting without the option says nothing against what an earlier one gave. */
     const bool keeps = request->observed_path == NULL && recorded != NULL;
     json_t *const wanted = keeps ? json_deep_copy(recorded) : json_object();
-    HeldObservations observations = {&request->connection.recommender, .experiment = state->name};
+    HeldObservations observations = {&request->connection.recommender, state->name,
+                                     .answers = &state->journal.answers};
     size_t retracted = 0;
     bool ok =
         (wanted != NULL || FAIL(error, ERROR_NO_MEMORY, "out of memory")) &&

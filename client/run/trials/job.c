@@ -188,7 +188,7 @@ static void mind(const TrialCommand *command, pid_t child, Capture *out, Capture
     int status = 0;
     const bool exited = await_exit(child, started + command->timeout, out, err, &status);
     TrialOutcome outcome = {TRIAL_FAILED, .seconds = clock_seconds() - started};
-    score_line_read(capture_last_line(out), &outcome);
+    (command->prints_answer ? answer_line_read : score_line_read)(capture_last_line(out), &outcome);
     const bool has_succeeded =
         exited ? check_status(status, &outcome.failure)
                : FAIL(&outcome.failure, ERROR_INVALID, "timed out after %g s", command->timeout);

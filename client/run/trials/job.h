@@ -10,6 +10,7 @@
 typedef struct {
     char *const *words; /* with {arm} and {task} still in them; ends with NULL */
     double timeout;
+    bool prints_answer;        /* in place of a score */
     const char *output_folder; /* keeps what failed trials printed */
     const Journal *journal;
 } TrialCommand;

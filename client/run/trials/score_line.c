@@ -1,6 +1,8 @@
 #include "client/run/trials/score_line.h"
 
+#include "common/estimate/summary/reward.h"
 #include "common/json/number.h"
+#include "common/table/answers/spelling.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -55,4 +57,36 @@ void score_line_read(Text line, TrialOutcome *outcome) {
     if (!read_score(line, outcome) || !number_check(outcome->score, &outcome->failure)) {
         outcome->score = NAN;
     }
+}
+
+static bool read_answer(Text line, AnswerSet *read, TrialOutcome *outcome) {
+    uint32_t label = 0;
+    if (line.size == 0) {
+        return FAIL(&outcome->failure, ERROR_INVALID, "it printed no answer");
+    }
+    json_t *const object = line.data[0] == '{' ? json_loadb(line.data, line.size, 0, NULL) : NULL;
+    if (object == NULL) {
+        return spelling_read_text(line, read, &label, &outcome->failure);
+    }
+    const json_t *const answer = json_object_get(object, "answer");
+    read_cost(json_object_get(object, "cost"), outcome);
+    const bool ok = answer != NULL ? spelling_read_json(answer, read, &label, &outcome->failure)
+                                   : FAIL(&outcome->failure, ERROR_INVALID,
+                                          "its last line is a JSON object without \"answer\"");
+    json_decref(object);
+    return ok;
+}
+
+void answer_line_read(Text line, TrialOutcome *outcome) {
+    AnswerSet read = {0};
+    outcome->cost = outcome->score = NAN;
+    if (read_answer(line, &read, outcome)) {
+        const Spelling answer = answer_set_get(&read, 0);
+        memcpy(outcome->answer, answer.text.data, answer.text.size);
+        outcome->answer[answer.text.size] = '\0';
+        outcome->answer_is_json = answer.is_json;
+        outcome->answer_key = answer.key;
+        outcome->score = reward_of_answer(0);
+    }
+    answer_set_free(&read);
 }

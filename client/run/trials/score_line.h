@@ -7,4 +7,7 @@
 /* Sets the outcome's score, or else its failure. A cost is read in either case. */
 void score_line_read(Text line, TrialOutcome *outcome);
 
+/* The same for a command that prints an answer: the whole line, or {"answer": ..., "cost": ...}. */
+void answer_line_read(Text line, TrialOutcome *outcome);
+
 #endif

@@ -1,0 +1,267 @@
+/* From a file of answers to a ranking and labels, on daemons of the command's own. */
+#include "client/commands/truth/checking.h"
+#include "client/http/carry.h"
+#include "client/http/gold_upload.h"
+#include "client/http/json_ids.h"
+#include "client/http/reply.h"
+#include "client/run/folder/journal.h"
+#include "client/run/folder/record.h"
+#include "client/terminal/answer_files.h"
+#include "client/terminal/files.h"
+#include "client/terminal/question_flags.h"
+#include "client/terminal/ranking.h"
+#include "client/terminal/signals.h"
+#include "client/terminal/table_flags.h"
+#include "common/base/limits.h"
+#include "common/table/answers/spelling.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+enum {
+    ROWS_PER_REQUEST = 200000
+};
+
+typedef struct {
+    Subject subject;
+    const char *gold_path;
+    const char *labels_path;
+    bool checks;
+    bool serves;
+    AnswerFile file;
+    char folder[PATH_MAX];
+    char name[32]; /* of the experiment, which follows from the answers */
+    LocalDaemons daemons;
+} Ranking;
+
+static void name_experiment(Ranking *ranking) {
+    const AnswerFile *const file = &ranking->file;
+    uint64_t hash = 0;
+    for (const GivenAnswer *answer = file->answers; answer < file->answers + file->count;
+         answer++) {
+        const Text parts[] = {ids_get(&file->arms, answer->arm),
+                              ids_get(&file->tasks, answer->task),
+                              answer_set_get(&file->labels, answer->label).text};
+        for (size_t part = 0; part < COUNT_OF(parts); part++) {
+            hash = XXH3_64bits_withSeed(parts[part].data, parts[part].size, hash);
+        }
+    }
+    snprintf(ranking->name, sizeof ranking->name, "answers-%016" PRIx64, hash);
+    ranking->subject.name = ranking->name;
+}
+
+static bool create_experiment(Ranking *ranking, Error *error) {
+    ClientConnection *const connection = &ranking->subject.connection;
+    Buffer body = {0};
+    JsonWriter json = json_writer(&body);
+    json_begin_object(&json, NULL);
+    json_put_id_table(&json, "arms", &ranking->file.arms);
+    json_end_object(&json);
+    const RemoteCall call = {"PUT", ranking->name, .body = buffer_text(&body)};
+    const bool ok = buffer_ok(&body, error) && remote_call(&connection->sampler, &call, error) &&
+                    carry_all(connection, ranking->name, error);
+    buffer_free(&body);
+    return ok;
+}
+
+static bool send_answers(Ranking *ranking, Error *error) {
+    const AnswerFile *const file = &ranking->file;
+    Buffer body = {0};
+    bool ok = true;
+    for (size_t sent = 0; ok && sent < file->count;) {
+        buffer_truncate(&body, 0);
+        JsonWriter json = json_writer(&body);
+        json_begin_array(&json, NULL);
+        for (const size_t end = sent + ROWS_PER_REQUEST;
+             sent < file->count && sent < end && body.size < LIMIT_PAGE_BYTES; sent++) {
+            const GivenAnswer *const answer = &file->answers[sent];
+            json_begin_object(&json, NULL);
+            json_put_text(&json, "arm", ids_get(&file->arms, answer->arm));
+            json_put_text(&json, "task", ids_get(&file->tasks, answer->task));
+            spelling_write(&json, "answer", answer_set_get(&file->labels, answer->label));
+            json_end_object(&json);
+        }
+        json_end_array(&json);
+        const RemoteCall call = {"POST", ranking->name, "/observations",
+                                 .body = buffer_text(&body)};
+        ok = buffer_ok(&body, error) &&
+             remote_call(&ranking->subject.connection.recommender, &call, error);
+    }
+    buffer_free(&body);
+    return ok;
+}
+
+/* The checks that were made on an earlier form of the file still hold. */
+static bool inherit_gold(Ranking *ranking, const char *earlier, Error *error) {
+    Remote *const recommender = &ranking->subject.connection.recommender;
+    Buffer page = {0};
+    uint64_t after = 0;
+    bool ok = true;
+    do {
+        char path[48];
+        snprintf(path, sizeof path, "/gold?after=%" PRIu64, after);
+        json_t *reply = NULL;
+        ok = remote_call_json(recommender, &(RemoteCall){"GET", earlier, .path = path}, &reply,
+                              error);
+        after = reply_count(reply, "next");
+        json_decref(reply);
+        buffer_truncate(&page, 0);
+        buffer_add(&page, recommender->reply.data, recommender->reply.size);
+        const RemoteCall call = {"PUT", ranking->name, "/gold", .body = buffer_text(&page)};
+        ok = ok && buffer_ok(&page, error) && remote_call(recommender, &call, error);
+    } while (ok && after > 0);
+    buffer_free(&page);
+    return ok;
+}
+
+/* In the form of a run's, so that --state opens the folder for the other commands too. */
+static bool write_record(const Ranking *ranking, Error *error) {
+    Buffer record = {0};
+    JsonWriter json = json_writer(&record);
+    json_begin_object(&json, NULL);
+    json_put_count(&json, "format", RUN_RECORD_FORMAT);
+    json_put_string(&json, "made_by", COMMAND_RANK.name);
+    json_put_string(&json, "name", ranking->name);
+    json_begin_array(&json, "notes");
+    json_put_string(&json, NULL, "The answers were read from a file.");
+    json_end_array(&json);
+    json_end_object(&json);
+    char paths[2][PATH_MAX + 32];
+    snprintf(paths[0], sizeof paths[0], "%s/" RUN_RECORD_FILE ".new", ranking->folder);
+    snprintf(paths[1], sizeof paths[1], "%s/" RUN_RECORD_FILE, ranking->folder);
+    const bool ok = buffer_ok(&record, error) &&
+                    file_write(paths[0], buffer_text(&record), error) &&
+                    (rename(paths[0], paths[1]) == 0 ||
+                     FAIL(error, ERROR_INTERNAL, "cannot write %s: %s", paths[1], strerror(errno)));
+    buffer_free(&record);
+    return ok;
+}
+
+static bool load(Ranking *ranking, Error *error) {
+    ClientConnection *const connection = &ranking->subject.connection;
+    if (mkdir(ranking->folder, 0700) != 0 && errno != EEXIST) {
+        return FAIL(error, ERROR_INTERNAL, "cannot make %s: %s; --state names another folder",
+                    ranking->folder, strerror(errno));
+    }
+    json_t *record = NULL;
+    Journal journal = {.file = -1}; /* it stays empty, and keeps a second command out meanwhile */
+    bool ok =
+        record_read(ranking->folder, &record, error) &&
+        (record == NULL || strcmp(reply_string(record, "made_by"), COMMAND_RANK.name) == 0 ||
+         FAIL(error, ERROR_EXPERIMENT_EXISTS, "%s is the folder of a run", ranking->folder)) &&
+        journal_open(&journal, ranking->folder, error) &&
+        local_daemons_start(&ranking->daemons, ranking->folder, connection, error);
+    const char *const earlier = reply_string(record, "name");
+    if (ok && strcmp(earlier, ranking->name) != 0) {
+        const RemoteCall drop = {"DELETE", .experiment = earlier};
+        ok = create_experiment(ranking, error) && send_answers(ranking, error) &&
+             (record == NULL || inherit_gold(ranking, earlier, error)) &&
+             write_record(ranking, error) &&
+             (record == NULL || remote_call(&connection->recommender, &drop, error));
+    }
+    json_decref(record);
+    journal_close(&journal);
+    return ok && gold_upload(&connection->recommender, ranking->name, &ranking->file.gold,
+                             &ranking->file.labels, error);
+}
+
+static bool conclude(Ranking *ranking, Error *error) {
+    Subject *const subject = &ranking->subject;
+    const bool is_json = subject->connection.json;
+    json_t *recommendation = NULL;
+    Buffer csv = {0};
+    const bool ok =
+        checking_recommend(subject, &recommendation, error) &&
+        (is_json ? reply_print_json(buffer_text(&subject->connection.recommender.reply), error)
+                 : ranking_print(recommendation, error)) &&
+        (ranking->labels_path == NULL ||
+         (subject_fetch_csv(subject, "labels", &csv, error) &&
+          file_write(ranking->labels_path, buffer_text(&csv), error)));
+    if (ok && !is_json) {
+        putchar('\n');
+        if (ranking->labels_path != NULL) {
+            terminal_line("The labels of %zu task%s are in %s.", ranking->file.tasks.count,
+                          plural(ranking->file.tasks.count), ranking->labels_path);
+        }
+        terminal_line("%s keeps your checks. Repeat the command with --check to make more.",
+                      ranking->folder);
+    }
+    json_decref(recommendation);
+    buffer_free(&csv);
+    return ok;
+}
+
+static ExitCode rank(int argc, char **argv) {
+    Ranking ranking = {.subject.connection = connection_default()};
+    Subject *const subject = &ranking.subject;
+    const char *folder = NULL;
+    uint64_t top = 0;
+    const Option options[] = {
+        {"labels", "FILE", "write each task's most likely answer here, as CSV",
+         .string = &ranking.labels_path},
+        {"gold", "FILE", "the right answers of some tasks", .string = &ranking.gold_path},
+        {"check", NULL, "first check tasks yourself, as 'blindpick check' does",
+         .flag = &ranking.checks},
+        {"serve", NULL, "then serve the results page until Ctrl-C", .flag = &ranking.serves},
+        {"state", "FOLDER", "where the checks are kept (default: FILE.blindpick)",
+         .string = &folder},
+        {"top", "N", "rows of the ranking (default: 10)", .count = &top, .least = 1},
+        {"json", NULL, "print the recommendation as JSON", .flag = &subject->connection.json},
+    };
+    QuestionFlags question;
+    TableFlags reading;
+    const OptionGroup groups[] = {OPTION_GROUP("Options", options),
+                                  question_flags_group(&question, "The question"),
+                                  table_flags_group(&reading, "Reading the answers", NULL)};
+    Arguments arguments;
+    if (!options_parse(&COMMAND_RANK, argc, argv, groups, COUNT_OF(groups), &arguments)) {
+        return arguments.exit_code;
+    }
+    const bool is_piped = strcmp(arguments.operands[0], "-") == 0;
+    if ((is_piped && folder == NULL) ||
+        (ranking.checks && (is_piped || subject->connection.json))) {
+        return options_misuse(
+            &COMMAND_RANK, "the FILE - needs --state, and --check goes with neither it nor --json");
+    }
+    snprintf(ranking.folder, sizeof ranking.folder, folder == NULL ? "%s.blindpick" : "%s",
+             folder == NULL ? arguments.operands[0] : folder);
+    question_flags_add(&question, &subject->question);
+    if (top > 0) {
+        parameters_add_count(&subject->question, "top", top);
+    }
+    if (!subject->connection.json) {
+        parameters_add(&subject->question, "display", text_of("true"));
+    }
+    Error error;
+    bool ok = answer_files_read(&ranking.file, (const char *const *)arguments.operands,
+                                arguments.count, &reading.values, ranking.gold_path, &error);
+    if (ok) {
+        name_experiment(&ranking);
+        signals_catch(STOP_NOW);
+    }
+    ok = ok && load(&ranking, &error) && (!ranking.checks || checking_run(subject, &error)) &&
+         conclude(&ranking, &error) &&
+         (!ranking.serves || local_daemons_serve(&ranking.daemons, &subject->connection,
+                                                 ranking.name, &subject->question, &error));
+    connection_close(&subject->connection);
+    local_daemons_stop(&ranking.daemons);
+    answer_file_free(&ranking.file);
+    parameters_free(&subject->question);
+    return !ok && signals_stop_request() == STOP_NOW ? EXIT_INTERRUPTED : exit_code(ok, &error);
+}
+
+const Command COMMAND_RANK = {
+    .name = "rank",
+    .operands = "FILE...",
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+    .summary = "rank workers or models from a file of their answers, and label the tasks",
+    .description = "Reads rows of an arm, a task and an answer, such as a Mechanical Turk batch "
+                   "file, and shows the ranking. A column of right answers counts as gold where it "
+                   "is filled. It needs no daemon of yours, and nothing leaves this machine.",
+    .examples = "blindpick rank batch.csv --tool mturk --labels labels.csv\n"
+                "blindpick rank votes.csv --gold truth.csv --check",
+    .run = rank,
+};
