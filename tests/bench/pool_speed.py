@@ -1,6 +1,7 @@
 """What a pool saves, and what each experiment on it takes: `make bench-pools`."""
 import argparse
 import contextlib
+import http.client
 import io
 import json
 import statistics
@@ -9,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from rig import memory, report, seconds
+from rig import memory, report
 from support.daemons import Daemon, multipart
 from support.databases import Postgres, query
 from support.paths import BUILD
@@ -17,6 +18,13 @@ from support.paths import BUILD
 POOL = "/v1/pools/crowd"
 SCORES_PER_WORKER = 100
 JOBS = 100
+
+
+class PatientDaemon(Daemon):
+    """Long work runs at a low priority, so on a busy machine a fit can take minutes."""
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=3600)
 
 
 class Crowd:
@@ -42,25 +50,30 @@ class Crowd:
         return {"body": body, "headers": {"Content-Type": content_type}}
 
 
+def cpu_so_far(daemon):
+    return time.clock_gettime((~daemon.process.pid << 3) | 2)  # as from clock_getcpuclockid
+
+
 def cpu(daemon, work):
     """The seconds of CPU that the daemon spends on it."""
-    clock = (~daemon.process.pid << 3) | 2  # what clock_getcpuclockid gives on Linux
-    start = time.clock_gettime(clock)
+    start = cpu_so_far(daemon)
     work()
-    return time.clock_gettime(clock) - start
+    return cpu_so_far(daemon) - start
 
 
 def arrivals(sampler, workers, count):
-    """The mean seconds of `wanted`, and of one offer. Each worker goes to the keenest job, so that
+    """Times `wanted`, and one offer. Each worker goes to the keenest job, so that
     the jobs keep changing, and is also offered to the job that has the crowd alone."""
     times = {"wanted": [], "offer": []}
+    spent = {"wanted": [], "offer": []}
     with contextlib.closing(sampler.connect()) as connection:
         def ask(kind, method, path, body=None):
-            start = time.perf_counter()
+            start, cpu_start = time.perf_counter(), cpu_so_far(sampler)
             connection.request(method, path, body)
             response = connection.getresponse()
             reply = response.read()
             times.get(kind, []).append(time.perf_counter() - start)
+            spent.get(kind, []).append(cpu_so_far(sampler) - cpu_start)
             assert response.status == 200, reply
             return json.loads(reply)
 
@@ -71,8 +84,10 @@ def arrivals(sampler, workers, count):
                 assert ask(None, "POST", f"/v1/experiments/{job['name']}/rounds", offer)["rounds"]
                 taken += 1
             ask("offer", "POST", "/v1/experiments/alone/rounds", offer)
-    print(f"of {count} arrivals {taken} were wanted; the first call took {times['wanted'][0]:.3f} s")
-    return [statistics.fmean(times[kind]) for kind in ("wanted", "offer")]
+    print(f"of {count} arrivals, {taken} were wanted")
+    for measure, values in (("mean time", times), ("mean CPU", spent)):
+        report(f"wanted with {JOBS} live jobs, against one offer to one job ({measure})",
+               *map(statistics.fmean, values.values()), "ms", at_most=5)
 
 
 def measure(sampler, workers):
@@ -90,15 +105,14 @@ def measure(sampler, workers):
     report("the first job after more scores, likewise", jobs[0], from_file, "ms", at_most=0.1)
     report("adding 1% more scores, against the first upload (CPU)", added, upload, "ms",
            at_most=0.05)
-    report(f"wanted with {JOBS} live jobs, against one offer to one job",
-           *arrivals(sampler, workers, 2000), "ms", at_most=5)
+    arrivals(sampler, workers, 2000)
     (stored,), = query(sampler.db, "SELECT bytes FROM experiments WHERE name = 'job0'")
     print(f"each job takes {(memory(sampler, 'VmRSS') - resident) / JOBS / 1e6:.1f} MB of memory "
           f"and {stored / 1e6:.1f} MB of storage")
-    joining = seconds(lambda: sampler.patch(f"{POOL}/arms", {"add": [{"arm": "new"}]}).ok())
-    replanning = seconds(lambda: sampler.get(f"{POOL}/arms/new/wanted").ok())
-    erasing = seconds(lambda: sampler.delete(f"{POOL}/arms/w0").ok())
-    print(f"a join takes {joining:.2f} s and the next wanted {replanning:.2f} s; "
+    joining = cpu(sampler, lambda: sampler.patch(f"{POOL}/arms", {"add": [{"arm": "new"}]}).ok())
+    replanning = cpu(sampler, lambda: sampler.get(f"{POOL}/arms/new/wanted").ok())
+    erasing = cpu(sampler, lambda: sampler.delete(f"{POOL}/arms/w0").ok())
+    print(f"CPU: a join takes {joining:.2f} s and the next wanted {replanning:.2f} s; "
           f"an erasure takes {erasing:.2f} s")
 
 
@@ -110,7 +124,7 @@ def main():
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(dir=BUILD)))
         db = stack.enter_context(Postgres()).new_database() if chosen.postgres else None
-        sampler = Daemon("sampler", folder, db=db, flags=["--cache-mb", 4096]).start()
+        sampler = PatientDaemon("sampler", folder, db=db, flags=["--cache-mb", 4096]).start()
         stack.callback(sampler.stop)
         measure(sampler, chosen.workers)
 
