@@ -6,6 +6,7 @@ import io
 import json
 import statistics
 import time
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -116,6 +117,25 @@ def measure(sampler, workers):
           f"an erasure takes {erasing:.2f} s")
 
 
+def measure_spread(sampler):
+    """How many of 5,000 workers get the 100 tasks of each of 17 jobs. Each has been right or wrong
+    on 30 past tasks."""
+    rng = np.random.default_rng(1)
+    first = {"body": {"history": [[f"w{worker}", f"t{task}", int(rng.random() < accuracy)]
+                                  for worker, accuracy in enumerate(rng.beta(6, 2, size=5000))
+                                  for task in rng.choice(500, size=30, replace=False)]}}
+    sampler.put("/v1/pools/small", **first).ok()
+    for kind, request in (("alone", first), ("on a pool", {"body": {"pool": "small"}})):
+        loads = Counter()
+        for _ in range(17):
+            sampler.put("spread", **request).ok()
+            rounds = sampler.post("spread/rounds", {"count": 100}).ok()["rounds"]
+            loads.update(each["arm"] for each in rounds)
+            sampler.delete("spread").ok()
+        print(f"17 jobs {kind} use {len(loads)} workers; the busiest 100 do "
+              f"{sum(load for _, load in loads.most_common(100)) / 1700:.0%} of the work")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=100_000)
@@ -126,6 +146,7 @@ def main():
         db = stack.enter_context(Postgres()).new_database() if chosen.postgres else None
         sampler = PatientDaemon("sampler", folder, db=db, flags=["--cache-mb", 4096]).start()
         stack.callback(sampler.stop)
+        measure_spread(sampler)
         measure(sampler, chosen.workers)
 
 

@@ -138,11 +138,18 @@ def print_steered_stops(bench: Bench) -> None:
     print_stops(bench, "--shortlists", "unlimited", "--rounds", 5000, share=1 / 8)
 
 
+def print_spreading(bench: Bench) -> None:
+    alone, pooled = bench.each(), bench.each("--pooled")
+    budget_heading("Spreading the work on a pool", next(iter(alone.values())))
+    row("alone", regrets(alone.values()))
+    row("on a pool", regrets(pooled.values()))
+
+
 TABLES = {"regret": print_regret, "stops": print_stops, "teams": print_teams,
           "misleading": print_misleading, "features": print_features, "classic": print_classic,
           "prices": print_prices, "made-up-prices": print_made_up_prices,
           "good-enough": print_good_enough, "finite": print_finite, "steering": print_steering,
-          "steered-stops": print_steered_stops}
+          "steered-stops": print_steered_stops, "spreading": print_spreading}
 
 
 def main() -> None:

@@ -53,11 +53,20 @@ def test_the_readmes_curl_lines(sampler, recommender, tmp_path):
 
 @pytest.mark.sqlite_only
 def test_the_platforms_walk_through(tmp_path):
-    script = "".join(shell_blocks(ROOT / "docs" / "platform.md")[:-1])  # test_cli.py runs the last
+    script = "".join(shell_blocks(ROOT / "docs" / "platform.md")[:-2])  # test_cli.py runs the last
     *_, answer, stopped = run_script(script, free_port(), free_port(), tmp_path)
     assert (answer["arm"], answer["feedback"]) == ("w3", 121)
     assert answer["verdict"]["stop"]
     assert stopped["stopped"] and (stopped["voided"], stopped["active_arms"]) == (1, 4)
+
+
+@pytest.mark.sqlite_only
+def test_the_walk_through_a_pool(tmp_path):
+    script = shell_blocks(ROOT / "docs" / "platform.md")[-2]
+    *_, handed_on, acme, bolt, cove = run_script(script, free_port(), free_port(), tmp_path)
+    assert handed_on["accepted"] + handed_on.get("skipped", 0) == 9 > handed_on.get("skipped", 0)
+    assert [(audit["verdict"], audit["rounds"]) for audit in (acme, bolt, cove)] == [
+        ("passed", 9)] * 3
 
 
 @pytest.mark.sqlite_only

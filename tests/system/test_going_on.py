@@ -66,3 +66,39 @@ def test_an_unknown_id_in_available_is_passed_over_and_reported(sampler, availab
         assert reply["unknown_arms"] == ["who", "7"]
     assert b"who" not in sampler.get("x/schedule").body
     sampler.post("x/rounds", {"count": 1, "available": ["who"]}).refused(422, naming="'who'")
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_an_export_is_the_next_experiments_observations(sampler, recommender, form):
+    def play(name):
+        for order in ({"count": 3}, {"count": 2, "arms_per_task": 2}, {"tasks": [name]}):
+            rounds = sampler.post(f"{name}/rounds", {**order, "available": ["ann", "bo"]}).ok()
+            carry(sampler, recommender, name)
+            recommender.post(f"{name}/feedback", [
+                {"round": each["round"], "reward": each["round"] / len(name)}
+                for each in rounds["rounds"]]).ok()
+        return rounds["rounds"][0]
+
+    def hand_on(source, target):
+        export = recommender.get(f"{source}/feedback?format={form}").body
+        body = {"csv" if form == "csv" else "body": export}
+        return recommender.post(f"{target}/observations", **body).ok()
+
+    for name, arms in {"first": ["gone"], "second": [], "the-third": []}.items():
+        sampler.put(name, {"arms": ["ann", "bo", *arms], "seed": 1}).ok()
+        carry(sampler, recommender, name)
+    named = play("first")
+    recommender.put("first/feedback/1", {"failed": True}).ok()
+    recommender.post("first/feedback?hold=true", {"round": 99, "reward": 1}).ok()
+    recommender.post("first/observations", [
+        {"arm": "gone", "task": "z", "reward": 1}, {"arm": "bo", "task": "z", "reward": 0},
+        {"arm": named["arm"], "task": "first", "reward": -1}]).ok()
+    assert hand_on("first", "second") == {"accepted": 9, "duplicates": 0, "skipped": 3}
+    assert hand_on("first", "second") == {"accepted": 0, "duplicates": 9, "skipped": 3}
+    rows = recommender.get("second/observations").ok()["feedback"]
+    tasks = [row["task"] for row in rows]
+    assert [tasks.count(task) for task in tasks] == [1, 1, 1, 2, 2, 2, 2, 1, 1]
+    assert rows[0]["failed"] and (tasks[7], rows[7]["reward"]) == ("first", 8 / 5)
+    play("second")
+    assert hand_on("second", "the-third") == {"accepted": 17, "duplicates": 0}
+    recommender.post("second/observations", {"arm": "gone", "task": "z", "reward": 1}).refused(422)

@@ -1,4 +1,5 @@
 """Pools: one crowd for many experiments, which follow its arms."""
+import http.client
 import sqlite3
 import struct
 import subprocess
@@ -7,7 +8,7 @@ from urllib.parse import quote
 
 import numpy as np
 import pytest
-from support.cli import blindpick, blindpick_json, urls
+from support.cli import blindpick, blindpick_json, eventually, urls
 from support.daemons import carry
 from support.databases import stored_bytes
 
@@ -252,7 +253,7 @@ def test_wanted_lists_exactly_those_that_take_the_offer(sampler):
             sampler.put(f"{pool}-{kind}", {"pool": pool, "seed": seed, **fields}).ok()
     rng = np.random.default_rng(3)
     sizes = set()
-    for arm in (f"w{number}" for number in [*rng.integers(40, size=60), *rng.integers(5, size=120)]):
+    for arm in (f"w{n}" for n in [*rng.integers(40, size=60), *rng.integers(5, size=120)]):
         listed = wanted(sampler, arm)
         offers = {kind: sampler.post(f"twin-{kind}/rounds", {"offer": arm}) for kind in kinds}
         assert sorted(listed) == sorted(f"crowd-{kind}" for kind, reply in offers.items()
@@ -263,13 +264,25 @@ def test_wanted_lists_exactly_those_that_take_the_offer(sampler):
     assert {0, 1, 2, 3} <= sizes
 
 
+@pytest.mark.parametrize("comers, verdict", [("abcd", "passed"), ("a", "steered")])
+def test_offers_steer_only_where_some_arms_get_far_more_than_their_share(sampler, comers, verdict):
+    sampler.put("job", {"arms": list("abcd"), "max_rounds": 30}).ok()
+    rng = np.random.default_rng(1)
+    while sampler.post("job/rounds", {"offer": rng.choice(list(comers))}).status == 200:
+        pass
+    audit = blindpick_json("audit", "--file", "-", stdin=sampler.get("job/schedule").body.decode(),
+                           status=None)
+    assert audit["verdict"] == verdict
+
+
 def test_seeds_spread_the_work_and_nothing_else_does(sampler):
     past = history(arms=1500, tasks=20)
     sampler.put(P, {"history": past}).ok()
 
     def arms_of(name, **fields):
         sampler.put(name, fields).ok()
-        return [each["arm"] for each in sampler.post(f"{name}/rounds", {"count": 50}).ok()["rounds"]]
+        rounds = sampler.post(f"{name}/rounds", {"count": 50}).ok()["rounds"]
+        return [each["arm"] for each in rounds]
 
     jobs = [arms_of(f"job{seed}", pool="crowd", seed=seed) for seed in range(10)]
     assert arms_of("again", pool="crowd", seed=0) == jobs[0]
@@ -337,6 +350,61 @@ def test_replicas_share_a_pool(launch, postgres, recommender):
     for number in range(6):
         assert replicas[number % 2].get(f"job{number}").ok()["active_arms"] == 12
         assert_audit_passes(replicas[0], recommender, f"job{number}")
+
+
+def test_three_requesters_run_through_joins_leaves_and_a_kill(crowd, launch):
+    recommenders = {name: launch("recommender") for name in ("acme", "bolt", "cove")}
+    present, given = {f"w{arm}" for arm in range(12)}, []
+    for seed, name in enumerate(recommenders):
+        crowd.put(name, {"pool": "crowd", "seed": seed, "max_rounds": 30}).ok()
+
+    def insist(method, path, body=None):
+        def attempt():
+            try:
+                return crowd.request(method, path, body)
+            except (OSError, http.client.HTTPException):
+                return None
+        return eventually(attempt)
+
+    def request(name):
+        """Hands out tasks one by one, to whoever arrives and is wanted."""
+        rng = np.random.default_rng(ord(name[0]))
+        for task in range(60):
+            if task == 30:
+                insist("PATCH", name, {"max_rounds": 60}).ok()
+            rounds = []
+            while not rounds:
+                arm = rng.choice(sorted(present.copy()))
+                takers = insist("GET", f"{P}/arms/{arm}/wanted").json.get("experiments", [])
+                if name in [each["name"] for each in takers]:
+                    order = {"tasks": [task], "offer": arm}
+                    rounds = insist("POST", f"{name}/rounds", order).ok()["rounds"]
+            given.append((name, rounds[0]["round"], rounds[0]["arm"]))
+            score = {"task": task, "reward": rng.normal() + 5 * (rounds[0]["arm"] == "new0")}
+            recommenders[name].post(f"{name}/feedback?hold=true", score).ok()
+
+    def come_and_go():
+        for step in range(6):
+            eventually(lambda: len(given) >= 15 * step)
+            newcomer = {"arm": f"new{step}", "history": {f"x{n}": 1 + n % 2 for n in range(9)}}
+            insist("PATCH", f"{P}/arms", {"add": [newcomer], "retire": [f"w{11 - step}"]}).ok()
+            present.symmetric_difference_update({f"new{step}", f"w{11 - step}"})
+            assert insist("DELETE", f"{P}/arms/w{step}").status in (204, 404)
+            present.remove(f"w{step}")
+
+    with ThreadPoolExecutor(4) as threads:
+        running = [threads.submit(come_and_go), *(threads.submit(request, n) for n in recommenders)]
+        eventually(lambda: len(given) >= 45 or any(each.done() for each in running))
+        crowd.crash_and_restart()
+        for each in running:
+            each.result()
+    for name, recommender in recommenders.items():
+        assert [(name, each["round"], each["arm"]) for each in entries(crowd, name, "round")] == [
+            each for each in given if each[0] == name]
+        assert_audit_passes(crowd, recommender, name)
+        shown = recommender.get(name).ok()
+        assert (shown["feedback"], shown["arms"], shown["active_arms"]) == (60, 18, 6)
+        assert recommender.get(f"{name}/recommendation").ok()["arm"] == "new0"
 
 
 def test_a_copy_keeps_a_pool_and_its_followers(crowd, launch, tmp_path):

@@ -136,11 +136,12 @@ static void say_deeds(AuditWords *words, const ScheduleLog *log, const Audit *au
 }
 
 static void say_seed(Buffer *out, const ScheduleLog *log, const Counterfactual *others) {
-    buffer_printf(out, "The seed, %" PRIu64 ", may be of the platform's choosing. %s",
-                  log->settings.seed,
-                  others->seed_draws_arms
-                      ? "It draws the arms, so a platform that tries many seeds can favour one."
-                      : "It only orders arms that are due together, and picks partners.");
+    buffer_printf(
+        out, "The seed, %" PRIu64 ", may be of the platform's choosing. %s", log->settings.seed,
+        others->seed_draws_arms
+            ? "It draws the arms, so a platform that tries many seeds can favour one."
+        : log->settings.pooled ? "On a pool it also varies the arms' shares, to spread the work."
+                               : "It only orders arms that are due together, and picks partners.");
     if (others->seeds_tried < 2) {
         return;
     }

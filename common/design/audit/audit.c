@@ -19,6 +19,10 @@ const char *const ROUND_FAULT_NAMES[] = {"none", "other_arm", "declined_offer", 
  * kernel at the edge of losing a rank. */
 static const double DUAL_TOLERANCE = 1e-5;
 
+/* Arms come asking in no order, so an offer has moved a round only where its arm already had more
+ * than one round beyond this many times its share. */
+static const double OFFER_MOST_LEAD = 1.5;
+
 typedef struct {
     const ScheduleLog *source;
     Audit *audit;
@@ -28,6 +32,7 @@ typedef struct {
     Scheduler *unsteered;
     RequestCursor cursor;
     Arena arena;
+    bool is_offer_in_share; /* of the round in hand */
     uint32_t *pull_limits;
     uint32_t *retired_since; /* the round count, for each arm that is retired */
     double *column_sizes;
@@ -125,6 +130,16 @@ static RoundFault fault_of(const Auditor *auditor, const Entry *entry, const Cho
     return duals_agree(auditor, entry->dual, choice->dual) ? ROUND_FAULT_NONE : ROUND_FAULT_DUAL;
 }
 
+static bool is_in_share(const ScheduleLog *log, const double *weights, uint32_t offered) {
+    double pulls = 0;
+    double weight = 0;
+    for (size_t arm = 0; arm < log->arm_count; arm++) {
+        pulls += log->arms[arm].retired ? 0 : log->arms[arm].pulls;
+        weight += log->arms[arm].retired ? 0 : weights[arm];
+    }
+    return log->arms[offered].pulls <= 1 + OFFER_MOST_LEAD * pulls * weights[offered] / weight;
+}
+
 static bool judge_choice(Auditor *auditor, const Entry *entry, const RoundRequest *request,
                          RoundFault *fault, uint32_t *expected_arm, Error *error) {
     Choice choice;
@@ -133,6 +148,8 @@ static bool judge_choice(Auditor *auditor, const Entry *entry, const RoundReques
         return is_refusal(error);
     }
     *fault = fault_of(auditor, entry, &choice);
+    auditor->is_offer_in_share = request->available == NULL && choice.weights != NULL &&
+                                 is_in_share(&auditor->log, choice.weights, entry->arm);
     *expected_arm = *fault == ROUND_FAULT_OTHER_ARM ? choice.arm : NO_INDEX;
     if (*fault == ROUND_FAULT_NONE || *fault == ROUND_FAULT_DUAL) {
         return true;
@@ -189,7 +206,7 @@ static bool check_round(Auditor *auditor, const Entry *entry, const RoundBasis *
         const bool ok = count_steering(auditor, entry->arm, &request, error);
         if (basis->request.is_shortlist) {
             audit->shortlisted++;
-        } else {
+        } else if (!auditor->is_offer_in_share) {
             audit->moved += audit->arms[entry->arm].steered_to - won_before;
         }
         return ok;

@@ -55,7 +55,8 @@ typedef struct {
     size_t unchecked[UNCHECKED_REASON_COUNT];
     size_t near_ties; /* of those passed, the ones that only another CPU's rounding explains */
     /* Also of those passed: the ones that followed a list marked as the requester's shortlist, and
-     * the others that a list or an offer moved to another arm than the method's own. */
+     * the others that a list moved to another arm than the method's own, or an offer to one well
+     * past its share. */
     size_t shortlisted;
     size_t moved;
 

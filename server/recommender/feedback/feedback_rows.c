@@ -8,7 +8,10 @@
 #include "common/table/cells/encoding.h"
 #include "server/recommender/feedback/reward_json.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <xxhash.h>
 
 enum {
     TEXT_BLOCK_BYTES = 65536,
@@ -18,6 +21,8 @@ enum {
 typedef struct {
     const FeedbackSource *source;
     FeedbackRows *rows;
+    uint64_t unnamed_task; /* a hash of what the last one was called, or 0 */
+    char its_name[24];
 } FeedbackReader;
 
 bool feedback_row_locate(const FeedbackRow *row, Error *error) {
@@ -70,17 +75,41 @@ static bool append_bad(const FeedbackReader *reader, const FeedbackRow *row, con
                   error);
 }
 
+/* A task without a name, or with one that the sampler made up, means nothing in another experiment.
+ * It is named after its first row, which a later export of the same experiment has too. */
+static void name_carried_task(FeedbackReader *reader, FeedbackRow *row) {
+    const Text task = row->task;
+    const bool is_made_up =
+        task.size > 1 && task.data[0] == '#' && task.data[1] >= '1' && task.data[1] <= '9';
+    if (row->round == 0 || (task.data != NULL && !is_made_up)) {
+        return;
+    }
+    const uint64_t unnamed = is_made_up ? XXH3_64bits(task.data, task.size) : 0;
+    if (unnamed == 0 || unnamed != reader->unnamed_task) {
+        const uint64_t score = XXH3_64bits_withSeed(&row->reward, sizeof row->reward, row->round);
+        snprintf(reader->its_name, sizeof reader->its_name, "earlier-%012" PRIx64,
+                 XXH3_64bits_withSeed(row->arm.data, row->arm.size, score) >> 16);
+    }
+    reader->unnamed_task = unnamed;
+    row->task = text_of(reader->its_name);
+}
+
 /* Takes the next row: bad if `problem` is set, and skipped if its reward is NaN. */
-static bool take_row(const FeedbackReader *reader, FeedbackRow *row, Error *problem, Error *error) {
+static bool take_row(FeedbackReader *reader, FeedbackRow *row, Error *problem, Error *error) {
     FeedbackRows *const rows = reader->rows;
     if (rows->count + rows->skipped == LIMIT_FEEDBACK_PER_REQUEST) {
         return FAIL(error, ERROR_OVER_LIMIT, "a request holds at most %zu rows of feedback",
                     LIMIT_FEEDBACK_PER_REQUEST);
     }
     row->row = (uint32_t)(rows->count + rows->skipped + 1);
-    if (problem->kind == ERROR_NONE && isnan(row->reward)) {
+    row->is_carried = row->is_carried && reader->source->observed;
+    if (problem->kind == ERROR_NONE &&
+        (isnan(row->reward) || (row->is_carried && row->arm.data == NULL))) {
         rows->skipped++;
         return true;
+    }
+    if (problem->kind == ERROR_NONE && row->is_carried) {
+        name_carried_task(reader, row);
     }
     row->observed = row->observed || reader->source->observed;
     row->round = row->observed ? 0 : row->round;
@@ -130,7 +159,7 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
         REWARD_FIELDS(reward),
         {"task", .id = &task},
         {"arm", .id = &arm},
-        {"status", .choice = &status, .choices = FEEDBACK_STATUSES},
+        {"status", .choice = &status, .choices = FEEDBACK_STATUSES, .given = &row.is_carried},
         {"reason", .string = &reason},
         {"id", .string = &id},
     };
@@ -176,7 +205,7 @@ static bool read_json(FeedbackReader *reader, Error *error) {
     return ok;
 }
 
-static bool take_table_row(const FeedbackReader *reader, FeedbackTable *source, Error *error) {
+static bool take_table_row(FeedbackReader *reader, FeedbackTable *source, Error *error) {
     ExportedReward read;
     Error problem;
     if (feedback_table_read(source, &read, &problem)) {
@@ -189,6 +218,7 @@ static bool take_table_row(const FeedbackReader *reader, FeedbackTable *source, 
                        .task = read.task,
                        .arm = read.arm,
                        .reward = read.reward,
+                       .is_carried = read.status != NULL,
                        .observed = read.status == FEEDBACK_STATUSES[FEEDBACK_OBSERVED]};
     return take_row(reader, &row, &problem, error);
 }
@@ -229,7 +259,7 @@ static bool merge_repeats(FeedbackRows *rows, Error *error) {
     return ok;
 }
 
-static bool read_table(const FeedbackReader *reader, Error *error) {
+static bool read_table(FeedbackReader *reader, Error *error) {
     const FeedbackSource *const given = reader->source;
     FeedbackRows *const rows = reader->rows;
     FeedbackTable source;
@@ -262,7 +292,7 @@ static bool is_table(const FeedbackSource *source) {
 
 bool feedback_rows_read(const FeedbackSource *source, FeedbackRows *rows, Error *error) {
     *rows = (FeedbackRows){0};
-    FeedbackReader reader = {source, rows};
+    FeedbackReader reader = {.source = source, .rows = rows};
     if (is_table(source)) {
         return read_table(&reader, error);
     }

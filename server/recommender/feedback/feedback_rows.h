@@ -21,6 +21,7 @@ typedef struct {
     double reward;
     uint32_t answer;    /* its label among the rows' own answers, where the reward is one */
     bool observed;      /* then it has a task and an arm, and no round */
+    bool is_carried;    /* an observation that is a row of some experiment's export */
     ErrorKind problem;  /* ERROR_NONE in a good row */
     const char *detail; /* without the place; general after FEEDBACK_PROBLEMS_DESCRIBED bad rows */
 } FeedbackRow;
@@ -30,7 +31,7 @@ typedef struct {
     FeedbackRow *rows;
     size_t count;
     /* Left out of `rows`: blank rewards in a table, rows that `where` leaves out, and exported rows
-     * that were rejected. */
+     * that were rejected or, as observations, lack their arm. */
     size_t skipped;
     AnswerSet answers;
     Reading reading;

@@ -155,8 +155,8 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
     const bool names_answers = source->answer != NO_COLUMN;
     if (!columns_find(table, text_of("failed"), &source->failed, error) ||
         !find_status(table, &source->status, error) || !find_reward(source, &other_words, error) ||
-        !find_key(table, observed ? "" : layout->round_column, &ROUND, other_words, &round,
-                  error) ||
+        !find_key(table, observed && source->status == NO_COLUMN ? "" : layout->round_column,
+                  &ROUND, other_words, &round, error) ||
         !find_key(table, options->task_column, &TASK, round.count == 0, &source->task, error) ||
         !columns_select(table, &options->label, source->arm.has_label, USE_ARM, &source->arm,
                         error) ||

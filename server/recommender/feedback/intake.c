@@ -64,10 +64,26 @@ static bool find_observed_arm(const RecommenderState *experiment, const Feedback
                 TEXT_ARGS(row->arm));
 }
 
+/* Another experiment may have had other arms, and several scores for an arm and a task, of which
+ * the first is taken. The row's address has just been written. */
+static bool is_left_behind(const Intake *batch, const FeedbackRow *row) {
+    const StoredSchedule *const schedule = &batch->joiner.experiment->schedule;
+    return row->is_carried && stored_schedule_started(schedule) &&
+           (ids_find(&schedule->log.arm_ids, row->arm) == NO_INDEX ||
+            ids_find(&batch->targets, buffer_text(&batch->address)) != NO_INDEX);
+}
+
 static bool judge_observation(Intake *batch, size_t index, Error *error) {
     const RecommenderState *const experiment = batch->joiner.experiment;
     const FeedbackRow *const row = &batch->rows[index];
     RowFate *const fate = &batch->fates[index];
+    if (!write_address(batch, row, error)) {
+        return false;
+    }
+    if (is_left_behind(batch, row)) {
+        fate->outcome = ROW_SKIPPED;
+        return true;
+    }
     if (!find_observed_arm(experiment, row, &fate->target, error) ||
         !join_check_range(&experiment->schedule.log.settings, row->reward, error)) {
         return false;
@@ -82,8 +98,7 @@ static bool judge_observation(Intake *batch, size_t index, Error *error) {
                     stored->retracted ? "had its score from elsewhere retracted"
                                       : "already has another score from elsewhere");
     }
-    if (!write_address(batch, row, error) ||
-        !claim(batch, index, buffer_text(&batch->address), repeats ? ROW_DUPLICATE : ROW_ACCEPTED,
+    if (!claim(batch, index, buffer_text(&batch->address), repeats ? ROW_DUPLICATE : ROW_ACCEPTED,
                error)) {
         return false;
     }

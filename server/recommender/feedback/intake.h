@@ -10,6 +10,7 @@ typedef enum {
     ROW_ACCEPTED,
     ROW_DUPLICATE,
     ROW_HELD,
+    ROW_SKIPPED,
     ROW_OUTCOME_COUNT
 } RowOutcome;
 

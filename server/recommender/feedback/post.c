@@ -103,8 +103,9 @@ static bool write_receipt(Posting *posting, Error *error) {
     if (posting->batch.hold || posting->dry_run || totals[ROW_HELD] > 0) {
         json_put_count(&json, "held", totals[ROW_HELD]);
     }
-    if (posting->rows.skipped > 0 || posting->dry_run) {
-        json_put_count(&json, "skipped", posting->rows.skipped);
+    const size_t skipped = posting->rows.skipped + totals[ROW_SKIPPED];
+    if (skipped > 0 || posting->dry_run) {
+        json_put_count(&json, "skipped", skipped);
     }
     if (posting->dry_run) {
         write_dry_run(posting, &json);
