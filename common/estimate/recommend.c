@@ -30,7 +30,7 @@ static bool check_unbiased(const ScheduleLog *log, const Query *query, Error *er
     }
     return log->requests.shortlist_count == 0 ||
            FAIL(error, ERROR_UNSUPPORTED,
-                "estimator 'unbiased' needs a schedule that is independent of the rewards, and "
+                "estimator 'unbiased' needs a schedule that is independent of the scores, and "
                 "this one followed shortlists; use 'bayes'");
 }
 

@@ -50,7 +50,7 @@ def test_one_wild_reward_is_named_and_leaves_the_others_alone(daemons, rng, slip
         0, abs=0.002)
     [finding] = after["findings"]
     assert (finding["type"], finding["arms"], finding["round"]) == ("wild_reward", ["3"], place)
-    assert f"round {place}" in finding["detail"]
+    assert f"trial {place}" in finding["detail"]
     # A huge reward may be true, and then its arm is the best.
     assert slip < 0 or after["probability_best"] < 0.6
 

@@ -13,8 +13,8 @@ static bool can_answer(const Question *question, const Likelihood *likelihood,
         return true;
     }
     add_finding(answer, FINDING_NO_FEEDBACK, NULL, 0,
-                "%s, and no history or prior mean to go by: at least two rewards are needed.",
-                count == 0 ? "There is no feedback yet" : "There is only one reward");
+                "%s, and no history or prior mean to go by: at least two scores are needed.",
+                count == 0 ? "There is no score yet" : "There is only one score");
     return false;
 }
 
@@ -30,18 +30,18 @@ static void report_on_fit(const Question *question, const Posterior *posterior,
     }
     if (question->reward_count == 0) {
         add_finding(answer, FINDING_NO_FEEDBACK, NULL, 0,
-                    "There is no feedback yet: this answer is the platform's prior alone.");
+                    "There is no score yet: this answer rests on what was known beforehand.");
     } else if (question->reward_count == 1 && likelihood->columns.has_prior) {
         add_finding(answer, FINDING_NO_FEEDBACK, NULL, 0,
-                    "There is only one score, so this answer is the platform's history alone.");
+                    "There is only one score, so this answer rests on what was known beforehand.");
     } else if (statistics_overall(question->statistics).scatter == 0) {
         add_finding(answer, FINDING_EQUAL_REWARDS, NULL, 0,
-                    "No two rewards differ so far, so they favour no arm, and the width of "
+                    "No two scores differ so far, so they favour no arm, and the width of "
                     "the intervals is a guess.");
     } else if (likelihood->columns.has_prior && contradicted > CONVINCED) {
         add_finding(answer, FINDING_PRIOR_CONTRADICTED, NULL, 0,
-                    "The rewards contradict the platform's prior, so this answer does not follow "
-                    "it. Check that the history is for these arms and has the same goal.");
+                    "The scores contradict what was known beforehand, so this answer does not "
+                    "follow it. Check that the history is for these arms and has the same goal.");
     }
 }
 

@@ -170,8 +170,8 @@ bool tails_report(const Question *question, const Teams *teams, const Clipped *c
         const char *const comma = count > 1 ? ", " : "";
         const size_t room = sizeof places - (size_t)length;
         length += each->round > 0
-                      ? snprintf(places + length, room, "%sround %u", comma, each->round)
-                      : snprintf(places + length, room, "%san observation", comma);
+                      ? snprintf(places + length, room, "%strial %u", comma, each->round)
+                      : snprintf(places + length, room, "%sone from elsewhere", comma);
         size_t known = 0;
         while (known < arm_count && arms[known] != each->arm) {
             known++;
@@ -183,7 +183,7 @@ bool tails_report(const Question *question, const Teams *teams, const Clipped *c
         add_finding(answer, FINDING_WILD_REWARD, arms, arm_count,
                     "%zu %s far outside all the others: %s%s. If that is a slip, correct or "
                     "retract it. Until then the answer allows for both cases.",
-                    count, count == 1 ? "reward is" : "rewards are", places,
+                    count, count == 1 ? "score is" : "scores are", places,
                     count > NAMED_ROUNDS ? ", and more" : "");
         finding_set_round(answer, first_round);
     }
