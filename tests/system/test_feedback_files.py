@@ -46,8 +46,8 @@ def test_doubtful_feedback_stores_nothing(sampler, recommender):
             ("round;reward\n1;1.250\n2;0,5\n", "line 2: '1.250' is ambiguous"),
             ("round;reward\n1,000;1\n", "line 2: column 'round'"),
             ("round,reward\ntrue,1\n", "line 2: column 'round'"),
-            ("round,reward\n1,1\n2,NaN\n", "line 3: column 'reward': 'NaN' is no reward"),
-            ("round,reward\n1,null\n", "line 2: column 'reward': 'null' is no reward"),
+            ("round,reward\n1,1\n2,NaN\n", "line 3: column 'reward': 'NaN' is no score"),
+            ("round,reward\n1,null\n", "line 2: column 'reward': 'null' is no score"),
             ("round,reward\n1,1\n,1\n", "line 3: a score needs"),
             ("round,reward,reward_status\n1,1,lost\n", "'lost'")]:
         recommender.post("x/feedback", csv=content).refused(422, naming=naming)

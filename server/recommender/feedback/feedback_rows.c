@@ -301,7 +301,7 @@ bool feedback_rows_read(const FeedbackSource *source, FeedbackRows *rows, Error 
     }
     return encoding_refuse_binary(source->body, error) && error->kind == ERROR_UNKNOWN_FIELD &&
            FAIL_ADVISING(error,
-                         ". Other fields are ignored once {reward_column} names the reward's");
+                         ". Other fields are ignored once {reward_column} names the score's");
 }
 
 bool feedback_rows_relabel(FeedbackRows *rows, const AnswerSet *known, Error *error) {

@@ -286,7 +286,7 @@ static bool read_round(const Table *table, size_t column, uint64_t *round, Error
          (number < 1 || number >= (double)LIMIT_SAFE_INTEGER || number != floor(number) ||
           !cell_has_digit(cell) || !number_style_confirm(&style, error)))) {
         error_set(error, ERROR_INVALID,
-                  "a round is a whole number from 1, without a mark for thousands, not '%.*s'",
+                  "a trial's number is whole, from 1, without a mark for thousands, not '%.*s'",
                   TEXT_ARGS(cell));
         return table_locate_column(table, column, error);
     }
@@ -347,7 +347,7 @@ static bool read_reward(FeedbackTable *source, double *reward, Error *error) {
     }
     if (isnan(*reward) && score_cells_are_plain(&source->cells) &&
         (cells_agree(cell, text_of("nan")) || cells_agree(cell, text_of("null")))) {
-        error_set(error, ERROR_INVALID, "'%.*s' is no reward; leave a missing one blank",
+        error_set(error, ERROR_INVALID, "'%.*s' is no score; leave a missing one blank",
                   TEXT_ARGS(cell));
         return table_locate_column(table, source->reward, error);
     }
