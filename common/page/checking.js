@@ -20,7 +20,9 @@ function keyed({ answers }) {
     .sort((a, b) => a.text.localeCompare(b.text, "en", { numeric: true }));
   const areKeys = items.every(({ text }) => /^[0-9a-j]$/i.test(text));
   const keys = items.some(({ text }) => /^\d/.test(text)) ? "abcdefghi" : "123456789";
-  return items.map((item, i) => ({ ...item, key: areKeys ? item.text.toLowerCase() : keys[i] }));
+  let used = 0;
+  return items.map((item) =>
+    ({ ...item, key: areKeys || /^\d$/.test(item.text) ? item.text.toLowerCase() : keys[used++] }));
 }
 
 /**

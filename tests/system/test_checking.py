@@ -93,7 +93,7 @@ def test_a_person_checks_with_one_key(sampler, recommender, env, ending):
 
 
 @pytest.mark.parametrize("said, key, truth", [
-    ([3, 0], "3", 3), (["C", "A"], "c", "C"), ([12, 1], "b", 12), (["\x1b[2Jb", "a"], "2", "a")])
+    ([3, 0], "3", 3), (["C", "A"], "c", "C"), ([12, 2], "a", 12), (["\x1b[2Jb", "a"], "2", "a")])
 def test_a_key_is_never_taken_for_another_answer(sampler, recommender, env, said, key, truth):
     create(sampler, recommender)
     recommender.post("crowd/observations", [{"arm": arm, "task": "x", "answer": answer}

@@ -45,8 +45,8 @@ def test_answers_stay_text_and_labels_download(page, sampler, guarded, tmp_path)
     page.expected_failures = ["status of 401", "status of 403"]
     page.open(guarded, "crowd")
     page.enter("input[type=password]", TOKENS["read"])
-    assert task(page) == "<b>t</b>" and set(keys(page)) == {hostile, "2"}
-    assert page.texts("#checking img, #checking b") == [] and keys(page)["2"].isalpha()
+    assert task(page) == "<b>t</b>" and keys(page) == {hostile: "a", "2": "2"}
+    assert page.texts("#checking img, #checking b") == []
     page.key(keys(page)[hostile])
     assert stored_gold(guarded) == {}
     page.enter("#checking input[type=password]", TOKENS["requester"])

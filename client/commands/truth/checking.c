@@ -57,8 +57,10 @@ static Menu menu_of(const json_t *check) {
         has_number = has_number || isdigit(item->key);
     }
     qsort(menu.items, menu.count, sizeof *menu.items, compare_keyed);
-    for (size_t index = 0; !are_keys && index < menu.count; index++) {
-        menu.items[index].key = (has_number ? 'a' : '1') + (int)index;
+    int next = has_number ? 'a' : '1';
+    for (struct KeyedAnswer *item = menu.items; !are_keys && item < menu.items + menu.count;
+         item++) {
+        item->key = item->text.size == 1 && isdigit(item->key) ? item->key : next++;
     }
     return menu;
 }

@@ -225,6 +225,10 @@ static ExitCode rank(int argc, char **argv) {
         return options_misuse(
             &COMMAND_RANK, "the FILE - needs --state, and --check goes with neither it nor --json");
     }
+    if (ranking.labels_path != NULL && strcmp(ranking.labels_path, "-") == 0) {
+        return options_misuse(&COMMAND_RANK,
+                              "--labels needs a file: the ranking goes to standard output");
+    }
     snprintf(ranking.folder, sizeof ranking.folder, folder == NULL ? "%s.blindpick" : "%s",
              folder == NULL ? arguments.operands[0] : folder);
     question_flags_add(&question, &subject->question);
