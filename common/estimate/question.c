@@ -99,6 +99,25 @@ static bool find_eligible(Question *question, Error *error) {
     return true;
 }
 
+/* A chance of being right is seldom near 0 or 1, but the score that it stands for is one of them.
+ * The copy borrows all from the log. */
+static const ScheduleLog *with_range_of_grades(const ScheduleLog *log, const RewardList *graded,
+                                               Arena *arena) {
+    bool fits = !log->settings.has_reward_range;
+    for (size_t index = 0; fits && index < graded->count; index++) {
+        fits = graded->items[index].reward >= 0 && graded->items[index].reward <= 1;
+    }
+    ScheduleLog *const copy = fits ? ARENA_NEW(arena, ScheduleLog, 1) : NULL;
+    if (copy == NULL) {
+        return log;
+    }
+    *copy = *log;
+    copy->settings.has_reward_range = true;
+    copy->settings.reward_range[0] = 0;
+    copy->settings.reward_range[1] = 1;
+    return copy;
+}
+
 bool question_start(Question *question, const ScheduleLog *log, const RewardList *all,
                     const Query *query, Arena *arena, Error *error) {
     Statistics *const statistics = ARENA_NEW(arena, Statistics, 1);
@@ -124,6 +143,9 @@ bool question_start(Question *question, const ScheduleLog *log, const RewardList
         !grading_score(&question->grading, log, all, &counted, arena, error) ||
         !failures_score(&question->failures, log, query, &counted, arena, error)) {
         return false;
+    }
+    if (grading_has_doubt(question->grading)) {
+        question->log = with_range_of_grades(log, &counted, arena);
     }
     question->rewards = counted.items;
     question->reward_count = counted.count;

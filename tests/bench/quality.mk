@@ -2,7 +2,8 @@
 #   make bench-paper      the paper's rates and regret_bound; FIGURES=docs/figures redraws the plots
 #   make bench-gauntlet   how often a sure claim is wrong, in made-up worlds; takes GAUNTLET_ARGS
 #   make bench-real       the defaults on real scores; takes REAL_ARGS
-# Either of the last two lists its arguments for --help.
+#   make bench-answers    the pick and the labels on real answers, and their speed; takes ANSWERS_ARGS
+# Each of the last three lists its arguments for --help.
 
 FIGURES ?= $(BUILD)/figures
 PAPER_SOURCES := $(wildcard tests/bench/paper*.c) client/terminal/files.c client/terminal/terminal.c \
@@ -10,7 +11,7 @@ PAPER_SOURCES := $(wildcard tests/bench/paper*.c) client/terminal/files.c client
 GAUNTLET_SOURCES := $(wildcard tests/bench/gauntlet*.c)
 TEST_PROGRAMS += $(BUILD)/bench/gauntlet
 
-.PHONY: bench-paper bench-gauntlet bench-real
+.PHONY: bench-answers bench-paper bench-gauntlet bench-real
 
 $(BUILD)/bench/paper: $(PAPER_SOURCES:%.c=$(BUILD)/obj/%.o) $(TRIALS) $(SHARED)
 	$(call link,)
@@ -28,3 +29,9 @@ bench-gauntlet: $(BUILD)/bench/gauntlet
 bench-real: $(BIN)/blindpick
 	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/bench/real_scores.py \
 		$(REAL_ARGS)
+
+bench-answers: all
+	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/bench/answers.py \
+		$(ANSWERS_ARGS)
+	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/bench/answers.py \
+		--repeats 0

@@ -51,3 +51,17 @@ bool grading_score(const Grading **grading, const ScheduleLog *log, const Reward
     *grading = found;
     return true;
 }
+
+bool grading_loadings(const Grading *grading, uint32_t arm, const Statistics *statistics,
+                      double loadings[static TRUTH_DRAWS]) {
+    if (!grading_has_doubt(grading) || grading->voter_of_arm[arm] == NO_INDEX) {
+        return false;
+    }
+    const float *const surplus =
+        grading->truths.surplus + (size_t)grading->voter_of_arm[arm] * TRUTH_DRAWS;
+    const double scale = 1 / (sqrt(TRUTH_DRAWS) * (double)statistics->arms[arm].count);
+    for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
+        loadings[draw] = scale * surplus[draw];
+    }
+    return true;
+}

@@ -22,11 +22,9 @@ static inline bool grading_has_doubt(const Grading *grading) {
            grading->truths.sheet.checked_count < grading->truths.sheet.task_count;
 }
 
-/* The arm's row of Truths.surplus, or NULL where it has none. */
-static inline const float *grading_surplus(const Grading *grading, uint32_t arm) {
-    return !grading_has_doubt(grading) || grading->voter_of_arm[arm] == NO_INDEX
-               ? NULL
-               : grading->truths.surplus + (size_t)grading->voter_of_arm[arm] * TRUTH_DRAWS;
-}
+/* What the truths add to an arm's mean score is taken as normal: these loadings times standard
+ * normal numbers that all arms share. Returns false, and writes nothing, where they add nothing. */
+bool grading_loadings(const Grading *grading, uint32_t arm, const Statistics *statistics,
+                      double loadings[static TRUTH_DRAWS]);
 
 #endif

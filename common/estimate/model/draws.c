@@ -19,7 +19,7 @@ enum {
 };
 
 /* A stream is one standard normal number for each draw. Some belong to all arms, then come those of
- * each arm, and last those of θ. */
+ * each arm, then those of θ, and last those of the unchecked tasks' truths. */
 enum {
     STREAM_STRETCH,
     STREAM_LEVEL,
@@ -150,7 +150,8 @@ bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *are
     const size_t widest = larger(width, likelihood->blocks.largest);
     const size_t batch = larger(BATCH, likelihood->blocks.largest);
     const size_t count = draw_count(arms, work);
-    const size_t pools = (SHARED_STREAMS + arms * STREAMS_PER_ARM + width) / count + 1;
+    const size_t pools =
+        (SHARED_STREAMS + arms * STREAMS_PER_ARM + width + TRUTH_DRAWS) / count + 1;
     *draws = (Draws){
         .count = count,
         .outcomes = outcomes,
@@ -162,6 +163,7 @@ bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *are
         .owns = ARENA_NEW(arena, double, (widest * count)),
         .parts = ARENA_NEW(arena, double, (batch * count)),
         .values = ARENA_NEW(arena, double, (batch * count)),
+        .truths = ARENA_NEW(arena, double, count),
     };
     if (!arena_ok(arena, error)) {
         return false;
@@ -232,6 +234,23 @@ static void draw_component(const Draws *draws, const Batch *batch, size_t index)
     }
 }
 
+/* All arms load on the same streams, since one wrong label moves all who answered that task. */
+static void draw_truths(const Draws *draws, uint32_t arm) {
+    const Question *const question = draws->outcomes->question;
+    if (!grading_has_doubt(question->grading)) {
+        return;
+    }
+    const size_t width = draws->outcomes->posterior->likelihood->columns.width;
+    double loadings[TRUTH_DRAWS];
+    const bool has_loadings =
+        grading_loadings(question->grading, arm, question->statistics, loadings);
+    memset(draws->truths, 0, draws->count * sizeof *draws->truths);
+    for (size_t index = 0; has_loadings && index < TRUTH_DRAWS; index++) {
+        linalg_axpy(draws->count, loadings[index],
+                    arm_stream(draws, question->log->arm_count, width + index), draws->truths);
+    }
+}
+
 /* Leaves the batch empty. */
 static void draw_batch(const Draws *draws, Batch *batch, DrawSink sink, void *context) {
     for (size_t index = 0; batch->count > 0 && index < draws->outcomes->posterior->count; index++) {
@@ -241,10 +260,11 @@ static void draw_batch(const Draws *draws, Batch *batch, DrawSink sink, void *co
     }
     for (size_t slot = 0; slot < batch->count; slot++) {
         const uint32_t arm = batch->arms[slot];
-        const Luck luck = {arm_stream(draws, arm, STREAM_ABOVE),
-                           arm_stream(draws, arm, STREAM_BELOW),
-                           arm_stream(draws, arm, STREAM_SLIP),
-                           arm_stream(draws, arm, STREAM_TASKS), stream(draws, STREAM_LEVEL)};
+        const Luck luck = {
+            arm_stream(draws, arm, STREAM_ABOVE), arm_stream(draws, arm, STREAM_BELOW),
+            arm_stream(draws, arm, STREAM_SLIP),  arm_stream(draws, arm, STREAM_TASKS),
+            stream(draws, STREAM_LEVEL),          draws->truths};
+        draw_truths(draws, arm);
         double *const values = draws->values + slot * draws->count;
         outcomes_draw(draws->outcomes, arm, draws->count, &luck, values);
         sink(context, arm, values);

@@ -20,6 +20,7 @@ typedef struct {
     double *owns;
     double *parts;
     double *values;
+    double *truths;
 } Draws;
 
 /* `work` is how many arms are expected to be drawn. The arrays are the arena's. */

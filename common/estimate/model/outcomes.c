@@ -1,5 +1,7 @@
 #include "common/estimate/model/outcomes.h"
 
+#include "common/linalg/linalg.h"
+
 #include <math.h>
 
 /* What is left of a step beyond a limit, so that arms there are still told apart. */
@@ -47,7 +49,8 @@ void outcomes_draw(const Outcomes *outcomes, uint32_t arm, size_t count, const L
         const double below = tail_at(tails.sides[SIDE_BELOW], luck->below[draw], body - expected);
         const double slip = luck->slip[draw] > 0 ? tails.slip : 0;
         const double result = fixed.known + fixed.open * (body + above - below + slip) +
-                              fixed.noise * luck->tasks[draw] + fixed.level * luck->level[draw];
+                              fixed.noise * luck->tasks[draw] + fixed.level * luck->level[draw] +
+                              luck->truths[draw];
         const double kept = within(limits, result);
         values[draw] = kept + BEYOND_LIMIT * (result - kept + fixed.open * (free - body));
     }
@@ -132,8 +135,13 @@ static void describe_arm(Outcomes *outcomes, uint32_t arm) {
         variance += pow(3 * tails->sides[side].spread * tails->sides[side].mean, 2);
     }
     outcomes->estimates[arm] = within(outcomes->limits, fixed.known + fixed.open * mean);
+    double from_truths[TRUTH_DRAWS];
+    const double truths = grading_loadings(outcomes->question->grading, arm,
+                                           outcomes->question->statistics, from_truths)
+                              ? linalg_dot(TRUTH_DRAWS, from_truths, from_truths)
+                              : 0;
     outcomes->deviations[arm] =
-        sqrt(fixed.open * fixed.open * variance + fixed.noise * fixed.noise);
+        sqrt(fixed.open * fixed.open * variance + fixed.noise * fixed.noise + truths);
 }
 
 bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior *posterior,
@@ -145,6 +153,7 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
     const bool has_rewards = question->reward_count > 0;
     const bool has_limits = settings->has_reward_range && has_rewards;
     *outcomes = (Outcomes){
+        .question = question,
         .posterior = posterior,
         .estimates = ARENA_NEW(question->arena, double, count),
         .deviations = ARENA_NEW(question->arena, double, count),

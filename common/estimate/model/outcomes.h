@@ -16,6 +16,7 @@ typedef struct {
 } FixedTasks;
 
 typedef struct {
+    const Question *question;
     const Posterior *posterior;
     double *estimates;  /* one an arm: the mean of its result */
     double *deviations; /* likewise, but only roughly: enough to tell which arms have no chance */
@@ -40,6 +41,7 @@ typedef struct {
     const double *slip;
     const double *tasks;
     const double *level;
+    const double *truths; /* not normal: what the unchecked tasks' truths add to its mean */
 } Luck;
 
 /* Turns `count` draws of the arm's μ into draws of its result. */

@@ -7,16 +7,16 @@ enum {
     FEWEST_CHECKS = 10
 };
 
-static double surplus_of(const Question *question, uint32_t arm, size_t draw) {
-    const float *const surplus = arm == NO_INDEX ? NULL : grading_surplus(question->grading, arm);
-    return surplus == NULL ? 0 : surplus[draw] / (double)question->statistics->arms[arm].count;
-}
-
 static double variance_from_truths(const Question *question, uint32_t pick, uint32_t rival) {
+    double own[TRUTH_DRAWS] = {0};
+    double other[TRUTH_DRAWS] = {0};
+    grading_loadings(question->grading, pick, question->statistics, own);
+    if (rival != NO_INDEX) {
+        grading_loadings(question->grading, rival, question->statistics, other);
+    }
     double variance = 0;
     for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
-        const double lead = surplus_of(question, pick, draw) - surplus_of(question, rival, draw);
-        variance += lead * lead / TRUTH_DRAWS;
+        variance += (own[draw] - other[draw]) * (own[draw] - other[draw]);
     }
     return variance;
 }
