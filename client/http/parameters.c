@@ -95,6 +95,14 @@ void parameters_add_options(Parameters *parameters, const OptionGroup *group) {
     }
 }
 
+bool parameters_have(const Parameters *parameters, const char *name) {
+    bool found = false;
+    for (size_t i = 0; i < parameters->count; i++) {
+        found |= strcmp(parameters->parts[i].name, name) == 0;
+    }
+    return found;
+}
+
 void parameters_free(Parameters *parameters) {
     for (size_t i = 0; i < parameters->count; i++) {
         free((char *)parameters->parts[i].name);

@@ -24,6 +24,8 @@ bool parameters_add_file(Parameters *parameters, const char *name, const char *p
  * kernel_id_column. A count that is 0, and a number without `given`, count as not given. */
 void parameters_add_options(Parameters *parameters, const OptionGroup *group);
 
+bool parameters_have(const Parameters *parameters, const char *name);
+
 static inline bool parameters_ok(const Parameters *parameters, Error *error) {
     return !parameters->failed || FAIL(error, ERROR_NO_MEMORY, "out of memory");
 }

@@ -56,7 +56,8 @@ export function facts(experiment, answer) {
     arms > active_arms && `${whole(arms - active_arms)} retired`,
     voided > 0 && `${counted(voided, "trial")} voided`,
     observations ? `${counted(observations, "score")} from elsewhere` : null,
-    max_rounds !== null && `Budget of ${counted(max_rounds, "trial")}`,
+    max_rounds !== null && experiment.account === undefined &&
+      `Budget of ${counted(max_rounds, "trial")}`,
     spent !== null && `Spent ${spent}${limit ? ` of ${significant(limit, 12)}` : ""}`,
     `${experiment.goal === "minimize" ? "Lower" : "Higher"} scores are better`,
   ].map((fact) => fact && html("span", {}, fact))];

@@ -49,6 +49,16 @@ def test_a_rate_limit_costs_only_what_it_reports(desk):
         assert (run["trials"], run["failed"], run["spent"]) == (5, 0, 5.5)
 
 
+def test_prices_steer_the_schedule_only_where_money_is_limited(desk):
+    desk.write("prices.csv", "arm,price\n1,1\n2,1\n9,30\n")
+    options = ["--price", "prices.csv", "--arms-per-task", 1]
+    assert "5,000,000" not in desk.run(30, *options).stdout
+    desk.run(30, *options, "--max-spend", 1000, "--state", "other")
+    arms = [arm for arm, _ in desk.calls]
+    assert arms[:30].count("9") == 10 and arms[30:].count("9") < 6
+    assert desk.result(40, *options)["run"]["new_trials"] == 10
+
+
 def test_a_line_that_was_torn_does_not_keep_the_run_from_resuming(desk):
     desk.run(6)
     lines = desk.read("blindpick-run/trials.jsonl").splitlines(keepends=True)

@@ -14,14 +14,6 @@ Option run_folder_option(RunFolder *run) {
                     .string = &run->path};
 }
 
-static bool has_parameter(const Parameters *query, const char *name) {
-    bool found = false;
-    for (size_t i = 0; i < query->count; i++) {
-        found |= strcmp(query->parts[i].name, name) == 0;
-    }
-    return found;
-}
-
 /* Arms to exclude add up. Any other value gives way to the query's own, and to one that it does not
  * go with. */
 static bool gives_way(const char *name, const Parameters *query) {
@@ -29,9 +21,9 @@ static bool gives_way(const char *name, const Parameters *query) {
         {"good_enough", "select"}, {"select", "good_enough"},   {"good_enough", "estimator"},
         {"versus", "estimator"},   {"task_count", "estimator"}, {"tolerance", "estimator"},
     };
-    bool has_rival = strcmp(name, "exclude") != 0 && has_parameter(query, name);
+    bool has_rival = strcmp(name, "exclude") != 0 && parameters_have(query, name);
     for (size_t i = 0; i < COUNT_OF(RIVALS); i++) {
-        has_rival |= strcmp(name, RIVALS[i][0]) == 0 && has_parameter(query, RIVALS[i][1]);
+        has_rival |= strcmp(name, RIVALS[i][0]) == 0 && parameters_have(query, RIVALS[i][1]);
     }
     return has_rival;
 }

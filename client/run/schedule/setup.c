@@ -6,6 +6,8 @@
 #include "client/run/schedule/arm_changes.h"
 #include "common/json/number.h"
 
+#include <math.h>
+
 /* An experiment as a daemon shows it. `*status` is NULL where it has none of that name. */
 static bool look_up(Remote *remote, const char *name, json_t **status, Error *error) {
     return remote_call_json(remote, &(RemoteCall){.experiment = name}, status, error) ||
@@ -63,6 +65,13 @@ static bool clear_own_daemons(ClientConnection *connection, const char *name, Er
            (remote_call(&connection->recommender, &call, error) || error->kind == ERROR_NOT_FOUND);
 }
 
+/* This cap binds nothing, but tells the sampler that trials are scarce and money is not. */
+static uint64_t max_rounds_for(const RunRequest *request) {
+    return isnan(request->rules.max_spend) && parameters_have(&request->form, "price")
+               ? LIMIT_ROUNDS
+               : 0;
+}
+
 static bool create(RunRequest *request, State *state, Error *error) {
     ClientConnection *const connection = &request->connection;
     if (!request_has_arms(request)) {
@@ -76,6 +85,9 @@ static bool create(RunRequest *request, State *state, Error *error) {
     const char *const weight = request_weight_for_sampler(request, state->has_own_daemons);
     if (weight != NULL) {
         parameters_add(&request->form, "price_weight", text_of(weight));
+    }
+    if (max_rounds_for(request) > 0) {
+        parameters_add_count(&request->form, "max_rounds", max_rounds_for(request));
     }
     if (!state->has_own_daemons) {
         say_what_is_sent(request, state, true);
@@ -216,6 +228,7 @@ static bool check_creation(const Setup *setup, const RunRequest *request,
     const char *const weight = request_weight_for_sampler(request, state->has_own_daemons);
     Settings settings = input->settings;
     settings.seed = state->seed;
+    settings.max_rounds = max_rounds_for(request);
     settings.price_weight_unknown =
         weight != NULL && !number_parse(text_of(weight), &settings.price_weight);
     return terms_check_creation(&setup->schedule.log, input, &settings, !state->has_own_daemons,

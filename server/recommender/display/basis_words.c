@@ -94,7 +94,7 @@ static void say_of_aim(const ScheduleLog *log, Passage *passage) {
         passage_add(passage, "; a price weight of %s",
                     figure_as_given(settings->price_weight).text);
     }
-    if (log->budget.max_rounds > 0) {
+    if (log->budget.max_rounds > 0 && log->budget.max_rounds < LIMIT_ROUNDS) {
         passage_add(passage, "; a budget of %s trial%s",
                     figure_of_count(log->budget.max_rounds).text, plural(log->budget.max_rounds));
     }
