@@ -164,12 +164,14 @@ static ExitCode pool(int argc, char **argv) {
 
 const Command COMMAND_POOL = {
     .name = "pool",
-    .operands = "create|scores|show|wanted|erase|delete|list [POOL] [ARM]...",
+    .operands = "ACTION [POOL] [ARM]...",
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
     .summary = "keep one crowd for many experiments",
     .description =
-        "A pool holds arms and what the platform knows of them. 'create' takes the files that an "
+        "A pool holds arms and what the platform knows of them. The ACTION is create, scores, "
+        "show, wanted, erase, delete or list.\n"
+        "'create' takes the files that an "
         "experiment does, and 'scores' more of its history, with new tasks and arms. "
         "'blindpick create --pool' starts an experiment on it, and 'blindpick arms --of-pool' "
         "changes its arms.\n"

@@ -11,6 +11,7 @@ import pytest
 from support.cli import blindpick, blindpick_json, eventually, urls
 from support.daemons import carry
 from support.databases import stored_bytes
+from support.paths import BIN
 
 P = "/v1/pools/crowd"
 
@@ -317,6 +318,42 @@ def test_erasing_leaves_nothing_but_what_was_published(crowd):
     crowd.patch(f"{P}/arms", {"restore": ["w3"]}).ok()
     crowd.put("late", {"pool": "crowd"}).ok()
     assert priors(crowd, "late") == priors(crowd, "early")
+
+
+@pytest.mark.sqlite_only
+def test_a_damaged_experiment_holds_up_no_other(sampler):
+    sampler.put(P, {"arms": ["a", "b"]}).ok()
+    for name in ("broken", "sound"):
+        sampler.put(name, {"pool": "crowd"}).ok()
+    sampler.stop()
+    with sqlite3.connect(sampler.db) as db:
+        db.execute("UPDATE experiments SET checksum = 0 WHERE name = 'broken'")
+    db.close()
+    sampler.start()
+    assert wanted(sampler, "a") == ["sound"]
+    sampler.patch(f"{P}/arms", {"retire": ["b"]}).ok()
+    assert changes(sampler, "sound", 2) == [("retire", "b")]
+
+
+def test_run_joins_an_experiment_on_a_pool_whose_budget_is_raised_midway(sampler, recommender,
+                                                                         tmp_path):
+    sampler.put(P, {"history": history()}).ok()
+    sampler.put("job", {"pool": "crowd", "max_rounds": 40}).ok()
+    trial = tmp_path / "trial"
+    trial.write_text(f"""#!/bin/sh
+mkdir once 2>/dev/null && {{
+  {BIN}/blindpick budget job --max-rounds 80 --sampler {sampler.url}
+  {BIN}/blindpick arms add --of-pool crowd new --sampler {sampler.url}
+}} >&2
+echo "${{#1}}"
+""")
+    trial.chmod(0o700)
+    for budget in (30, 60):
+        answer = blindpick_json("run", "--name", "job", "--budget", budget, "--state", "state",
+                                "--", trial, "{arm}", env=urls(sampler, recommender), cwd=tmp_path)
+        assert answer["feedback"] == budget
+    shown = recommender.get("job").ok()
+    assert (shown["max_rounds"], shown["arms"], shown["pooled"]) == (80, 13, True)
 
 
 def test_a_pool_may_run_empty_and_fill_again(sampler):

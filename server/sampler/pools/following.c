@@ -148,7 +148,7 @@ bool pool_push(Store *store, const char *pool, Followers *followers, Error *erro
             catch_up(store, follower->name, pool, follower->pool_revision, &news, error)) {
             followers->items[kept++] = *follower;
         } else {
-            ok = error->kind == ERROR_NOT_FOUND || error->kind == ERROR_OVER_LIMIT;
+            ok = follower_failed_alone(error);
         }
     }
     followers->count = kept;

@@ -25,8 +25,15 @@ void pool_news_free(PoolNews *news);
 /* Publishes it in an experiment that is on that pool, or has just begun. */
 bool pool_news_publish(const PoolNews *news, Change *change, Error *error);
 
-/* Brings every follower into line, but for those without room in their quota or limits, which are
- * left out of `followers`. The caller frees its items, also after a failure. */
+/* Whether the failure is that one experiment's and lasts, as when it is deleted, damaged or past
+ * its quota. It then must not hold up the others. */
+static inline bool follower_failed_alone(const Error *error) {
+    return error->kind != ERROR_STORAGE && error->kind != ERROR_BUSY &&
+           error->kind != ERROR_NO_MEMORY;
+}
+
+/* Brings every follower into line, and leaves out of `followers` those that fail alone. The caller
+ * frees its items, also after a failure. */
 bool pool_push(Store *store, const char *pool, Followers *followers, Error *error);
 
 /* store_write for an experiment that must exist. The writer sees every change of its pool that was

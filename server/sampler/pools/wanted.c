@@ -88,7 +88,7 @@ static bool ask_each(Store *store, const Request *request, const Followers *foll
         arrival.interest = (Interest){0};
         ok = strncmp(follower->name, request->prefix, strlen(request->prefix)) != 0 ||
              store_read_follower(store, follower, ask, &arrival, error) ||
-             error->kind == ERROR_NOT_FOUND;
+             follower_failed_alone(error);
         takers[count] = (Taker){follower->name, arrival.interest.due_in};
         count += arrival.interest.would_take;
     }
