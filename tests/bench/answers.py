@@ -59,7 +59,8 @@ def play(sampler: Daemon, recommender: Daemon, everything: list[Answer], truth: 
             regret = (best - accuracy[answer["arm"]]) / gap
             yield {
                 "regret": regret,
-                "labels": statistics.fmean(each["answer"] == truth[each["task"]] for each in labels),
+                "labels": statistics.fmean(each["answer"] == truth[each["task"]]
+                                           for each in labels),
                 "coverage": statistics.fmean(each["lower"] <= accuracy[each["arm"]] <= each["upper"]
                                              for each in answer["ranking"]),
                 "claims": [regret > 0.1] * answer["verdict"]["stop"],
@@ -71,7 +72,8 @@ def play(sampler: Daemon, recommender: Daemon, everything: list[Answer], truth: 
             recommender.post("e/gold", gold).ok()
 
 
-def measure_quality(sampler: Daemon, recommender: Daemon, folders: list[Path], seeds: range) -> None:
+def measure_quality(sampler: Daemon, recommender: Daemon, folders: list[Path],
+                    seeds: range) -> None:
     figures = ["regret", "labels", "coverage"]
     heading(f"After {' / '.join(map(str, LOOKS))} checks", "set", [*figures, "wrong stops"])
     every_run = []

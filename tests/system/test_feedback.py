@@ -109,7 +109,7 @@ def test_correction_and_retraction(recommender, arms):
     assert stored(recommender) == [(1, 0.2, "counted")]
 
 
-def test_a_reward_counts_whatever_the_platform_voids_until_it_is_retracted(sampler, recommender, arms):
+def test_a_reward_counts_whatever_the_platform_voids_until_retracted(sampler, recommender, arms):
     recommender.post("x/feedback", {"round": 1, "reward": 1}).ok()
     for number in (1, 2):
         sampler.post(f"x/rounds/{number}/void").ok()
