@@ -83,8 +83,8 @@ def test_the_score_is_the_last_line_and_anything_else_is_a_failure(desk):
     desk.write("arms.txt", "only\n")
     desk.write("tasks.txt", "\n".join(cases))
     desk.script('case "$2" in', *(f"{task}) {code};;" for task, (code, _) in cases.items()), "esac")
-    result = desk.result(9)
-    assert (result["feedback"], result["run"]["failed"]) == (3, 6)
+    result = desk.result(9, "--failure-score", 0.5)
+    assert (result["failed"], result["run"]["failed"]) == (6, 6)
     assert result["ranking"][0]["observed_mean"] == pytest.approx(0.5)
     for trial in desk.trials:
         wanted = cases[trial["task"]][1]
