@@ -32,13 +32,24 @@ static bool skip_string(JsonCursor *cursor) {
     if (!json_scan_take(cursor, '"')) {
         return false;
     }
-    const char *at = cursor->at;
-    for (; at < cursor->end && *at != '"' && *at != '\n'; at++) {
-        at += *at == '\\' && at + 1 < cursor->end && at[1] != '\n';
+    for (;;) {
+        const size_t left = (size_t)(cursor->end - cursor->at);
+        const char *const quote = memchr(cursor->at, '"', left);
+        const char *const line_end =
+            memchr(cursor->at, '\n', quote == NULL ? left : (size_t)(quote - cursor->at));
+        if (quote == NULL || line_end != NULL) {
+            cursor->at = line_end != NULL ? line_end : cursor->end;
+            return false;
+        }
+        const char *escapes = quote;
+        while (escapes[-1] == '\\') {
+            escapes--;
+        }
+        cursor->at = quote + 1;
+        if ((quote - escapes) % 2 == 0) {
+            return true;
+        }
     }
-    const bool is_closed = at < cursor->end && *at == '"';
-    cursor->at = at + is_closed;
-    return is_closed;
 }
 
 static bool skip_literal(JsonCursor *cursor) {

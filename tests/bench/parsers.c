@@ -48,7 +48,7 @@ static void parse_numbers_with_libc(Text text) {
 static void read_history(Text text) {
     Error error;
     ScoreTable table;
-    lab_require(scores_read(text, &(TableOptions){0}, &table, &error), &error);
+    lab_require(scores_read_files(&text, 1, &(TableOptions){0}, &table, &error), &error);
     scores_free(&table);
 }
 

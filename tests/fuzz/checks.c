@@ -68,7 +68,7 @@ bool try_matrices(Text file, const TableOptions *options) {
 bool try_scores(Text file, const TableOptions *options) {
     Error error = {0};
     ScoreTable table;
-    const bool ok = explained(scores_read(file, options, &table, &error), &error);
+    const bool ok = explained(scores_read_files(&file, 1, options, &table, &error), &error);
     if (ok) {
         check_history(&table.history, &table.arms, &table.tasks);
     }

@@ -31,18 +31,14 @@ static bool find_column(Table *table, const char *given, const char *usual, Colu
 static bool find_task(AnswerTable *source, Error *error) {
     Table *const table = &source->table;
     const char *const *const given = &source->tool.options.task_column;
-    size_t *const column = source->task.columns;
+    TableKey *const task = &source->task;
     if (*given != NULL) {
-        return columns_select(table, given, 1, USE_TASK, &source->task, error);
+        return columns_select(table, given, 1, USE_TASK, task, error);
     }
-    if (!columns_guess(table, "task", HOLDS_TASKS, column, error) ||
-        (*column == NO_COLUMN && !columns_guess(table, "doc_id", HOLDS_IDS, column, error))) {
-        return false;
-    }
-    source->task.count = *column != NO_COLUMN;
-    table_use_key(table, &source->task, USE_TASK);
-    return source->task.count > 0 ||
-           columns_advise(table, "there is no column 'task': name one in {task_column}", error);
+    return columns_guess_key(table, "task", HOLDS_TASKS, USE_TASK, task, error) &&
+           columns_guess_key(table, "doc_id", HOLDS_IDS, USE_TASK, task, error) &&
+           (task->count > 0 ||
+            columns_advise(table, "there is no column 'task': name one in {task_column}", error));
 }
 
 static bool find_arm(AnswerTable *source, Error *error) {
@@ -51,17 +47,11 @@ static bool find_arm(AnswerTable *source, Error *error) {
     if (source->only_arm != NULL) {
         return id_check(text_of(source->only_arm), error);
     }
-    if (given->count > 0) {
-        return columns_select(table, given->items, given->count, USE_ARM, &source->arm, error);
-    }
-    if (!columns_guess(table, "arm", HOLDS_ARMS, source->arm.columns, error)) {
-        return false;
-    }
-    source->arm.count = source->arm.columns[0] != NO_COLUMN;
-    table_use_key(table, &source->arm, USE_ARM);
-    return source->arm.count > 0 ||
-           columns_advise(table, "there is no column 'arm' or 'worker': name one in {id_column}",
-                          error);
+    return columns_select(table, given->items, given->count, USE_ARM, &source->arm, error) &&
+           columns_guess_key(table, "arm", HOLDS_ARMS, USE_ARM, &source->arm, error) &&
+           (source->arm.count > 0 ||
+            columns_advise(table, "there is no column 'arm' or 'worker': name one in {id_column}",
+                           error));
 }
 
 static bool find_answer_columns(AnswerTable *source, const TableOptions *given, Error *error) {
@@ -150,12 +140,12 @@ static bool add_answer(AnswerTable *source, Text task, uint32_t label, Error *er
     return true;
 }
 
-static bool read_row(AnswerTable *source, Error *error) {
+static bool read_row(void *context, Error *error) {
+    AnswerTable *const source = context;
     uint32_t said = NO_INDEX;
     uint32_t right = NO_INDEX;
     Text task;
-    if (!table_check_row(&source->table, error) ||
-        !read_label(source, source->answer, &said, error) ||
+    if (!read_label(source, source->answer, &said, error) ||
         !read_label(source, source->gold, &right, error)) {
         return false;
     }
@@ -176,14 +166,9 @@ static bool read_file(AnswerTable *source, Text content, const TableOptions *giv
     if (!tool_options(given, content, true, &source->tool, error)) {
         return false;
     }
-    bool ok =
-        table_open(table, content, options, NULL, error) &&
-        columns_filter(table, &options->where, error) &&
-        columns_select(table, options->drop.items, options->drop.count, USE_DROPPED, NULL, error) &&
-        find_columns(source, given, error);
-    while (ok && (ok = table_next(table, error)) && !table_ended(table)) {
-        ok = read_row(source, error) || table_locate(table, error);
-    }
+    const bool ok = columns_open(table, content, options, NULL, error) &&
+                    find_columns(source, given, error) &&
+                    table_read_rows(table, read_row, source, error);
     source->file->skipped += table->rows_left_out;
     table_close(table);
     buffer_free(&source->id);

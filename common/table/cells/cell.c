@@ -290,34 +290,26 @@ CellKind cell_kind(Text cell) {
     return word != NULL && word->may_be_name ? CELL_TEXT : CELL_NUMBER;
 }
 
-bool cell_has_digit(Text cell) {
-    size_t at = 0;
-    while (at < cell.size && !isdigit((unsigned char)cell.data[at])) {
-        at++;
+static size_t count_bytes(Text text, int (*is_wanted)(int)) {
+    size_t count = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        count += is_wanted((unsigned char)text.data[at]) != 0;
     }
-    return at < cell.size;
+    return count;
+}
+
+bool cell_has_digit(Text cell) {
+    return count_bytes(cell, isdigit) > 0;
 }
 
 bool cell_is_digits(Text cell) {
-    size_t at = 0;
-    while (at < cell.size && isdigit((unsigned char)cell.data[at])) {
-        at++;
-    }
-    return at > 0 && at == cell.size;
+    return cell.size > 0 && count_bytes(cell, isdigit) == cell.size;
 }
 
 bool cells_may_be_one(Text whole, Text fraction) {
     const size_t sign = whole.size > 0 && whole.data[0] == '-';
     fraction.size -= fraction.size > 0 && fraction.data[fraction.size - 1] == '%';
     return cell_is_digits((Text){whole.data + sign, whole.size - sign}) && cell_is_digits(fraction);
-}
-
-static bool is_ascii(Text text) {
-    size_t at = 0;
-    while (at < text.size && (unsigned char)text.data[at] < 0x80) {
-        at++;
-    }
-    return at == text.size;
 }
 
 static uint64_t key_of_letters(const uint8_t *letters, size_t size) {
@@ -344,21 +336,17 @@ static bool key_of_item(Text item, uint64_t *key, Error *error) {
         return true;
     }
     const uint8_t *const letters = (const uint8_t *)item.data;
+    const bool is_ascii = count_bytes(item, isascii) == item.size;
     size_t size = item.size;
     uint8_t *const folded =
-        is_ascii(item) ? NULL : u8_casefold(letters, item.size, NULL, UNINORM_NFC, NULL, &size);
-    if (folded == NULL && !is_ascii(item)) {
+        is_ascii ? NULL : u8_casefold(letters, item.size, NULL, UNINORM_NFC, NULL, &size);
+    if (folded == NULL && !is_ascii) {
         return FAIL(error, ERROR_NO_MEMORY, "out of memory");
     }
     *key = key_of_letters(folded == NULL ? letters : folded, size);
     free(folded);
     return true;
 }
-
-typedef struct {
-    Text items[MOST_CHOICES];
-    size_t count;
-} ChoiceList;
 
 /* The end of the item that starts `rest`. One in quotes may hold the separator. */
 static size_t item_size(Text rest, char separator) {
@@ -374,40 +362,24 @@ static size_t item_size(Text rest, char separator) {
     return at < rest.size ? at : rest.size;
 }
 
-/* False for what is no flat list of items, such as |x| or [[1], [2]]. */
-static bool split_choices(Text cell, ChoiceList *list) {
+bool cell_key(Text cell, uint64_t *key, Error *error) {
+    cell = encoding_trim(cell);
     const bool is_array = cell.size > 2 && cell.data[0] == '[' && cell.data[cell.size - 1] == ']';
     Text rest = is_array ? (Text){cell.data + 1, cell.size - 2} : cell;
-    for (list->count = 0; list->count < MOST_CHOICES;) {
+    uint64_t keys[MOST_CHOICES];
+    *key = 0;
+    for (size_t index = 0; index < MOST_CHOICES; index++) {
         rest = encoding_trim(rest);
         const size_t size = item_size(rest, is_array ? ',' : '|');
         Text item = encoding_trim((Text){rest.data, size});
         if (item.size == 0 || item.data[0] == '[' || item.data[0] == '{') {
-            return false;
+            break;
         }
         if (is_array && item.size > 1 && strchr("\"'", item.data[0]) != NULL &&
             item.data[item.size - 1] == item.data[0]) {
             item = encoding_trim((Text){item.data + 1, item.size - 2});
         }
-        list->items[list->count++] = item;
-        if (size == rest.size) {
-            return true;
-        }
-        rest = (Text){rest.data + size + 1, rest.size - size - 1};
-    }
-    return false;
-}
-
-bool cell_key(Text cell, uint64_t *key, Error *error) {
-    cell = encoding_trim(cell);
-    ChoiceList list;
-    if (!split_choices(cell, &list)) {
-        return key_of_item(cell, key, error);
-    }
-    uint64_t keys[MOST_CHOICES];
-    *key = 0;
-    for (size_t index = 0; index < list.count; index++) {
-        if (!key_of_item(list.items[index], &keys[index], error)) {
+        if (!key_of_item(item, &keys[index], error)) {
             return false;
         }
         size_t first = 0;
@@ -415,8 +387,12 @@ bool cell_key(Text cell, uint64_t *key, Error *error) {
             first++;
         }
         *key += first == index ? keys[index] : 0;
+        if (size == rest.size) {
+            return true;
+        }
+        rest = (Text){rest.data + size + 1, rest.size - size - 1};
     }
-    return true;
+    return key_of_item(cell, key, error); /* it is no flat list, as |x| and [[1], [2]] are not */
 }
 
 bool cells_agree(Text one, Text other) {

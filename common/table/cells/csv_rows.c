@@ -1,6 +1,7 @@
 #include "common/table/cells/csv_rows.h"
 
 #include "common/base/limits.h"
+#include "common/table/cells/encoding.h"
 
 #define LONGEST_CELL MEBIBYTE
 
@@ -27,17 +28,13 @@ void csv_rows_close(CsvRows *rows) {
 
 static void on_cell(void *bytes, size_t size, void *context) {
     CsvRows *const rows = context;
-    const bool is_spaced = rows->separator == ' ';
-    for (Text rest = {bytes, size}; rest.size > 0 || !is_spaced;) {
-        const char *const tab = is_spaced ? memchr(rest.data, '\t', rest.size) : NULL;
-        const Text cell = {rest.data, tab == NULL ? rest.size : (size_t)(tab - rest.data)};
-        if (cell.size > 0 || !is_spaced) {
-            rows->failed = rows->failed || !cells_add(rows->row, cell, rows->error);
-        }
-        if (tab == NULL) {
-            break;
-        }
-        rest = (Text){tab + 1, rest.size - cell.size - 1};
+    Text rest = {bytes, size};
+    if (rows->separator != ' ') {
+        rows->failed = rows->failed || !cells_add(rows->row, rest, rows->error);
+    }
+    while (rows->separator == ' ' && rest.size > 0 && !rows->failed) {
+        const Text cell = encoding_take(&rest, '\t');
+        rows->failed = cell.size > 0 && !cells_add(rows->row, cell, rows->error);
     }
 }
 

@@ -55,12 +55,27 @@ Text encoding_skip_mark(Text text) {
     return starts_with(text, "\xEF\xBB\xBF") ? (Text){text.data + 3, text.size - 3} : text;
 }
 
-static size_t line_at(Text text, size_t offset) {
-    size_t line = 1;
-    for (size_t at = 0; at < offset; at++) {
-        line += text.data[at] == '\n' || (text.data[at] == '\r' && text.data[at + 1] != '\n');
+Text encoding_take(Text *rest, char mark) {
+    const char *const bytes = rest->size == 0 ? "" : rest->data;
+    size_t size = 0;
+    while (size < rest->size && bytes[size] != mark && !(mark == '\n' && bytes[size] == '\r')) {
+        size++;
     }
-    return line;
+    const size_t next =
+        size + (starts_with((Text){bytes + size, rest->size - size}, "\r\n") ? 2 : 1);
+    *rest = next > rest->size ? text_of(NULL) : (Text){bytes + next, rest->size - next};
+    return (Text){bytes, size};
+}
+
+size_t encoding_count_lines(Text text, size_t start, size_t end) {
+    size_t count = 0;
+    for (const char *mark = "\r\n"; *mark != '\0'; mark++) {
+        for (const char *at = text.data + start;
+             (at = memchr(at, *mark, end - (size_t)(at - text.data))) != NULL; at++) {
+            count += !starts_with((Text){at, text.size - (size_t)(at - text.data)}, "\r\n");
+        }
+    }
+    return count;
 }
 
 bool encoding_check(Text text, Error *error) {
@@ -75,7 +90,7 @@ bool encoding_check(Text text, Error *error) {
             FAIL(error, ERROR_UNREADABLE,
                  "line %zu: byte 0x%02X is not UTF-8 text. The file may be in another encoding, "
                  "such as UTF-16 or Windows-1252: save it as CSV in UTF-8",
-                 line_at(text, offset), (unsigned char)text.data[offset]));
+                 1 + encoding_count_lines(text, 0, offset), (unsigned char)text.data[offset]));
 }
 
 static bool is_blank(ucs4_t character) {

@@ -17,6 +17,13 @@ bool encoding_refuse_binary(Text text, Error *error);
 /* The text without the white space at its ends, no-break and zero-width spaces included. */
 Text encoding_trim(Text text);
 
+/* Takes what stands before the next `mark` off `rest`, which is absent once no mark is left. The
+ * mark '\n' stands for any line end. */
+Text encoding_take(Text *rest, char mark);
+
+/* The line ends among the bytes from `start` up to `end`. */
+size_t encoding_count_lines(Text text, size_t start, size_t end);
+
 /* Its start, of at most `most` bytes and whole characters. */
 Text encoding_cut(Text text, size_t most);
 

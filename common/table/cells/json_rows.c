@@ -5,6 +5,7 @@
 #include "common/base/memory.h"
 #include "common/json/json_read.h"
 #include "common/json/number.h"
+#include "common/table/cells/encoding.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -223,9 +224,10 @@ static bool walk_value(const JsonWalk *walk, Text value, size_t depth) {
 }
 
 static size_t line_of(JsonRows *rows, const char *place) {
-    for (; rows->counted < place; rows->counted++) {
-        rows->line +=
-            *rows->counted == '\n' || (*rows->counted == '\r' && rows->counted[1] != '\n');
+    const size_t offset = (size_t)(place - rows->text.data);
+    if (offset > rows->counted) {
+        rows->line += encoding_count_lines(rows->text, rows->counted, offset);
+        rows->counted = offset;
     }
     return rows->line;
 }
@@ -370,7 +372,7 @@ bool json_rows_next(JsonRows *rows, Cells *row, Error *error) {
 
 static void rewind_rows(JsonRows *rows) {
     rows->records = json_cursor(rows->text);
-    rows->counted = rows->text.data;
+    rows->counted = 0;
     rows->line = 1;
 }
 

@@ -57,7 +57,7 @@ typedef struct {
     bool is_in_array;
     JsonList lists[JSON_ROWS_MOST_LISTS];
     size_t list_count;
-    const char *counted; /* how far lines have been counted */
+    size_t counted; /* how far lines have been counted */
     size_t line;
     size_t cell_budget;
     Buffer path;

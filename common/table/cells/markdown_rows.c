@@ -14,15 +14,7 @@ enum {
 static const char *const EMPHASIS[] = {"**", "__", "*", "`"};
 
 static Text take_line(Text *rest) {
-    size_t size = 0;
-    while (size < rest->size && rest->data[size] != '\n' && rest->data[size] != '\r') {
-        size++;
-    }
-    const Text line = {rest->data, size};
-    size += size + 1 < rest->size && rest->data[size] == '\r' && rest->data[size + 1] == '\n';
-    size += size < rest->size;
-    *rest = (Text){rest->data + size, rest->size - size};
-    return encoding_trim(line);
+    return encoding_trim(encoding_take(rest, '\n'));
 }
 
 static bool has(Text text, char mark) {

@@ -36,18 +36,14 @@ static bool know_name(KnownNames *known, Text name, Error *error) {
             ids_intern(&known->folded, (Text){folded.bytes, folded.size}, &index, error));
 }
 
-/* An item may be one name or several, so both are known. It ends at any of `ends`. */
-static bool know_names(KnownNames *known, const char *const *items, size_t count, const char *ends,
-                       Error *error) {
+/* An item may be one name or several, so both are known. */
+static bool know_names(KnownNames *known, const char *const *items, size_t count, Error *error) {
     bool ok = true;
     for (size_t index = 0; ok && index < count; index++) {
-        const char *at = items[index] == NULL ? "" : items[index];
-        const char *end = at + strcspn(at, ends);
-        end -= *end == '=' && end > at && end[-1] == '!';
-        ok = know_name(known, (Text){at, (size_t)(end - at)}, error);
-        for (; ok && ends[0] == '\0' && at < end; at += *at == ',') {
-            ok = know_name(known, (Text){at, strcspn(at, ",")}, error);
-            at += strcspn(at, ",");
+        Text rest = text_of(items[index]);
+        ok = rest.size == 0 || know_name(known, rest, error);
+        while (ok && rest.size > 0) {
+            ok = know_name(known, encoding_take(&rest, ','), error);
         }
     }
     return ok;
@@ -57,17 +53,21 @@ static bool know_options(KnownNames *known, const TableOptions *options,
                          const char *const *usual_names, bool only_named, Error *error) {
     const char *const single[] = {options->task_column, options->score_column,
                                   options->answer_column, options->gold_column, options->label};
-    size_t usual_count = 0;
-    while (usual_names != NULL && usual_names[usual_count] != NULL) {
-        usual_count++;
+    const OptionList *const where = &options->where;
+    bool ok = know_names(known, options->id_column.items, options->id_column.count, error);
+    for (size_t index = 0; ok && index <= where->count; index++) {
+        Text filter = text_of(index < where->count ? where->items[index] : options->failure);
+        Text name = encoding_take(&filter, '=');
+        name.size -= name.size > 0 && name.data[name.size - 1] == '!';
+        ok = know_name(known, name, error);
     }
-    return know_names(known, options->id_column.items, options->id_column.count, "", error) &&
-           know_names(known, options->where.items, options->where.count, "=", error) &&
-           know_names(known, &options->failure, 1, "=", error) &&
-           know_names(known, options->drop.items, only_named ? options->drop.count : 0, "",
-                      error) &&
-           know_names(known, single, COUNT_OF(single), "", error) &&
-           know_names(known, usual_names, usual_count, "", error);
+    ok = ok &&
+         know_names(known, options->drop.items, only_named ? options->drop.count : 0, error) &&
+         know_names(known, single, COUNT_OF(single), error);
+    for (; ok && usual_names != NULL && *usual_names != NULL; usual_names++) {
+        ok = know_names(known, usual_names, 1, error);
+    }
+    return ok;
 }
 
 static bool next_row(Table *table, Error *error) {
@@ -217,15 +217,19 @@ bool table_next(Table *table, Error *error) {
     return false;
 }
 
+bool table_read_rows(Table *table, bool (*read)(void *context, Error *error), void *context,
+                     Error *error) {
+    bool ok = true;
+    while (ok && (ok = table_next(table, error)) && !table_ended(table)) {
+        ok = (table_check_row(table, error) && read(context, error)) ||
+             FAIL_AT(error, "line %zu", table->row.line);
+    }
+    return ok;
+}
+
 void table_use(Table *table, size_t column, ColumnUse use) {
     if (column != NO_COLUMN) {
         table->uses[column] = (uint8_t)use;
-    }
-}
-
-void table_use_key(Table *table, const TableKey *key, ColumnUse use) {
-    for (size_t part = 0; part < key->count; part++) {
-        table_use(table, key->columns[part], use);
     }
 }
 
@@ -309,10 +313,6 @@ bool table_read_id(Table *table, const TableKey *key, Text *id, Error *error) {
         return table_locate_column(table, key->columns[0], error);
     }
     return true;
-}
-
-bool table_locate(const Table *table, Error *error) {
-    return FAIL_AT(error, "line %zu", table->row.line);
 }
 
 bool table_locate_column(const Table *table, size_t column, Error *error) {

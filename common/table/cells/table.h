@@ -1,11 +1,5 @@
 /* A table as people save it: the one reader under kernels, scores, groups and feedback. It settles
- * the format, encoding, separator, title and header, and then gives a row at a time.
- *
- *     Table table;
- *     bool ok = table_open(&table, file, &options, NULL, error);
- *     while (ok && (ok = table_next(&table, error)) && !table_ended(&table)) { ... }
- *     table_close(&table);
- */
+ * the format, encoding, separator, title and header, and then gives a row at a time. */
 #ifndef BLINDPICK_CELLS_TABLE_H
 #define BLINDPICK_CELLS_TABLE_H
 
@@ -53,11 +47,11 @@ typedef struct {
     Cells row;
     uint8_t *uses;      /* a ColumnUse for each column */
     size_t least_cells; /* a shorter row is refused, and a longer one's absent cells are empty */
-    RowFilter
-        *filters; /* a row must fit all that are negated, and one of the rest for each column */
+    RowFilter *filters; /* a row fits all negated ones, and one of the rest for each column */
     size_t filter_count;
     size_t rows; /* given so far */
     size_t rows_left_out;
+    size_t names_sought; /* by the options, in the header */
     NumberStyle numbers;
     /* private */
     CsvRows delimited;
@@ -83,6 +77,10 @@ void table_close(Table *table);
 /* Skips empty rows, repeats of the header, and rows that the filters leave out. At the end it fails
  * if an earlier number has turned out to be ambiguous, so nothing read is final until then. */
 bool table_next(Table *table, Error *error);
+
+/* Calls `read` for each row that is left, after table_check_row. An error gains its line. */
+bool table_read_rows(Table *table, bool (*read)(void *context, Error *error), void *context,
+                     Error *error);
 
 static inline bool table_ended(const Table *table) {
     return table->row.line == 0;
@@ -113,9 +111,8 @@ static inline bool table_is_free(const Table *table, size_t column) {
 
 /* Notes the use of a column, unless that is NO_COLUMN. */
 void table_use(Table *table, size_t column, ColumnUse use);
-void table_use_key(Table *table, const TableKey *key, ColumnUse use);
 
-/* Errors of the next three name the column but not the line: table_locate adds it. The first
+/* Errors of the next three name the column but not the line. The first
  * refuses a row that could not be split, or that has too many cells or too few. */
 bool table_check_row(const Table *table, Error *error);
 bool table_read_number(Table *table, size_t column, double *number, Error *error); /* or NaN */
@@ -126,8 +123,7 @@ bool table_read_key(Table *table, const TableKey *key, Text *id, Error *error);
 /* The same as table_read_key, where an id is required. */
 bool table_read_id(Table *table, const TableKey *key, Text *id, Error *error);
 
-/* Each puts the place before the detail, and returns false. */
-bool table_locate(const Table *table, Error *error);
+/* Puts the column before the detail, and returns false. */
 bool table_locate_column(const Table *table, size_t column, Error *error);
 
 /* After the last row: adds the rows, and fills in the format and the columns. */

@@ -5,8 +5,6 @@
 #include "common/table/cells/encoding.h"
 #include "common/table/scores/id_list.h"
 
-#include <stdio.h>
-
 /* Each name costs a pass over the header, so their product is bounded. */
 #define MOST_NAME_COMPARISONS ((size_t)20000000)
 
@@ -23,11 +21,6 @@ static bool add_header(const Table *table, Error *error) {
                      id_sample_finish(&names));
     }
     return false;
-}
-
-bool columns_refuse(const Table *table, const char *reason, Error *error) {
-    error_set(error, ERROR_INVALID, "%s", reason);
-    return add_header(table, error);
 }
 
 bool columns_advise(const Table *table, const char *advice, Error *error) {
@@ -88,9 +81,8 @@ bool columns_require(const Table *table, Text name, size_t *column, Error *error
     if (*column != NO_COLUMN) {
         return true;
     }
-    char reason[320];
-    snprintf(reason, sizeof reason, "there is no column '%.*s'", TEXT_ARGS(name));
-    return columns_refuse(table, reason, error);
+    error_set(error, ERROR_INVALID, "there is no column '%.*s'", TEXT_ARGS(name));
+    return add_header(table, error);
 }
 
 bool columns_guess(const Table *table, const char *name, ColumnRole role, size_t *column,
@@ -112,66 +104,52 @@ bool columns_guess(const Table *table, const char *name, ColumnRole role, size_t
     return true;
 }
 
-/* Columns to be given one use. */
-typedef struct {
-    ColumnUse use;
-    TableKey *key; /* to extend, or NULL */
-    size_t comparisons;
-} Selection;
-
-static bool count_comparisons(const Table *table, size_t *comparisons, Error *error) {
-    *comparisons += table->width;
-    return *comparisons <= MOST_NAME_COMPARISONS ||
-           FAIL(error, ERROR_OVER_LIMIT, "too many columns are named, for a table so wide");
-}
-
-static bool select_column(Table *table, Text name, Selection *selection, Error *error) {
-    size_t column = 0;
-    if (!count_comparisons(table, &selection->comparisons, error) ||
-        !columns_require(table, name, &column, error)) {
-        return false;
+bool columns_guess_key(Table *table, const char *name, ColumnRole role, ColumnUse use,
+                       TableKey *key, Error *error) {
+    if (key->count > 0 || !columns_guess(table, name, role, key->columns, error)) {
+        return key->count > 0;
     }
-    table_use(table, column, selection->use);
-    TableKey *const key = selection->key;
-    if (key != NULL && key->count == COUNT_OF(key->columns)) {
-        return FAIL(error, ERROR_INVALID, "an id is made of at most %zu columns", key->count);
-    }
-    if (key != NULL) {
-        key->columns[key->count++] = column;
-    }
+    key->count = key->columns[0] != NO_COLUMN;
+    table_use(table, key->columns[0], use);
     return true;
 }
 
+static bool count_name(Table *table, Error *error) {
+    return ++table->names_sought * table->width <= MOST_NAME_COMPARISONS ||
+           FAIL(error, ERROR_OVER_LIMIT, "too many columns are named, for a table so wide");
+}
+
 /* An item that is a column's name as it stands is not split at its commas. */
-static bool select_item(Table *table, const char *item, Selection *selection, Error *error) {
-    size_t whole = NO_COLUMN;
-    if (strchr(item, ',') != NULL && !columns_find(table, text_of(item), &whole, error)) {
+static bool select_item(Table *table, Text item, ColumnUse use, TableKey *key, Error *error) {
+    size_t column = NO_COLUMN;
+    if (strchr(item.data, ',') != NULL && !columns_find(table, item, &column, error)) {
         return false;
     }
-    if (whole != NO_COLUMN && table->format == TABLE_JSON && !json_rows_has(&table->json, whole)) {
-        whole = NO_COLUMN;
-    }
-    for (;; item++) {
-        const size_t size = whole == NO_COLUMN ? strcspn(item, ",") : strlen(item);
-        if (!select_column(table, encoding_trim((Text){item, size}), selection, error)) {
+    const bool is_one_name =
+        column != NO_COLUMN && (table->format != TABLE_JSON || json_rows_has(&table->json, column));
+    while (item.data != NULL) {
+        const Text name = encoding_trim(encoding_take(&item, is_one_name ? '\0' : ','));
+        if (!count_name(table, error) || !columns_require(table, name, &column, error)) {
             return false;
         }
-        item += size;
-        if (*item == '\0') {
-            return true;
+        table_use(table, column, use);
+        if (key != NULL && key->count == COUNT_OF(key->columns)) {
+            return FAIL(error, ERROR_INVALID, "an id is made of at most %zu columns", key->count);
+        }
+        if (key != NULL) {
+            key->columns[key->count++] = column;
         }
     }
+    return true;
 }
 
 bool columns_select(Table *table, const char *const *names, size_t count, ColumnUse use,
                     TableKey *key, Error *error) {
-    Selection selection = {.use = use, .key = key};
-    for (size_t index = 0; index < count; index++) {
-        if (!select_item(table, names[index], &selection, error)) {
-            return false;
-        }
+    bool ok = true;
+    for (size_t index = 0; ok && index < count; index++) {
+        ok = select_item(table, text_of(names[index]), use, key, error);
     }
-    return true;
+    return ok;
 }
 
 static int compare_filters(const void *a, const void *b) {
@@ -194,30 +172,32 @@ bool columns_read_filter(const Table *table, const char *item, bool must_exist, 
     return (must_exist ? columns_require : columns_find)(table, name, &filter->column, error);
 }
 
-bool columns_filter(Table *table, const OptionList *where, Error *error) {
-    if (where->count == 0) {
-        return true;
+bool columns_open(Table *table, Text file, const TableOptions *options,
+                  const char *const *usual_names, Error *error) {
+    const OptionList *const where = &options->where;
+    if (!table_open(table, file, options, usual_names, error)) {
+        return false;
     }
     table->filters = memory_new(where->count, sizeof *table->filters, error);
-    size_t comparisons = 0;
-    for (size_t index = 0; table->filters != NULL && index < where->count; index++) {
-        RowFilter *const filter = &table->filters[index];
-        if (!count_comparisons(table, &comparisons, error) ||
-            !columns_read_filter(table, where->items[index], true, filter, error)) {
+    if (table->filters == NULL) {
+        return false;
+    }
+    while (table->filter_count < where->count) {
+        const char *const item = where->items[table->filter_count];
+        RowFilter *const filter = &table->filters[table->filter_count++];
+        if (!count_name(table, error) || !columns_read_filter(table, item, true, filter, error)) {
             return false;
         }
         table_use(table, filter->column, USE_WHERE);
     }
-    if (table->filters != NULL) {
-        table->filter_count = where->count;
-        qsort(table->filters, where->count, sizeof *table->filters, compare_filters);
-    }
-    return table->filters != NULL;
+    qsort(table->filters, where->count, sizeof *table->filters, compare_filters);
+    return columns_select(table, options->drop.items, options->drop.count, USE_DROPPED, NULL,
+                          error);
 }
 
 bool columns_refuse_no_rows(const Table *table, Error *error) {
     if (table->rows_left_out == 0) {
-        return columns_refuse(table, "there are no rows", error);
+        return columns_advise(table, "there are no rows", error);
     }
     error_set(error, ERROR_INVALID, "none of the %zu rows", table->rows_left_out);
     return FAIL_ADVISING(error, " has the value that the option {where} asks for");

@@ -6,6 +6,10 @@
 #include "common/table/cells/column_names.h"
 #include "common/table/cells/table.h"
 
+/* table_open, and then the options `where` and `drop`. */
+bool columns_open(Table *table, Text file, const TableOptions *options,
+                  const char *const *usual_names, Error *error);
+
 /* Gives NO_COLUMN where there is none. */
 bool columns_find(const Table *table, Text name, size_t *column, Error *error);
 
@@ -17,6 +21,10 @@ bool columns_require(const Table *table, Text name, size_t *column, Error *error
 bool columns_guess(const Table *table, const char *name, ColumnRole role, size_t *column,
                    Error *error);
 
+/* The same for a key that has no column yet. One that is found gets the use. */
+bool columns_guess_key(Table *table, const char *name, ColumnRole role, ColumnUse use,
+                       TableKey *key, Error *error);
+
 /* Gives a use to the columns named, as the items of a ColumnList do, and adds them to `key` unless
  * that is NULL. */
 bool columns_select(Table *table, const char *const *names, size_t count, ColumnUse use,
@@ -26,16 +34,10 @@ bool columns_select(Table *table, const char *const *names, size_t count, Column
 bool columns_read_filter(const Table *table, const char *item, bool must_exist, RowFilter *filter,
                          Error *error);
 
-/* Makes the table keep only the rows that `where` asks for. Call it once, before any other use. */
-bool columns_filter(Table *table, const OptionList *where, Error *error);
-
 /* Refuses a table that gave no row. Returns false. */
 bool columns_refuse_no_rows(const Table *table, Error *error);
 
-/* Refuses a header for the reason given, listing its columns. Returns false. */
-bool columns_refuse(const Table *table, const char *reason, Error *error);
-
-/* The same with advice as error_advise takes it. */
+/* Refuses a header, with advice as error_advise takes it, and lists its columns. Returns false. */
 bool columns_advise(const Table *table, const char *advice, Error *error);
 
 #endif

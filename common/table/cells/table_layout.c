@@ -1,7 +1,7 @@
 #include "common/table/cells/table_layout.h"
 
 #include "common/base/limits.h"
-#include "common/base/memory.h"
+#include "common/base/order.h"
 #include "common/table/cells/cell.h"
 #include "common/table/cells/column_names.h"
 #include "common/table/cells/csv_rows.h"
@@ -35,6 +35,7 @@ typedef struct {
     RowShape rows[SAMPLE_ROWS];
     size_t count;
     const RowShape *header; /* or NULL */
+    size_t body_count;      /* the rows under it */
     Error fault;            /* of the first row that could not be split */
     size_t fault_line;      /* 0 for none */
 } Sample;
@@ -74,19 +75,14 @@ static RowShape shape_of(const Cells *row, const IdTable *known_names) {
     return shape;
 }
 
-static int compare_sizes(const void *a, const void *b) {
-    const size_t left = *(const size_t *)a;
-    const size_t right = *(const size_t *)b;
-    return (left > right) - (left < right);
-}
-
 static size_t median_filled(const Sample *sample) {
-    size_t filled[SAMPLE_ROWS] = {0};
+    double filled[SAMPLE_ROWS] = {0};
     for (size_t index = 0; index < sample->count; index++) {
-        filled[index] = sample->rows[index].filled;
+        filled[index] = (double)sample->rows[index].filled;
     }
-    qsort(filled, sample->count, sizeof *filled, compare_sizes);
-    return filled[sample->count / 2];
+    return sample->count == 0
+               ? 0
+               : (size_t)order_nth_largest(filled, sample->count, (sample->count - 1) / 2);
 }
 
 static bool is_better_header(const RowShape *row, const RowShape *best, size_t typical) {
@@ -158,17 +154,10 @@ static bool take_sample(Text text, const IdTable *known_names, Sample *sample, E
     csv_rows_close(&rows);
     cells_free(&row);
     sample->header = find_header(sample);
+    if (sample->header != NULL) {
+        sample->body_count = sample->count - (size_t)(sample->header - sample->rows) - 1;
+    }
     return sample->fault.kind != ERROR_NO_MEMORY || FAIL(error, ERROR_NO_MEMORY, "out of memory");
-}
-
-/* The rows under the header. */
-typedef struct {
-    const RowShape *first;
-    size_t count;
-} Body;
-
-static Body body_of(const Sample *sample) {
-    return (Body){sample->header + 1, (size_t)(sample->rows + sample->count - sample->header - 1)};
 }
 
 /* Every row has one cell too many. That may also be a decimal comma, or a last column without a
@@ -176,12 +165,11 @@ static Body body_of(const Sample *sample) {
  */
 static bool lacks_first_name(const Sample *sample) {
     const RowShape *const header = sample->header;
-    const Body body = body_of(sample);
-    bool is_wider = body.count > 0 && header->has_corner;
+    bool is_wider = sample->body_count > 0 && header->has_corner;
     bool fills_it = false;
     bool numbered = true;
     bool may_be_cut = sample->separator == ',' && header->used < 3;
-    for (const RowShape *row = body.first; row < body.first + body.count; row++) {
+    for (const RowShape *row = header + 1; row <= header + sample->body_count; row++) {
         is_wider = is_wider && row->count == header->used + 1;
         fills_it = fills_it || row->used == row->count;
         numbered = numbered && row->numbered;
@@ -193,24 +181,25 @@ static bool lacks_first_name(const Sample *sample) {
 
 /* Rows that all end in a spare separator are usual, and so are rows that mostly stop short. */
 static size_t usual_cells(const Sample *sample) {
-    const Body body = body_of(sample);
-    size_t counts[SAMPLE_ROWS] = {0};
-    for (size_t index = 0; index < body.count; index++) {
-        counts[index] = body.first[index].count;
+    const size_t count = sample->body_count;
+    double counts[SAMPLE_ROWS] = {0};
+    size_t least = SIZE_MAX;
+    for (size_t index = 0; index < count; index++) {
+        const size_t cells = sample->header[index + 1].count;
+        counts[index] = (double)cells;
+        least = cells < least ? cells : least;
     }
-    qsort(counts, body.count, sizeof *counts, compare_sizes);
-    const size_t median = counts[body.count == 0 ? 0 : (body.count - 1) / 2];
+    const size_t median = count == 0 ? 0 : (size_t)order_nth_largest(counts, count, count / 2);
     const size_t named = sample->header->count;
-    return median < named ? median : counts[0] > named ? counts[0] : named;
+    return median < named ? median : least > named ? least : named;
 }
 
 static TableLayout layout_of(const Sample *sample) {
-    const Body body = body_of(sample);
-    const bool is_second = body.count > 1 && !body.first->has_corner && body.first->has_text &&
-                           body.first->numbers == 0;
-    const bool is_shifted = lacks_first_name(sample);
-    return (TableLayout){sample->separator, sample->header->line, is_shifted,
-                         is_second ? body.first->line : 0, usual_cells(sample)};
+    const RowShape *const first = sample->header + 1;
+    const bool is_second =
+        sample->body_count > 1 && !first->has_corner && first->has_text && first->numbers == 0;
+    return (TableLayout){sample->separator, sample->header->line, lacks_first_name(sample),
+                         is_second ? first->line : 0, usual_cells(sample)};
 }
 
 /* How well a separator explains the file: two for the header and for each row that is as wide, and
@@ -222,14 +211,13 @@ static size_t fit_of(const Sample *sample) {
     }
     const bool is_spaced = sample->separator == ' ';
     const size_t width = header->used + lacks_first_name(sample);
-    const Body body = body_of(sample);
     size_t fit = 0;
-    for (const RowShape *row = body.first; row < body.first + body.count; row++) {
+    for (const RowShape *row = header + 1; row <= header + sample->body_count; row++) {
         if (row->used <= width && !(row->dangles && header->dangles)) {
             fit += row->count >= width ? 2 : row->count > 1 && !is_spaced;
         }
     }
-    if (is_spaced && (fit == 0 || fit < body.count)) { /* any prose has spaces */
+    if (is_spaced && (fit == 0 || fit < sample->body_count)) { /* any prose has spaces */
         return 0;
     }
     if (sample->fault_line > 0 && sample->fault_line < header->line) {

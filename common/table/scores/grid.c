@@ -1,44 +1,10 @@
 #include "common/table/scores/grid.h"
 
-#include "common/base/arena.h"
 #include "common/base/limits.h"
-#include "common/base/memory.h"
 #include "common/table/cells/table_columns.h"
 #include "common/table/scores/id_list.h"
 
 #include <math.h>
-
-static bool guess_key(Grid *grid, size_t *column, Error *error) {
-    const Table *const table = &grid->table;
-    const bool rows_are_arms = !grid->options->arms_as_columns;
-    const ColumnRole role = rows_are_arms ? HOLDS_ARMS : HOLDS_TASKS;
-    size_t first = 0;
-    while (first + 1 < table->width && table->uses[first] != USE_NONE) {
-        first++;
-    }
-    const ColumnRole first_role = column_name_role(table_name(table, first));
-    if (first_role == role || first_role == HOLDS_IDS) {
-        *column = first;
-        return true;
-    }
-    if (!columns_guess(table, rows_are_arms ? "arm" : "task", role, column, error) ||
-        (*column == NO_COLUMN && !columns_guess(table, "id", HOLDS_IDS, column, error))) {
-        return false;
-    }
-    if (*column != NO_COLUMN) {
-        return true;
-    }
-    *column = first;
-    grid->key_is_guessed = table_name(table, first).size > 0;
-    return first_role != (rows_are_arms ? HOLDS_TASKS : HOLDS_ARMS) ||
-           columns_advise(table,
-                          rows_are_arms
-                              ? "the first column seems to hold tasks: set the option "
-                                "{arms_as_columns}, or name the arms' column in {id_column}"
-                              : "the first column seems to hold arms: leave out the "
-                                "option {arms_as_columns}, or name it in {id_column}",
-                          error);
-}
 
 static ColumnUse key_use(const Grid *grid) {
     return !grid->options->arms_as_columns      ? USE_ARM
@@ -52,23 +18,46 @@ bool grid_open(Grid *grid, Text file, const TableOptions *options, TablePurpose 
     Table *const table = &grid->table;
     const ColumnList *const ids = &options->id_column;
     return table_options_check(options, purpose, error) &&
-           table_open(table, file, options, NULL, error) &&
-           columns_filter(table, &options->where, error) &&
-           columns_select(table, options->drop.items, options->drop.count, USE_DROPPED, NULL,
-                          error) &&
+           columns_open(table, file, options, NULL, error) &&
            columns_select(table, &options->label, options->label != NULL, USE_NONE, &grid->key,
                           error) &&
            columns_select(table, ids->items, ids->count, key_use(grid), &grid->key, error) &&
            score_cells_open(&grid->cells, table, options, error);
 }
 
+static bool guess_key(Grid *grid, Error *error) {
+    Table *const table = &grid->table;
+    TableKey *const key = &grid->key;
+    const bool rows_are_arms = !grid->options->arms_as_columns;
+    const ColumnRole role = rows_are_arms ? HOLDS_ARMS : HOLDS_TASKS;
+    size_t first = 0;
+    while (first + 1 < table->width && table->uses[first] != USE_NONE) {
+        first++;
+    }
+    const ColumnRole first_role = column_name_role(table_name(table, first));
+    const bool is_named = first_role == role || first_role == HOLDS_IDS;
+    if (!is_named &&
+        (!columns_guess_key(table, rows_are_arms ? "arm" : "task", role, key_use(grid), key,
+                            error) ||
+         !columns_guess_key(table, "id", HOLDS_IDS, key_use(grid), key, error) || key->count > 0)) {
+        return key->count > 0;
+    }
+    key->columns[key->count++] = first;
+    table_use(table, first, key_use(grid));
+    grid->key_is_guessed = !is_named && table_name(table, first).size > 0;
+    return first_role != (rows_are_arms ? HOLDS_TASKS : HOLDS_ARMS) ||
+           columns_advise(table,
+                          rows_are_arms
+                              ? "the first column seems to hold tasks: set the option "
+                                "{arms_as_columns}, or name the arms' column in {id_column}"
+                              : "the first column seems to hold arms: leave out the "
+                                "option {arms_as_columns}, or name it in {id_column}",
+                          error);
+}
+
 bool grid_choose_key(Grid *grid, Error *error) {
-    if (grid->key.count == 0) {
-        if (!guess_key(grid, grid->key.columns, error)) {
-            return false;
-        }
-        grid->key.count = 1;
-        table_use_key(&grid->table, &grid->key, key_use(grid));
+    if (grid->key.count == 0 && !guess_key(grid, error)) {
+        return false;
     }
     /* Beside another key, a first column without a name is a data frame's row number. */
     if (table_name(&grid->table, 0).size == 0 && grid->table.uses[0] == USE_NONE) {
@@ -120,16 +109,15 @@ bool grid_close(Grid *grid, bool ok, Reading *reading, Error *error) {
     ok = ok && table_describe(&grid->table, reading, error) &&
          warn_of_short_rows(grid, reading, error);
     table_close(&grid->table);
-    free(grid->columns);
-    free(grid->places);
+    arena_free(&grid->arena);
     return ok;
 }
 
 bool grid_choose_values(Grid *grid, size_t only, Error *error) {
     Table *const table = &grid->table;
-    grid->columns = memory_new(table->width, sizeof *grid->columns, error);
-    grid->places = memory_new(table->width, sizeof *grid->places, error);
-    if (grid->columns == NULL || grid->places == NULL) {
+    grid->columns = ARENA_NEW(&grid->arena, size_t, table->width);
+    grid->places = ARENA_NEW(&grid->arena, uint32_t, table->width);
+    if (!arena_ok(&grid->arena, error)) {
         return false;
     }
     for (size_t column = 0; column < table->width; column++) {
@@ -147,7 +135,7 @@ bool grid_choose_values(Grid *grid, size_t only, Error *error) {
         table->least_cells <= grid->columns[grid->width - 1]) {
         table->least_cells = grid->columns[grid->width - 1] + 1;
     }
-    return grid->width > 0 || columns_refuse(table, "no column is left for numbers", error);
+    return grid->width > 0 || columns_advise(table, "no column is left for numbers", error);
 }
 
 bool grid_read_names(const Grid *grid, IdTable *names, Error *error) {
@@ -162,6 +150,10 @@ bool grid_read_names(const Grid *grid, IdTable *names, Error *error) {
 
 /* What is known of the rows so far, from which the usual misreadings show. */
 typedef struct {
+    Grid *grid;
+    IdTable *ids;
+    GridVisitor visit;
+    void *context;
     GridValue *values;
     size_t count;
     double *sums;
@@ -279,14 +271,16 @@ static bool read_values(Grid *grid, Text id, GridReading *reading, Error *error)
     return true;
 }
 
-static bool read_row(Grid *grid, IdTable *ids, GridReading *reading, GridVisitor visit,
-                     void *context, Error *error) {
+static bool read_row(void *context, Error *error) {
+    GridReading *const reading = context;
+    Grid *const grid = reading->grid;
     Table *const table = &grid->table;
-    const size_t known = ids->count;
+    const size_t most = grid->options->arms_as_columns ? LIMIT_HISTORY_TASKS : LIMIT_ARMS;
+    const size_t known = reading->ids->count;
     Text id = {0};
     uint32_t row = 0;
-    if (!table_check_row(table, error)) {
-        return false;
+    if (table->rows > most) {
+        return FAIL(error, ERROR_OVER_LIMIT, "the table has more than %zu rows", most);
     }
     if (grid->wanted != NULL && table_read_key(table, &grid->key, &id, error) &&
         (id.size == 0 || ids_find(grid->wanted, id) == NO_INDEX)) {
@@ -295,7 +289,7 @@ static bool read_row(Grid *grid, IdTable *ids, GridReading *reading, GridVisitor
         return true;
     }
     if (!grid_read_id(grid, &id, error) || !read_values(grid, id, reading, error) ||
-        !ids_intern(ids, id, &row, error) ||
+        !ids_intern(reading->ids, id, &row, error) ||
         (known > 0 && !refuse_footer(grid, id, reading, error))) {
         return false;
     }
@@ -312,24 +306,20 @@ static bool read_row(Grid *grid, IdTable *ids, GridReading *reading, GridVisitor
         reading->sums[reading->values[index].place] += reading->values[index].value;
         reading->counts[reading->values[index].place]++;
     }
-    return visit(context, grid, id, row, reading->values, reading->count, error);
+    return reading->visit(reading->context, grid, id, row, reading->values, reading->count, error);
 }
 
 bool grid_read_rows(Grid *grid, IdTable *ids, GridVisitor visit, void *context, Error *error) {
     Table *const table = &grid->table;
-    const size_t most = grid->options->arms_as_columns ? LIMIT_HISTORY_TASKS : LIMIT_ARMS;
-    Arena arena = {0};
-    GridReading reading = {.values = ARENA_NEW(&arena, GridValue, grid->width + 1),
-                           .sums = ARENA_NEW(&arena, double, grid->width),
-                           .counts = ARENA_NEW(&arena, double, grid->width)};
-    bool ok = arena_ok(&arena, error);
-    while (ok && (ok = table_next(table, error)) && !table_ended(table)) {
-        ok = table->rows > most
-                 ? FAIL(error, ERROR_OVER_LIMIT, "the table has more than %zu rows", most)
-                 : read_row(grid, ids, &reading, visit, context, error) ||
-                       table_locate(table, error);
-    }
-    arena_free(&arena);
+    GridReading reading = {grid,
+                           ids,
+                           visit,
+                           context,
+                           .values = ARENA_NEW(&grid->arena, GridValue, grid->width + 1),
+                           .sums = ARENA_NEW(&grid->arena, double, grid->width),
+                           .counts = ARENA_NEW(&grid->arena, double, grid->width)};
+    const bool ok =
+        arena_ok(&grid->arena, error) && table_read_rows(table, read_row, &reading, error);
     if (ok && ids->count == 0) {
         return grid->wanted != NULL && table->rows_left_out > 0
                    ? columns_advise(table,

@@ -2,6 +2,7 @@
 #ifndef BLINDPICK_SCORES_GRID_H
 #define BLINDPICK_SCORES_GRID_H
 
+#include "common/base/arena.h"
 #include "common/base/ids.h"
 #include "common/table/scores/score_cells.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     ScoreCells cells;
     size_t short_rows; /* that lack cells which are read */
     size_t first_short_line;
+    Arena arena; /* freed with the grid */
     /* set by grid_choose_values */
     size_t *columns;
     size_t width;

@@ -8,18 +8,28 @@
 
 #define UNLISTED (NO_INDEX - 1)
 
-static bool find_columns(const Table *table, TableKey *task, TableKey *group, Error *error) {
-    *task = *group = (TableKey){.count = 1};
-    if (!columns_guess(table, "task", HOLDS_TASKS, task->columns, error) ||
-        !columns_find(table, text_of("group"), group->columns, error)) {
+typedef struct {
+    const IdTable *tasks;
+    TaskGroups *groups;
+    Table table; /* unless they come as a JSON value */
+    TableKey task;
+    TableKey group;
+} Grouping;
+
+static bool find_columns(Grouping *source, Error *error) {
+    const Table *const table = &source->table;
+    size_t *const task = source->task.columns;
+    size_t *const group = source->group.columns;
+    if (!columns_guess(table, "task", HOLDS_TASKS, task, error) ||
+        !columns_find(table, text_of("group"), group, error)) {
         return false;
     }
     if (table->width == 2) {
-        task->columns[0] = task->columns[0] == 1 || group->columns[0] == 0;
-        group->columns[0] = 1 - task->columns[0];
+        *task = *task == 1 || *group == 0;
+        *group = 1 - *task;
     }
-    return (task->columns[0] != NO_COLUMN && group->columns[0] != NO_COLUMN) ||
-           columns_refuse(table, "expected the columns task and group", error);
+    return (*task != NO_COLUMN && *group != NO_COLUMN) ||
+           columns_advise(table, "expected the columns task and group", error);
 }
 
 static bool place_task(TaskGroups *groups, uint32_t task, Text name, Error *error) {
@@ -34,28 +44,16 @@ static bool place_task(TaskGroups *groups, uint32_t task, Text name, Error *erro
     return true;
 }
 
-static bool read_rows(Table *table, const IdTable *tasks, TaskGroups *groups, Error *error) {
-    TableKey task_key;
-    TableKey group_key;
-    if (!find_columns(table, &task_key, &group_key, error)) {
+static bool read_row(void *context, Error *error) {
+    Grouping *const source = context;
+    Text id;
+    Text name;
+    if (!table_read_id(&source->table, &source->task, &id, error) ||
+        !table_read_key(&source->table, &source->group, &name, error)) {
         return false;
     }
-    while (table_next(table, error)) {
-        if (table_ended(table)) {
-            return true;
-        }
-        Text id;
-        Text name;
-        if (!table_check_row(table, error) || !table_read_id(table, &task_key, &id, error) ||
-            !table_read_key(table, &group_key, &name, error)) {
-            return table_locate(table, error);
-        }
-        const uint32_t task = ids_find(tasks, id);
-        if (task != NO_INDEX && !place_task(groups, task, name, error)) {
-            return table_locate(table, error);
-        }
-    }
-    return false;
+    const uint32_t task = ids_find(source->tasks, id);
+    return task == NO_INDEX || place_task(source->groups, task, name, error);
 }
 
 static bool start_groups(const IdTable *tasks, TaskGroups *groups, Error *error) {
@@ -79,20 +77,14 @@ static bool check_all_listed(const IdTable *tasks, const TaskGroups *groups, con
 }
 
 bool groups_read(Text file, const IdTable *tasks, TaskGroups *groups, Error *error) {
-    if (!start_groups(tasks, groups, error)) {
-        return false;
-    }
-    Table table;
-    const bool ok = table_open(&table, file, &(TableOptions){0}, NULL, error) &&
-                    read_rows(&table, tasks, groups, error);
-    table_close(&table);
+    Grouping source = {tasks, groups, .task.count = 1, .group.count = 1};
+    const bool ok = start_groups(tasks, groups, error) &&
+                    table_open(&source.table, file, &(TableOptions){0}, NULL, error) &&
+                    find_columns(&source, error) &&
+                    table_read_rows(&source.table, read_row, &source, error);
+    table_close(&source.table);
     return ok && check_all_listed(tasks, groups, "row", error);
 }
-
-typedef struct {
-    const IdTable *tasks;
-    TaskGroups *groups;
-} Grouping;
 
 static bool visit_item(void *context, size_t task, json_t *item, Error *error) {
     const Grouping *const grouping = context;
@@ -120,7 +112,7 @@ bool groups_read_json(Text json, const IdTable *tasks, TaskGroups *groups, Error
         return FAIL(error, ERROR_INVALID,
                     "expected an array with a group for each task, or an object of them by id");
     }
-    Grouping grouping = {tasks, groups};
+    Grouping grouping = {.tasks = tasks, .groups = groups};
     return (by_id ? json_read_members(json, visit_member, &grouping, error)
                   : json_read_items(json, visit_item, &grouping, error)) &&
            check_all_listed(tasks, groups, "group", error);

@@ -6,6 +6,7 @@
 #include "common/table/cells/cell.h"
 #include "common/table/cells/encoding.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unicase.h>
 #include <uninorm.h>
@@ -32,17 +33,11 @@ static bool read_split(Text text, bool at_commas, const BoundedList *list, Error
     if (!encoding_check(text, error)) {
         return false;
     }
-    size_t place = 1;
-    for (size_t start = 0, end = 0; start < text.size; start = ++end, place++) {
-        while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r' &&
-               !(at_commas && text.data[end] == ',')) {
-            end++;
-        }
-        const Text id = encoding_trim((Text){text.data + start, end - start});
+    for (size_t place = 1; text.size > 0; place++) {
+        const Text id = encoding_trim(encoding_take(&text, at_commas ? ',' : '\n'));
         if ((id.size > 0 || at_commas) && !add_bounded(list, id, error)) {
             return FAIL_AT(error, "%s %zu", at_commas ? "item" : "line", place);
         }
-        end += end + 1 < text.size && text.data[end] == '\r' && text.data[end + 1] == '\n';
     }
     return true;
 }
@@ -72,18 +67,13 @@ bool id_list_read_field(Text field, size_t most, IdTable *ids, Error *error) {
 }
 
 bool id_list_count(IdTable *ids, size_t count, Error *error) {
-    for (size_t number = 0; number < count; number++) {
-        char digits[24];
-        size_t start = sizeof digits;
-        for (size_t rest = number; rest > 0 || start == sizeof digits; rest /= 10) {
-            digits[--start] = (char)('0' + rest % 10);
-        }
-        uint32_t index = 0;
-        if (!ids_intern(ids, (Text){digits + start, sizeof digits - start}, &index, error)) {
-            return false;
-        }
+    bool ok = true;
+    for (uint32_t number = 0, index = 0; ok && number < count; number++) {
+        char digits[16];
+        snprintf(digits, sizeof digits, "%" PRIu32, number);
+        ok = ids_intern(ids, text_of(digits), &index, error);
     }
-    return true;
+    return ok;
 }
 
 enum {

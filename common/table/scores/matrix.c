@@ -158,12 +158,12 @@ static bool append_json_row(Builder *builder, const json_t *item, Error *error) 
         !ARRAY_RESERVE(matrix->values, builder->capacity, rows * matrix->width, error)) {
         return false;
     }
-    double *const row = matrix->values + matrix->arm_count++ * matrix->width;
-    if (!builder->is_column) {
-        return value_read_row(item, row, matrix->width, error);
-    }
+    double *const row = matrix->values + matrix->arm_count * matrix->width;
     *row = NAN;
-    return json_is_null(item) || value_read_number(item, row, error);
+    const bool ok = builder->is_column ? json_is_null(item) || value_read_number(item, row, error)
+                                       : value_read_row(item, row, matrix->width, error);
+    matrix->arm_count += ok;
+    return ok;
 }
 
 static bool visit_item(void *context, size_t index, json_t *item, Error *error) {
@@ -173,7 +173,7 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
 static bool visit_member(void *context, Text key, json_t *value, Error *error) {
     Builder *const builder = context;
     return id_list_add(&builder->matrix->arms, key, error) &&
-           (append_json_row(builder, value, error) || FAIL_AT(error, "'%.*s'", TEXT_ARGS(key)));
+           (append_json_row(builder, value, error) || FAIL_AT(error, "arm '%.*s'", TEXT_ARGS(key)));
 }
 
 static bool read_json(Text json, Builder *builder, Error *error) {

@@ -29,7 +29,7 @@ bool matrix_read_amounts(Text file, const TableOptions *options, const char *nam
                          const IdTable *wanted, LabelledMatrix *matrix, Error *error);
 
 /* A kernel, or one number an arm, from JSON: an array with an item an arm, or an object of them by
- * id. */
+ * id. After a failure, `arm_count` is the place of the item at fault. */
 bool matrix_read_json(Text json, LabelledMatrix *matrix, Error *error);
 bool matrix_read_json_column(Text json, LabelledMatrix *matrix, Error *error);
 

@@ -3,6 +3,7 @@
 #include "common/base/arena.h"
 #include "common/base/order.h"
 #include "common/table/cells/column_names.h"
+#include "common/table/cells/encoding.h"
 #include "common/table/scores/grid.h"
 #include "common/table/scores/id_list.h"
 #include "common/table/scores/leader.h"
@@ -40,7 +41,8 @@ typedef struct {
 typedef struct {
     Rereading other;
     const History *history;
-    bool of_arms; /* what the lines are */
+    Line *as_read[2]; /* the tasks and the arms, with every score */
+    bool of_arms;     /* what the lines are */
     const IdTable *names;
     Line *lines;
     size_t count;
@@ -50,10 +52,10 @@ typedef struct {
 static bool is_kept(const TableOptions *options, Text name) {
     bool is_kept = false;
     for (size_t index = 0; !is_kept && index < options->keep.count; index++) {
-        const char *at = options->keep.items[index];
-        is_kept = strcmp(at, "*") == 0 || cells_agree(text_of(at), name);
-        for (; !is_kept && *at != '\0'; at += strcspn(at, ","), at += *at == ',') {
-            is_kept = cells_agree((Text){at, strcspn(at, ",")}, name);
+        Text rest = text_of(options->keep.items[index]);
+        is_kept = text_equal(rest, text_of("*")) || cells_agree(rest, name);
+        while (!is_kept && rest.size > 0) {
+            is_kept = cells_agree(encoding_take(&rest, ','), name);
         }
     }
     return is_kept;
@@ -92,9 +94,13 @@ static void profile(Inspection *look, bool of_arms) {
     look->of_arms = of_arms;
     look->names = of_arms ? &look->other.table->arms : &look->other.table->tasks;
     look->count = look->names->count;
+    if (look->other.scores == NULL) {
+        memcpy(look->lines, look->as_read[of_arms], look->count * sizeof *look->lines);
+        return;
+    }
     memset(look->lines, 0, look->count * sizeof *look->lines);
     for (size_t index = 0; index < look->history->score_count; index++) {
-        line_add(&look->lines[line_of(look, index)], reread_score(&look->other, index));
+        line_add(&look->lines[line_of(look, index)], look->other.scores[index]);
     }
 }
 
@@ -152,8 +158,10 @@ static bool find_mark(Inspection *look) {
     Line below = {0};
     Line rest = {0};
     size_t first = 0;
-    for (size_t index = 0; index < history->score_count; index++) {
-        first = below.count == 0 ? index : first;
+    while (first < history->score_count && history->scores[first].score >= 0) {
+        first++;
+    }
+    for (size_t index = 0; first < history->score_count && index < history->score_count; index++) {
         line_add(history->scores[index].score < 0 ? &below : &rest, history->scores[index].score);
     }
     char word[40];
@@ -184,10 +192,6 @@ static bool find_mark(Inspection *look) {
     return reread_settle(&look->other, history->arm_count == 1 && rest.high > 2, &doubt);
 }
 
-static bool is_upper(const Line *task, double value) {
-    return value * value > task->least * task->high;
-}
-
 /* How many times its larger scores are its smaller, as a power of ten, where they form two groups
  * far apart: percent beside fractions, or milliseconds beside seconds. Otherwise 0. Many tasks, or
  * a batch of trials on any, may have a long tail, so there the groups must be tight. */
@@ -195,11 +199,11 @@ static double units_apart(const Inspection *look, const Line *lower, const Line 
     const bool among_few = look->count <= FEW_TASKS;
     const bool is_batch = look->other.table->repeats_ids && look->count == 1;
     const double gap = upper->low / lower->high;
-    const double ratio = (upper->sum / upper->count) / (lower->sum / lower->count);
-    const double power = pow(10, round(log10(ratio)));
-    if (isnan(ratio) || upper->low <= 1) {
+    if (lower->count == 0 || upper->low <= 1 || gap < OTHER_SCALE) {
         return 0;
     }
+    const double ratio = (upper->sum / upper->count) / (lower->sum / lower->count);
+    const double power = pow(10, round(log10(ratio)));
     if (among_few && !is_batch && gap >= FAR_SCALE && lower->high < 1 && upper->high <= 100 &&
         100 * lower->low >= upper->low) {
         return 100;
@@ -220,10 +224,11 @@ static bool find_other_units(Inspection *look) {
         for (size_t index = 0; ok && index < history->score_count; index++) {
             const uint32_t task = history->scores[index].task;
             const double value = reread_score(&look->other, index);
-            if (!(value > 0) || look->lines[task].high < FAR_SCALE * look->lines[task].least) {
+            const Line *const all = &look->lines[task];
+            if (all->high <= 1 || all->high < FAR_SCALE * all->least || !(value > 0)) {
                 continue;
             }
-            const bool upper = is_upper(&look->lines[task], value);
+            const bool upper = value * value > all->least * all->high;
             Line *const own = &sides[2 * (size_t)task + upper];
             const Line *const rest = &sides[2 * (size_t)task + !upper];
             if (pass == 0) {
@@ -398,8 +403,6 @@ static bool find_contrary(Inspection *look) {
  * cells that would not fit by chance. */
 static bool find_totals(Inspection *look) {
     const History *const history = look->history;
-    Line *const crossings =
-        ARENA_NEW(&look->arena, Line, look->of_arms ? history->task_count : history->arm_count);
     struct {
         size_t telling;
         bool misses_roughly;
@@ -408,23 +411,21 @@ static bool find_totals(Inspection *look) {
     if (!arena_ok(&look->arena, look->other.error)) {
         return false;
     }
-    for (size_t pass = 0; pass < 2; pass++) {
-        for (size_t index = 0; index < history->score_count; index++) {
-            const Score score = history->scores[index];
-            const size_t line = line_of(look, index);
-            Line *const all = &crossings[look->of_arms ? score.task : score.arm];
-            const double sum = all->sum - score.score;
-            if (pass == 0) {
-                line_add(all, score.score);
-            } else if (!fits[line].misses || !fits[line].misses_roughly) {
-                fits[line].telling += all->count > LEAST_TO_JUDGE && all->low < all->high &&
-                                      score.score != 0 && score.score != 1;
-                fits[line].misses_roughly |= !grid_is_summary(score.score, sum, all->count - 1);
-                fits[line].misses |=
-                    fabs(score.score - sum) > 1e-3 * fabs(sum) &&
-                    fabs(score.score - sum / (all->count - 1)) > 0.01 * (all->high - all->low);
-            }
+    for (size_t index = 0; index < history->score_count; index++) {
+        const Score score = history->scores[index];
+        const size_t line = line_of(look, index);
+        if (fits[line].misses && fits[line].misses_roughly) {
+            continue;
         }
+        const Line *const all =
+            &look->as_read[!look->of_arms][look->of_arms ? score.task : score.arm];
+        const double sum = all->sum - score.score;
+        fits[line].telling += all->count > LEAST_TO_JUDGE && all->low < all->high &&
+                              score.score != 0 && score.score != 1;
+        fits[line].misses_roughly |= !grid_is_summary(score.score, sum, all->count - 1);
+        fits[line].misses |=
+            fabs(score.score - sum) > 1e-3 * fabs(sum) &&
+            fabs(score.score - sum / (all->count - 1)) > 0.01 * (all->high - all->low);
     }
     bool is_certain = false;
     for (uint32_t index = 0; index < look->count; index++) {
@@ -478,7 +479,14 @@ static bool inspect(Inspection *look) {
 bool odd_scores_check(ScoreTable *table, const TableOptions *options, Error *error) {
     Inspection look = {.other = {table, options, error, NULL}, .history = &table->history};
     look.lines = ARENA_NEW(&look.arena, Line, table->arms.count + table->tasks.count);
+    look.as_read[0] = ARENA_NEW(&look.arena, Line, table->tasks.count);
+    look.as_read[1] = ARENA_NEW(&look.arena, Line, table->arms.count);
     bool ok = arena_ok(&look.arena, error);
+    for (size_t index = 0; ok && index < table->history.score_count; index++) {
+        const Score score = table->history.scores[index];
+        line_add(&look.as_read[0][score.task], score.score);
+        line_add(&look.as_read[1][score.arm], score.score);
+    }
     for (uint32_t task = 0; ok && !table->repeats_ids && task < table->tasks.count; task++) {
         ok = odd_scores_check_arrow(ids_get(&table->tasks, task), options, error);
     }

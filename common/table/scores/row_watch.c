@@ -35,8 +35,8 @@ typedef struct WatchedColumn {
 
 typedef struct WatchedRow {
     uint64_t trial;
-    uint32_t number; /* among the rows watched */
-    uint32_t score;  /* in the history */
+    uint32_t earlier; /* the last row before it of the same trial, or NO_INDEX */
+    uint32_t score;   /* in the history */
     size_t line;
 } WatchedRow;
 
@@ -83,8 +83,9 @@ bool row_watch_start(RowWatch *watch, const Table *table, Error *error) {
 }
 
 static bool watch_cell(RowWatch *watch, WatchedColumn *column, Text cell, Error *error) {
-    column->first = column->values.count == 0 ? hash_of(cell) : column->first;
-    const uint32_t hashes[] = {0, hash_of(cell) ^ column->first};
+    const uint32_t hash = hash_of(cell);
+    column->first = column->values.count == 0 ? hash : column->first;
+    const uint32_t hashes[] = {0, hash ^ column->first};
     for (size_t row = column->hashes.size / sizeof *hashes; hashes[1] != 0 && row <= watch->count;
          row++, watch->cells++) {
         buffer_add(&column->hashes, &hashes[row == watch->count], sizeof *hashes);
@@ -122,9 +123,7 @@ bool row_watch_add(RowWatch *watch, const Table *table, const ScoreTable *scores
     if (!ARRAY_RESERVE(watch->rows, watch->capacity, watch->count + 1, error)) {
         return false;
     }
-    watch->rows[watch->count] =
-        (WatchedRow){trial, (uint32_t)watch->count, (uint32_t)last, table->row.line};
-    watch->count++;
+    watch->rows[watch->count++] = (WatchedRow){trial, NO_INDEX, (uint32_t)last, table->row.line};
     watch->cells += sizeof(WatchedRow) / sizeof(uint32_t);
     return true;
 }
@@ -216,12 +215,23 @@ static bool find_non_results(const RowWatch *watch, uint32_t index, Rereading *o
     return ok;
 }
 
-static int compare_trials(const void *a, const void *b) {
-    const WatchedRow *const left = a;
-    const WatchedRow *const right = b;
-    return left->trial != right->trial
-               ? (left->trial > right->trial) - (left->trial < right->trial)
-               : (left->number > right->number) - (left->number < right->number);
+static bool link_repeats(const RowWatch *watch, Error *error) {
+    const size_t size = 2 * watch->count;
+    uint32_t *const slots = memory_new(size, sizeof *slots, error); /* each a row's number plus 1 */
+    if (slots == NULL) {
+        return false;
+    }
+    for (uint32_t row = 0; row < watch->count; row++) {
+        const uint64_t trial = watch->rows[row].trial;
+        size_t slot = XXH3_64bits_withSeed(&trial, sizeof trial, (uintptr_t)slots) % size;
+        while (slots[slot] != 0 && watch->rows[slots[slot] - 1].trial != trial) {
+            slot = (slot + 1) % size;
+        }
+        watch->rows[row].earlier = slots[slot] - 1;
+        slots[slot] = row + 1;
+    }
+    free(slots);
+    return true;
 }
 
 /* How a column tells repeats apart. */
@@ -231,17 +241,14 @@ typedef struct {
     size_t line;
 } Telling;
 
-static Telling tell_apart(const WatchedColumn *column, const WatchedRow *sorted, size_t count,
-                          const History *history) {
+static Telling tell_apart(const RowWatch *watch, const WatchedColumn *column, const Score *scores) {
     Telling telling = {0};
-    for (const WatchedRow *row = sorted + 1; column->hashes.size > 0 && row < sorted + count;
-         row++) {
-        if (row->trial == row[-1].trial &&
-            hash_at(column, row->number) != hash_at(column, row[-1].number)) {
-            telling.line =
-                telling.pairs++ == 0 || row->line < telling.line ? row->line : telling.line;
+    for (size_t index = 0; column->hashes.size > 0 && index < watch->count; index++) {
+        const WatchedRow *const row = &watch->rows[index];
+        if (row->earlier != NO_INDEX && hash_at(column, index) != hash_at(column, row->earlier)) {
+            telling.line = telling.pairs++ == 0 ? row->line : telling.line;
             telling.matters |=
-                history->scores[row->score].score != history->scores[row[-1].score].score;
+                scores[row->score].score != scores[watch->rows[row->earlier].score].score;
         }
     }
     return telling;
@@ -272,11 +279,8 @@ static void describe_repeats(const RowWatch *watch, uint32_t index, RepeatRule r
     }
 }
 
-static bool find_repeats(const RowWatch *watch, WatchedRow *sorted, RepeatRule rule,
-                         Rereading *other) {
+static bool find_repeats(const RowWatch *watch, RepeatRule rule, Rereading *other) {
     const ScoreTable *const table = other->table;
-    memcpy(sorted, watch->rows, watch->count * sizeof *sorted);
-    qsort(sorted, watch->count, sizeof *sorted, compare_trials);
     IdSample tellers = {0};
     uint32_t best = NO_INDEX;
     Telling most = {0};
@@ -284,7 +288,7 @@ static bool find_repeats(const RowWatch *watch, WatchedRow *sorted, RepeatRule r
     bool is_certain = rule == REPEATS_REFUSED;
     for (uint32_t index = 0; index < watch->names.count; index++) {
         const WatchedColumn *const column = &watch->columns[index];
-        const Telling telling = tell_apart(column, sorted, watch->count, &table->history);
+        const Telling telling = tell_apart(watch, column, table->history.scores);
         if (telling.pairs == 0 || column->copies > 1 ||
             (rule == REPEATS_CONFLICT && !telling.matters)) {
             continue;
@@ -304,8 +308,8 @@ static bool find_repeats(const RowWatch *watch, WatchedRow *sorted, RepeatRule r
         return best == NO_INDEX;
     }
     for (size_t row = 1; row < watch->count; row++) { /* the other reading: the last one stands */
-        if (sorted[row].trial == sorted[row - 1].trial) {
-            other->scores[sorted[row - 1].score] = NAN;
+        if (watch->rows[row].earlier != NO_INDEX) {
+            other->scores[watch->rows[watch->rows[row].earlier].score] = NAN;
         }
     }
     Error doubt;
@@ -322,13 +326,11 @@ bool row_watch_check(const RowWatch *watch, ScoreTable *scores, const TableOptio
         return true;
     }
     Rereading other = {scores, options, error, NULL};
-    WatchedRow *const sorted = memory_new(watch->count, sizeof *sorted, error);
-    bool ok = sorted != NULL && find_metrics(watch, &other);
+    bool ok = find_metrics(watch, &other);
     for (uint32_t index = 0; ok && index < watch->names.count; index++) {
         ok = find_answers(watch, index, &other) && find_non_results(watch, index, &other);
     }
-    ok = ok && find_repeats(watch, sorted, rule, &other);
-    free(sorted);
+    ok = ok && link_repeats(watch, error) && find_repeats(watch, rule, &other);
     free(other.scores);
     return ok;
 }

@@ -28,15 +28,14 @@ static bool add_word(ScoreCells *cells, Text item) {
 }
 
 static bool read_map(ScoreCells *cells, const char *map, Error *error) {
-    for (const char *at = map; at != NULL; at = *at == ',' ? at + 1 : NULL) {
-        const Text item = {at, strcspn(at, ",")};
+    for (Text rest = text_of(map); rest.data != NULL;) {
+        const Text item = encoding_take(&rest, ',');
         if (!add_word(cells, item)) {
             error_set(error, ERROR_INVALID, "'%.*s' does not fit: ", TEXT_ARGS(item));
             return FAIL_ADVISING(
                 error, "the option {score_map} takes up to 64 different words, each with a number "
                        "that has a decimal point or none, as in C=1,P=0.5,I=0,skipped=NA");
         }
-        at += item.size;
     }
     return true;
 }
@@ -112,8 +111,7 @@ bool score_cells_refuse_none(const ScoreCells *cells, Table *table, bool may_be_
             ? "the table holds answers, which are no scores even where they are numbers: "
               "name them in the option {answer_column}, and the right answers in {gold_column}"
             : "there is no column 'reward' or 'score': name one in {score_column}; class numbers "
-              "and "
-              "other answers are no scores, and go in {answer_column} with {gold_column}",
+              "and other answers are no scores, and go in {answer_column} with {gold_column}",
         error);
     return FAIL_ADVISING(error, may_be_dense && !are_answers
                                     ? ". If each row is a task, set {arms_as_columns}"

@@ -21,17 +21,15 @@ typedef struct {
     Reading reading;
 } ScoreTable;
 
-/* A table in dense or long form, JSON of any shape that is taken, or a .npy file. A doubt about it
- * is a refusal where it changes who leads, and otherwise a warning in its reading. */
-bool scores_read(Text file, const TableOptions *options, ScoreTable *table, Error *error);
-
 typedef struct {
     Text content;
     const char *arm;  /* of all its rows, or NULL */
     const char *name; /* for errors; NULL to number it */
 } ScoreFile;
 
-/* The same for several files, joined by their ids. Each lasts until the next is opened. */
+/* Tables in dense or long form, JSON of any shape that is taken, or a .npy file. Several are joined
+ * by their ids, and each lasts until the next is opened. A doubt about them is a refusal where it
+ * changes who leads, and otherwise a warning in the reading. */
 typedef bool (*ScoreFileOpener)(void *context, size_t index, ScoreFile *file, Error *error);
 bool scores_read_each(size_t count, ScoreFileOpener open, void *context,
                       const TableOptions *options, ScoreTable *table, Error *error);

@@ -88,10 +88,6 @@ bool scores_read_files(const Text *files, size_t count, const TableOptions *opti
     return scores_read_each(count, open_text, &given, options, table, error);
 }
 
-bool scores_read(Text file, const TableOptions *options, ScoreTable *table, Error *error) {
-    return scores_read_files(&file, 1, options, table, error);
-}
-
 bool scores_read_json(Text json, bool minimizes, ScoreTable *table, Error *error) {
     *table = (ScoreTable){0};
     return scores_json_add(json, table, error) && scores_finish(table, error) &&

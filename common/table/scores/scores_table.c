@@ -32,10 +32,10 @@ static bool add_dense_row(void *context, const Grid *grid, Text id, uint32_t row
 
 static bool read_dense(Grid *grid, ScoreTable *scores, Error *error) {
     const bool transposed = scores->arms_are_columns = grid->options->arms_as_columns;
-    DenseTable dense = {scores, memory_new(grid->table.width, sizeof *dense.numbers, error)};
+    DenseTable dense = {scores, ARENA_NEW(&grid->arena, uint32_t, grid->table.width)};
     IdTable names = {0};
     IdTable rows = {0};
-    bool ok = dense.numbers != NULL && grid_choose_key(grid, error) &&
+    bool ok = arena_ok(&grid->arena, error) && grid_choose_key(grid, error) &&
               grid_choose_values(grid, NO_COLUMN, error) && grid_read_names(grid, &names, error);
     for (uint32_t index = 0; ok && index < names.count; index++) {
         ok = ids_intern(transposed ? &scores->arms : &scores->tasks, ids_get(&names, index),
@@ -45,7 +45,6 @@ static bool read_dense(Grid *grid, ScoreTable *scores, Error *error) {
     ok = ok && grid_read_rows(grid, &rows, add_dense_row, &dense, error);
     ids_free(&names);
     ids_free(&rows);
-    free(dense.numbers);
     if (ok || !has_header) {
         return ok;
     }
@@ -63,35 +62,34 @@ typedef struct {
     TableKey task;
     size_t score;
     RowWatch *watch;
+    ScoreTable *scores;
 } LongTable;
 
 /* The column that is named like arms, or else the only one that is left. */
 static bool choose_arm_column(Grid *grid, Error *error) {
     Table *const table = &grid->table;
-    size_t *const column = grid->key.columns;
-    if (!columns_guess(table, "arm", HOLDS_ARMS, column, error) ||
-        (*column == NO_COLUMN && !columns_guess(table, "key", HOLDS_ARMS, column, error))) {
-        return false;
+    TableKey *const key = &grid->key;
+    if (!columns_guess_key(table, "arm", HOLDS_ARMS, USE_ARM, key, error) ||
+        !columns_guess_key(table, "key", HOLDS_ARMS, USE_ARM, key, error) || key->count > 0) {
+        return key->count > 0;
     }
-    size_t left = *column != NO_COLUMN;
-    for (size_t index = left > 0 ? table->width : 0; index < table->width; index++) {
+    for (size_t index = 0; index < table->width; index++) {
         if (table->uses[index] == USE_NONE && table_name(table, index).size > 0) {
-            *column = index;
-            left++;
+            key->columns[0] = index;
+            key->count++;
         }
     }
-    if (left != 1) {
-        return columns_advise(table,
-                              "name the arms' column in the option {id_column}, or the file's one "
-                              "arm in {arm}",
-                              error);
-    }
-    grid->key.count = 1;
-    table_use(table, *column, USE_ARM);
-    return true;
+    table_use(table, key->columns[0], USE_ARM);
+    return key->count == 1 ||
+           columns_advise(table,
+                          "name the arms' column in the option {id_column}, or the file's one "
+                          "arm in {arm}",
+                          error);
 }
 
-static bool read_long_row(LongTable *source, ScoreTable *scores, Error *error) {
+static bool read_long_row(void *context, Error *error) {
+    const LongTable *const source = context;
+    ScoreTable *const scores = source->scores;
     Grid *const grid = source->grid;
     Table *const table = &grid->table;
     Text arm = text_of(source->arm);
@@ -99,9 +97,6 @@ static bool read_long_row(LongTable *source, ScoreTable *scores, Error *error) {
     uint32_t arm_index = 0;
     uint32_t task_index = 0;
     double score = 0;
-    if (!table_check_row(table, error)) {
-        return false;
-    }
     if (grid_row_lacks(grid, source->score)) { /* it may be a note, so its ids are not taken */
         return true;
     }
@@ -125,14 +120,13 @@ static bool read_long(LongTable *source, ScoreTable *scores, Error *error) {
     Table *const table = &grid->table;
     scores->repeats_ids = true;
     if (source->arm != NULL ? !id_check(text_of(source->arm), error)
-                            : grid->key.count == 0 && !choose_arm_column(grid, error)) {
+                            : !choose_arm_column(grid, error)) {
         return false;
     }
-    bool ok = odd_scores_check_arrow(table_name(table, source->score), grid->options, error) &&
-              row_watch_start(source->watch, table, error);
-    while (ok && (ok = table_next(table, error)) && !table_ended(table)) {
-        ok = read_long_row(source, scores, error) || table_locate(table, error);
-    }
+    const bool ok =
+        odd_scores_check_arrow(table_name(table, source->score), grid->options, error) &&
+        row_watch_start(source->watch, table, error) &&
+        table_read_rows(table, read_long_row, source, error);
     if (ok && source->arm == NULL && grid->options->id_column.count == 0 &&
         scores->tasks.count > 1 && scores->arms.count == table->rows &&
         column_name_role(table_name(table, grid->key.columns[0])) == HOLDS_OTHER) {
@@ -145,11 +139,6 @@ static bool read_long(LongTable *source, ScoreTable *scores, Error *error) {
            score_cells_finish(&grid->cells, table, true, &scores->reading, error);
 }
 
-static bool refuse_shared_column(Error *error) {
-    return table_options_refuse(
-        "{id_column}, {task_column}, {score_column} and {drop} must name different columns", error);
-}
-
 static bool find_task_column(LongTable *source, Error *error) {
     Table *const table = &source->grid->table;
     const TableOptions *const options = source->grid->options;
@@ -158,18 +147,16 @@ static bool find_task_column(LongTable *source, Error *error) {
         const TableKey *const arm = &source->grid->key;
         bool ok = columns_select(table, &options->task_column, 1, USE_TASK, task, error);
         for (size_t part = arm->has_label; ok && part < arm->count; part++) {
-            ok = table->uses[arm->columns[part]] == USE_ARM || refuse_shared_column(error);
+            ok = table->uses[arm->columns[part]] == USE_ARM ||
+                 table_options_refuse("{id_column}, {task_column}, {score_column} and {drop} must "
+                                      "name different columns",
+                                      error);
         }
         return ok;
     }
-    if (!columns_guess(table, "task", HOLDS_TASKS, task->columns, error) ||
-        (task->columns[0] == NO_COLUMN && source->arm != NULL &&
-         !columns_guess(table, "doc_id", HOLDS_IDS, task->columns, error))) {
-        return false;
-    }
-    task->count = task->columns[0] != NO_COLUMN;
-    table_use_key(table, task, USE_TASK);
-    return true;
+    return columns_guess_key(table, "task", HOLDS_TASKS, USE_TASK, task, error) &&
+           (source->arm == NULL ||
+            columns_guess_key(table, "doc_id", HOLDS_IDS, USE_TASK, task, error));
 }
 
 /* The form is long where a column holds tasks. An empty task_column says that none does. */
@@ -220,7 +207,7 @@ bool scores_table_add(Text file, const TableOptions *options, const char *arm, S
     }
     scores->is_table = true;
     Grid grid;
-    LongTable source = {.grid = &grid, .arm = arm, .watch = watch};
+    LongTable source = {.grid = &grid, .arm = arm, .watch = watch, .scores = scores};
     const bool ok = grid_open(&grid, file, &tool.options, TABLE_OF_SCORES, error) &&
                     read_table(&source, scores, error);
     return grid_close(&grid, ok, &scores->reading, error);

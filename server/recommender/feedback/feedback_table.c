@@ -67,7 +67,7 @@ static bool find_key(Table *table, const char *given, const UsualColumn *usual, 
         ok = columns_guess(table, usual->name, usual->role, column, error);
     }
     key->count = ok && *column != NO_COLUMN;
-    table_use_key(table, key, usual->use);
+    table_use(table, *column, usual->use);
     return ok;
 }
 
@@ -243,10 +243,7 @@ bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout 
     TableOptions given;
     return read_options(layout, &given, error) &&
            tool_options(&given, file, !observed, &source->tool, error) &&
-           table_open(table, file, options, names, error) &&
-           columns_filter(table, &options->where, error) &&
-           columns_select(table, options->drop.items, options->drop.count, USE_DROPPED, NULL,
-                          error) &&
+           columns_open(table, file, options, names, error) &&
            find_named_answers(source, layout, error) &&
            score_cells_open(&source->cells, table, options, error) &&
            find_columns(source, layout, observed, error) &&
