@@ -5,6 +5,7 @@
 #include "client/terminal/reading_print.h"
 #include "client/terminal/score_files.h"
 #include "common/base/memory.h"
+#include "common/documents/arm_amounts.h"
 #include "common/table/scores/id_list.h"
 #include "common/table/scores/matrix.h"
 
@@ -98,30 +99,29 @@ static bool read_kernel(const InputFiles *files, Inputs *inputs, Error *error) {
     return ok;
 }
 
-static bool check_prices(Inputs *inputs, Error *error) {
-    const size_t arms = inputs->table.history.arm_count;
-    IdSample unpriced = {0};
-    for (uint32_t arm = 0; arm < arms; arm++) {
-        if (!(inputs->prices[arm] > 0)) {
-            id_sample_add(&unpriced, ids_get(&inputs->table.arms, arm));
-        }
-        inputs->set.mean_price += inputs->prices[arm] / (double)arms;
+static bool settle_prices(Inputs *inputs, Reading *reading, Error *error) {
+    const IdTable *const arms = &inputs->table.arms;
+    if (!amounts_settle(AMOUNT_PRICE, arms, inputs->prices, reading, error)) {
+        return false;
+    }
+    reading_print_warnings(reading);
+    for (size_t arm = 0; arm < arms->count; arm++) {
+        inputs->set.mean_price += inputs->prices[arm] / (double)arms->count;
     }
     inputs->set.prices = inputs->prices;
-    return unpriced.count == 0 || FAIL(error, ERROR_INVALID, "it has no price above 0 for %s",
-                                       id_sample_finish(&unpriced));
+    return true;
 }
 
 static bool read_prices(const InputFiles *files, Inputs *inputs, Error *error) {
     Buffer content = {0};
     LabelledMatrix matrix = {0};
-    const bool ok =
-        file_read(files->prices, &content, error) &&
-        ((matrix_read_amounts(buffer_text(&content), &files->price_options, "price",
-                              inputs->table.by_position ? NULL : &inputs->table.arms, &matrix,
-                              error) &&
-          join_rows(&matrix, inputs, &inputs->prices, error) && check_prices(inputs, error)) ||
-         FAIL_AT(error, "%s", file_label(files->prices)));
+    const bool ok = file_read(files->prices, &content, error) &&
+                    ((matrix_read_amounts(buffer_text(&content), &files->price_options, "price",
+                                          inputs->table.by_position ? NULL : &inputs->table.arms,
+                                          &matrix, error) &&
+                      join_rows(&matrix, inputs, &inputs->prices, error) &&
+                      settle_prices(inputs, &matrix.reading, error)) ||
+                     FAIL_AT(error, "%s", file_label(files->prices)));
     if (!ok) {
         error_qualify_options(error, "price");
     }

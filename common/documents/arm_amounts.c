@@ -1,6 +1,5 @@
 #include "common/documents/arm_amounts.h"
 
-#include "common/base/array.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "common/json/fields.h"
@@ -36,58 +35,27 @@ static bool check_amount(AmountKind kind, Text arm, double *amount, Error *error
                 TEXT_ARGS(arm), *amount, LEAST_PRICE, LIMIT_MAGNITUDE);
 }
 
-static bool read_value(const json_t *value, double *amount, Error *error) {
-    *amount = NAN;
-    return value == NULL || json_is_null(value) || value_read_number(value, amount, error);
-}
-
 bool amount_read(AmountKind kind, const json_t *value, Text arm, double *amount, Error *error) {
-    return (read_value(value, amount, error) || FAIL_AT(error, "arm '%.*s'", TEXT_ARGS(arm))) &&
+    *amount = NAN;
+    return (value == NULL || json_is_null(value) || value_read_number(value, amount, error) ||
+            FAIL_AT(error, "arm '%.*s'", TEXT_ARGS(arm))) &&
            check_amount(kind, arm, amount, error);
-}
-
-typedef struct {
-    LabelledMatrix *given;
-    size_t capacity;
-} AmountList;
-
-static bool visit_item(void *context, size_t index, json_t *item, Error *error) {
-    AmountList *const list = context;
-    LabelledMatrix *const given = list->given;
-    if (index == LIMIT_ARMS) {
-        return FAIL(error, ERROR_OVER_LIMIT, "an experiment has at most %zu arms", LIMIT_ARMS);
-    }
-    const bool ok = ARRAY_RESERVE(given->values, list->capacity, index + 1, error) &&
-                    read_value(item, &given->values[index], error);
-    given->arm_count += ok;
-    return ok;
-}
-
-static bool visit_member(void *context, Text key, json_t *value, Error *error) {
-    AmountList *const list = context;
-    return id_list_add(&list->given->arms, key, error) &&
-           (visit_item(list, list->given->arm_count, value, error) ||
-            FAIL_AT(error, "arm '%.*s'", TEXT_ARGS(key)));
 }
 
 static bool read_given(const AmountSource *source, const IdTable *arms, LabelledMatrix *given,
                        Error *error) {
-    AmountList list = {.given = given};
     if (!source->is_json && !matrix_is_json_value(source->text, source->options)) {
         const IdTable *const wanted = source->kind == AMOUNT_PRICE && arms->count > 0 ? arms : NULL;
         return matrix_read_amounts(source->text, source->options, source->name, wanted, given,
                                    error);
     }
-    *given = (LabelledMatrix){.width = 1, .reading.format = "json"};
-    if (json_text_is_object(source->text)) {
-        return json_read_members(source->text, visit_member, &list, error);
-    }
-    if (!json_text_is_array(source->text)) {
+    const bool by_id = json_text_is_object(source->text);
+    if (!by_id && !json_text_is_array(source->text)) {
         return FAIL(error, ERROR_INVALID,
                     "expected an array with a number for each arm, or an object of them by id");
     }
-    return json_read_items(source->text, visit_item, &list, error) ||
-           (given->arm_count < arms->count &&
+    return matrix_read_json_column(source->text, given, error) ||
+           (!by_id && given->arm_count < arms->count &&
             FAIL_AT(error, "arm '%s'", ids_get(arms, (uint32_t)given->arm_count).data));
 }
 
@@ -155,18 +123,24 @@ static bool price_free_arms(const IdTable *arms, double *prices, Reading *readin
     return free_arms.count == 0 || reading_warn(reading, &warning, error);
 }
 
+bool amounts_settle(AmountKind kind, const IdTable *arms, double *amounts, Reading *file,
+                    Error *error) {
+    bool ok = kind != AMOUNT_PRICE || file == NULL || price_free_arms(arms, amounts, file, error);
+    for (uint32_t arm = 0; ok && arm < arms->count; arm++) {
+        ok = check_amount(kind, ids_get(arms, arm), &amounts[arm], error);
+    }
+    return ok;
+}
+
 double *amounts_read(const AmountSource *source, IdTable *arms, ReadReport *report, Error *error) {
     LabelledMatrix given = {0};
     bool ok = read_given(source, arms, &given, error) &&
               (arms->count > 0 || adopt_arms(&given, arms, error)) &&
               (arms->count > 0 || FAIL(error, ERROR_INVALID, "it is empty"));
     double *const amounts = ok ? memory_new(arms->count, sizeof *amounts, error) : NULL;
-    ok = amounts != NULL && place(source->kind, &given, arms, amounts, error) &&
-         (source->kind != AMOUNT_PRICE || source->is_json ||
-          price_free_arms(arms, amounts, &given.reading, error));
-    for (uint32_t arm = 0; ok && arm < arms->count; arm++) {
-        ok = check_amount(source->kind, ids_get(arms, arm), &amounts[arm], error);
-    }
+    ok =
+        amounts != NULL && place(source->kind, &given, arms, amounts, error) &&
+        amounts_settle(source->kind, arms, amounts, source->is_json ? NULL : &given.reading, error);
     if (ok) {
         read_report_add_matrix(report, source->name, &given);
     }

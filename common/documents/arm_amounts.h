@@ -22,6 +22,11 @@ typedef struct {
 /* One for each of `arms`, for the caller to free. An empty `arms` gets the source's own. */
 double *amounts_read(const AmountSource *source, IdTable *arms, ReadReport *report, Error *error);
 
+/* Checks one for each of `arms`, where NaN is none. Where they came from a `file`, a free arm gets
+ * a small price, and the file a warning. */
+bool amounts_settle(AmountKind kind, const IdTable *arms, double *amounts, Reading *file,
+                    Error *error);
+
 /* One arm's. `value` is NULL where it was not given. */
 bool amount_read(AmountKind kind, const json_t *value, Text arm, double *amount, Error *error);
 

@@ -80,11 +80,17 @@ def test_the_plot_is_against_spend(market, tmp_path):
     assert ">20.5<" in svg and ">3000<" in svg
 
 
-@pytest.mark.parametrize("prices", [(1, 1, 0), (1, 1, -2), (1, 1, np.nan), (1, 1)])
+def test_a_free_arm_counts_at_a_hundredth_of_the_cheapest_other(market):
+    options = (*market((10, 2, 0)), *FEW, "--rounds", "6")
+    assert replay(*options)["mean_price"] == pytest.approx((10 + 2 + 0.02) / 3)
+    assert "'a2', which is free" in run(*options).stderr
+
+
+@pytest.mark.parametrize("prices", [(0, 0, 0), (1, 1, -2), (1, 1, np.nan), (1, 1)])
 def test_a_bad_price_names_its_arm(market, prices):
     finished = run(*market(prices))
     assert finished.returncode == 3 and "prices.csv" in finished.stderr
-    assert "'a2'" in finished.stderr
+    assert ("'a2'" if any(prices) else "'a0'") in finished.stderr
 
 
 @pytest.mark.parametrize("options, status, naming", [
