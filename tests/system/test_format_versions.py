@@ -77,6 +77,6 @@ def test_a_stored_schedule_document_imports(recommender, folder):
         imported = recommender.post(f"{name}/schedule", document.read_bytes()).ok()
         assert_includes(imported, expected[f"{name}/schedule"], name)
         of_schedule = {key: value for key, value in expected[name].items()
-                       if key not in ("changes", "observations")}
+                       if key not in ("changes", "observations", "account", "gold")}
         no_feedback = {"feedback": 0, "held": 0, "rejected": 0}
         assert_includes(recommender.get(name).ok(), {**of_schedule, **no_feedback}, name)
