@@ -9,6 +9,8 @@ import { card, note } from "./widgets.js";
 /** @param {Recommendation} answer */
 function meter({ verdict, confidence = 1 }) {
   if (typeof verdict?.probability !== "number" || verdict.reason === "too_early") return null;
+  // A bar past its mark would say "stop", where the chance rests on too few checks.
+  if (verdict.reason === "unchecked" && verdict.probability >= confidence) return null;
   const mark = `${confidence * 100}%`;
   return svg("svg", { class: verdict.stop ? "meter sure" : "meter", "aria-hidden": "true" },
     svg("rect", { class: "track", y: 4, width: "100%", height: 8, rx: 4 }),
