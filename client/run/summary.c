@@ -97,6 +97,10 @@ static bool print_text(const Sitting *sitting, const json_t *sentences, const ch
     if (report != NULL) {
         terminal_line("The report is %s.", report);
     }
+    if (json_object_get(sitting->scoreboard.answer, "checking") != NULL) {
+        terminal_line("'blindpick check' and 'blindpick labels' take --state %s.",
+                      sitting->state->folder);
+    }
     return true;
 }
 

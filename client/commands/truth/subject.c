@@ -68,7 +68,11 @@ static const char *look_up(const json_t *names, const char *name) {
 }
 
 const char *subject_shown_task(const Subject *subject, const char *task) {
-    return look_up(subject->lines, task);
+    /* A further copy of a task has its pseudonym, # and a number. */
+    const json_t *const line = json_object_getn(subject->lines, task, strcspn(task, "#"));
+    return line == NULL || json_object_get(subject->lines, task) != NULL
+               ? look_up(subject->lines, task)
+               : json_string_value(line);
 }
 
 const char *subject_stored_task(const Subject *subject, const char *shown) {
