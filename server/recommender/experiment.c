@@ -298,6 +298,7 @@ bool experiment_retract(uint32_t round, Change *change, Error *error) {
     const size_t start = change->records->size;
     put_u8(change->records, RECORD_RETRACTION);
     put_u32(change->records, round);
+    change_mark_withdrawal(change, start);
     return change_apply(change, start, apply, error);
 }
 
@@ -314,6 +315,7 @@ bool experiment_retract_observed(uint32_t index, Change *change, Error *error) {
     const size_t start = change->records->size;
     put_u8(change->records, RECORD_OBSERVATION_RETRACTED);
     put_u32(change->records, index);
+    change_mark_withdrawal(change, start);
     return change_apply(change, start, apply, error);
 }
 
@@ -354,6 +356,7 @@ bool experiment_retract_gold(uint32_t index, Change *change, Error *error) {
     const size_t start = change->records->size;
     put_u8(change->records, RECORD_GOLD_RETRACTED);
     put_u32(change->records, index);
+    change_mark_withdrawal(change, start);
     return change_apply(change, start, apply, error);
 }
 
@@ -397,5 +400,8 @@ bool experiment_set_held_state(uint32_t index, HeldState state, const char *reas
     put_u32(change->records, index);
     put_u8(change->records, (uint8_t)state);
     put_text(change->records, text_of(reason));
+    if (state == HELD_RETRACTED) {
+        change_mark_withdrawal(change, start);
+    }
     return change_apply(change, start, apply, error);
 }

@@ -192,6 +192,7 @@ bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change
         return false;
     }
     Buffer *const out = change->records;
+    const size_t start = out->size;
     const EntryType *const type = &ENTRY_TYPES[entry->kind];
     if (entry->kind == ENTRY_ROUND && entry->request.method > 0) {
         put_u8(out, RECORD_REQUEST_ROUND);
@@ -221,6 +222,9 @@ bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change
     if (type->has_budget) {
         put_u64(out, entry->budget.max_rounds);
         put_double(out, entry->budget.max_spend);
+    }
+    if (entry->kind == ENTRY_VOID || entry->kind == ENTRY_RETIRE || entry->kind == ENTRY_STOP) {
+        change_mark_withdrawal(change, start);
     }
     change_checkpoint(change);
     return true;

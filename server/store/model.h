@@ -70,6 +70,8 @@ typedef struct {
     bool id_expected;
     bool is_import;
     size_t imported_bytes;
+    size_t withdrawn_bytes;
+    bool import_only_withdraws;
 } Change;
 
 /* A writer that fails changes nothing: the store discards its records and, if it had appended any
@@ -88,6 +90,13 @@ void change_checkpoint(Change *change);
 static inline void change_mark_imported(Change *change) {
     change->is_import = true;
     change->imported_bytes = change->records->size;
+    change->import_only_withdraws = change->withdrawn_bytes == change->imported_bytes;
+}
+
+/* Says that the records from `start` on add nothing, or take something back that can be taken back
+ * only once. No quota refuses a write that has no others. */
+static inline void change_mark_withdrawal(Change *change, size_t start) {
+    change->withdrawn_bytes += change->records->size - start;
 }
 
 typedef enum {

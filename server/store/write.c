@@ -63,11 +63,11 @@ static bool admit(const Change *change, const Summary *before, Error *error) {
         [ACCOUNT_ALL] = {!change->exists, change->records->size},
         [ACCOUNT_IMPORTED] = {change->is_import && !had_id, change->imported_bytes},
     };
-    /* A tenant who has run out of room can still stop. */
-    const bool stops = after.stopped && !before->stopped;
-    const Account judged = change->is_import ? ACCOUNT_IMPORTED
-                           : stops           ? ACCOUNT_COUNT
-                                             : ACCOUNT_ALL;
+    const Account account = change->is_import ? ACCOUNT_IMPORTED : ACCOUNT_ALL;
+    const bool only_withdraws = change->is_import
+                                    ? change->import_only_withdraws
+                                    : change->withdrawn_bytes == change->records->size;
+    const Account judged = only_withdraws ? ACCOUNT_COUNT : account;
     return (had_id || check_tombstones(change, &after, error)) &&
            quotas_grant(turn->store->quotas, turn->transaction, turn->cached->name, wanted, judged,
                         &turn->grant, error);

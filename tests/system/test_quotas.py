@@ -59,6 +59,53 @@ def test_feedback_that_fills_the_quota_does_not_show_to_the_carrier(capped, samp
     assert carry(sampler, recommender, "acme-1")["rounds"] == 3000
 
 
+def fill(daemon, path):
+    """Lowers the cap to less than the tenant holds."""
+    path.write_text("acme- 2 0\n")
+    daemon.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: "reload_finished" in daemon.log)
+
+
+def test_at_a_full_quota_everything_can_be_taken_back(capped):
+    (sampler, path), (recommender, _) = capped("sampler"), capped("recommender")
+    sampler.put("acme-1", {"arms": list("abc"), "seed": 1}).ok()
+    sampler.post("acme-1/rounds", {"count": 3}).ok()
+    carry(sampler, recommender, "acme-1")
+    recommender.post("acme-1/feedback?hold=true",
+                     [{"round": number, "reward": 1} for number in (1, 2, 9)]).ok()
+    recommender.post("acme-1/observations", [{"arm": "a", "task": "t", "reward": 1}]).ok()
+    recommender.post("acme-1/gold", [{"task": "t", "answer": "yes"}]).ok()
+    for daemon in (sampler, recommender):
+        fill(daemon, path)
+
+    for what in ("feedback/1", "feedback?round=2", "feedback/9", "observations?arm=a",
+                 "gold?task=t"):
+        recommender.delete(f"acme-1/{what}").ok(204)
+    assert recommender.get("acme-1/feedback").ok()["feedback"] == []
+    recommender.put("acme-1/feedback/1", {"reward": 2}).refused(413, naming="quota")
+    sampler.post("acme-1/rounds/3/void").ok()
+    sampler.patch("acme-1/arms", {"retire": ["a"]}).ok()
+    for more in ({"restore": ["a"]}, {"add": [{"arm": "d"}]}):
+        sampler.patch("acme-1/arms", {"retire": ["b"], **more}).refused(413, naming="quota")
+    stopped = sampler.post("acme-1/stop").ok()
+    assert stopped["active_arms"] == 2
+    assert carry(sampler, recommender, "acme-1")["revision"] == stopped["revision"]
+
+
+def test_at_a_full_quota_arms_can_leave_a_pool_and_its_experiments(capped):
+    sampler, path = capped("sampler")
+    for pool, name in (("acme-crowd", "big-1"), ("big-crowd", "acme-1")):
+        sampler.put(f"/v1/pools/{pool}", {"arms": list("abcde")}).ok()
+        sampler.put(name, {"pool": pool}).ok()
+    fill(sampler, path)
+    for pool, name in (("acme-crowd", "big-1"), ("big-crowd", "acme-1")):
+        sampler.patch(f"/v1/pools/{pool}/arms", {"retire": ["a"]}).ok()
+        sampler.delete(f"/v1/pools/{pool}/arms/b").ok(204)
+        assert sampler.get(name).ok()["active_arms"] == 3
+    sampler.patch("/v1/pools/big-crowd/arms", {"add": [{"arm": "f"}]}).ok()
+    assert sampler.patch("acme-1/arms", {"retire": ["c"]}).ok()["active_arms"] == 2
+
+
 @pytest.mark.parametrize("content, cause", [
     ("acme- 2\n", "line 1"), ("\nacme-* 2 1\n", "line 2"), ("a 1 1\nab 1 1\n", "ab")])
 def test_a_bad_file_is_named(tmp_path, content, cause):

@@ -103,7 +103,8 @@ static bool judge_observation(Intake *batch, size_t index, Error *error) {
         return false;
     }
     fate->is_uncounted = repeats && stored->retracted;
-    batch->new_observations += stored == NULL && fate->outcome == ROW_ACCEPTED;
+    batch->new_observations +=
+        (stored == NULL || stored->retracted) && fate->outcome == ROW_ACCEPTED;
     return true;
 }
 
@@ -182,12 +183,14 @@ bool intake_check_whole(const Intake *batch, Error *error) {
     }
     const RecommenderState *const experiment = batch->joiner.experiment;
     const HeldRewards *const held = &experiment->held;
-    if (held->addresses.count - held->in_state[HELD_JOINED] + batch->newly_held >
+    if (held->addresses.count - held->in_state[HELD_JOINED] - held->in_state[HELD_RETRACTED] +
+            batch->newly_held >
         LIMIT_HELD_REWARDS) {
         return FAIL(error, ERROR_OVER_LIMIT, "an experiment holds at most %zu scores",
                     LIMIT_HELD_REWARDS);
     }
-    return experiment_observed(experiment)->count + batch->new_observations <= LIMIT_OBSERVATIONS ||
+    return experiment_observed(experiment)->standing + batch->new_observations <=
+               LIMIT_OBSERVATIONS ||
            FAIL(error, ERROR_OVER_LIMIT, "an experiment has at most %zu observations",
                 LIMIT_OBSERVATIONS);
 }

@@ -87,8 +87,11 @@ static bool judge_rows(const GoldPosting *posting, const Gold *gold, size_t *acc
                         stored->retracted ? "had its right answer retracted"
                                           : "already has another right answer");
         }
-        total += stored == NULL;
+        total += !repeats && (stored == NULL || stored->retracted);
         *accepted += !repeats;
+    }
+    for (size_t index = 0; total > LIMIT_GOLD && index < gold->tasks.count; index++) {
+        total -= gold->items[index].retracted;
     }
     return total <= LIMIT_GOLD ||
            FAIL(error, ERROR_OVER_LIMIT, "at most %zu tasks have gold", LIMIT_GOLD);

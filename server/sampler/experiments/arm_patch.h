@@ -18,6 +18,10 @@ typedef struct {
 bool arm_patch_read(Text body, ArmPatch *patch, Error *error);
 void arm_patch_free(ArmPatch *patch);
 
+static inline bool arm_patch_only_retires(const ArmPatch *patch) {
+    return patch->add.data == NULL && patch->price.data == NULL && patch->restore == NULL;
+}
+
 /* What an item of `add` says of the arm's past. */
 typedef struct {
     Text id;

@@ -26,9 +26,14 @@ static bool change_and_describe(void *context, Change *change, Error *error) {
 
 bool handle_arms(void *store, const Request *request, Reply *reply, Error *error) {
     Patching patching = {.request = request, .reply = reply};
-    const bool ok =
-        arm_patch_read(request->body, &patching.patch, error) &&
-        write_in_line_with_pool(store, request->name, change_and_describe, &patching, error);
+    bool ok = arm_patch_read(request->body, &patching.patch, error);
+    if (ok &&
+        !write_in_line_with_pool(store, request->name, change_and_describe, &patching, error)) {
+        /* An experiment without room for its pool's news can still retire the arms that it has. */
+        buffer_truncate(&reply->body, 0);
+        ok = error->kind == ERROR_OVER_LIMIT && arm_patch_only_retires(&patching.patch) &&
+             store_write(store, request->name, MUST_EXIST, change_and_describe, &patching, error);
+    }
     arm_patch_free(&patching.patch);
     return ok;
 }

@@ -224,6 +224,7 @@ bool experiment_keep_link(const char *pool, const char *pool_id, uint64_t revisi
     put_text(change->records, text_of(pool));
     put_text(change->records, text_of(pool_id));
     put_u64(change->records, revision);
+    change_mark_withdrawal(change, start);
     return change_apply(change, start, apply, error);
 }
 
@@ -239,6 +240,9 @@ bool experiment_set_absence(uint32_t arm, Absence reason, bool holds, Change *ch
     put_u8(change->records, RECORD_ABSENCES);
     put_u32(change->records, arm);
     put_u8(change->records, (uint8_t)now);
+    if (holds) {
+        change_mark_withdrawal(change, start);
+    }
     const Entry entry = {.kind = now == 0 ? ENTRY_RESTORE : ENTRY_RETIRE, .arm = arm};
     return change_apply(change, start, apply, error) &&
            ((old != 0 && now != 0) || experiment_publish(experiment, &entry, change, error));
