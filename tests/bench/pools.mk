@@ -3,5 +3,6 @@
 .PHONY: bench-pools
 
 bench-pools: all
+	@.ci/install-packages test
 	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
 		tests/bench/pool_speed.py $(BENCH_ARGS)

@@ -27,6 +27,7 @@ bench-gauntlet: $(BUILD)/bench/gauntlet
 	$< $(GAUNTLET_ARGS)
 
 bench-real: $(BIN)/blindpick
+	@.ci/install-packages test
 	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/bench/real_scores.py \
 		$(REAL_ARGS)
 

@@ -11,5 +11,6 @@ bench-findings: $(BUILD)/bench/findings
 	$<
 
 bench-recommender: all
+	@.ci/install-packages test
 	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
 		tests/bench/recommender_speed.py $(BENCH_ARGS)

@@ -17,6 +17,7 @@ $(BUILD)/bench/sqlite_inserts: $(BUILD)/obj/tests/bench/sqlite_inserts.o
 	$(call link,-lsqlite3)
 
 bench-service: all $(BUILD)/bench/sqlite_inserts
+	@.ci/install-packages test servers bench
 	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
 		tests/bench/service_speed.py $(BENCH_ARGS)
 

@@ -7,6 +7,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BLINDPICK_TEST_BUILD", ROOT / "build"))
 BIN = BUILD / "bin"
+UNPACKED = ROOT / "build" / "unpacked"  # by .ci/unpack-packages
 REAL_DATA = Path(os.environ.get("BLINDPICK_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 

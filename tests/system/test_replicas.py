@@ -3,55 +3,14 @@ import contextlib
 import http.client
 import re
 import select
-import shutil
 import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-import pytest
 from support.daemons import carry
-from support.databases import connect, free_port, query, wait_until
+from support.databases import connect, query, wait_until
 from support.load import EXPERIMENT, Load, published_rounds
-from support.paths import ROOT
-
-NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
-NGINX_CONF = """
-daemon off; master_process off; pid nginx.pid; error_log nginx.log;
-events {{}}
-http {{
-    access_log off;
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
-    scgi_temp_path .;
-    upstream samplers {{ {servers} }}
-    server {{
-        listen 127.0.0.1:{port};
-        {location}
-    }}
-}}
-"""
-DOCUMENTED_LOCATION = re.search(r"location / \{.*?\}", (ROOT / "docs/operating.md").read_text(),
-                                re.DOTALL)[0]
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-@contextlib.contextmanager
-def nginx_before(replicas, location=DOCUMENTED_LOCATION):
-    """Gives the port of an nginx that spreads requests over the replicas."""
-    folder, port = replicas[0].folder, free_port()
-    servers = " ".join(f"server 127.0.0.1:{daemon.port} fail_timeout=1s;" for daemon in replicas)
-    (folder / "nginx.conf").write_text(
-        NGINX_CONF.format(servers=servers, port=port, location=location))
-    with subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf"]) as process:
-        try:
-            wait_until(lambda: listens(port))
-            yield port
-        finally:
-            process.terminate()
+from support.proxies import DOCUMENTED_LOCATION, needs_nginx, nginx_before
 
 
 def replicas_of(launch, role, location, count=2):
@@ -60,7 +19,7 @@ def replicas_of(launch, role, location, count=2):
         return list(pool.map(lambda _: launch(role, db=location), range(count)))
 
 
-@pytest.mark.skipif(not NGINX, reason="nginx is not installed; make test-postgres installs it")
+@needs_nginx
 def test_the_documented_nginx_does_not_repeat_a_slow_put(tmp_path):
     impatient, changes = re.subn(r"proxy_read_timeout \w+", "proxy_read_timeout 100ms",
                                  DOCUMENTED_LOCATION)
@@ -76,7 +35,7 @@ def test_the_documented_nginx_does_not_repeat_a_slow_put(tmp_path):
         assert len(select.select([one, other], [], [], 0)[0]) == 1
 
 
-@pytest.mark.skipif(not NGINX, reason="nginx is not installed; make test-postgres installs it")
+@needs_nginx
 def test_replicas_behind_nginx_through_a_kill_and_restarts(launch, postgres, tmp_path):
     samplers = replicas_of(launch, "sampler", postgres.new_database())
     recommenders = replicas_of(launch, "recommender", postgres.new_database())
