@@ -23,7 +23,8 @@ INCLUDES := -iquote . -D_GNU_SOURCE $(patsubst -I%,-isystem %,$(call packages,--
 # Contraction is off because the compensated sums depend on each operation's own rounding.
 COMPILE = $(CC) -std=c11 -pthread -ffp-contract=off -fstack-protector-strong $(INCLUDES) \
 	$(WARNINGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,-z,relro,-z,now
+LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,-z,relro,-z,now \
+	-Wl,--export-dynamic-symbol=omp_get_max_threads
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
 archives = $(patsubst %,$(BUILD)/lib/%.a,$(1))

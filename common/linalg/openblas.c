@@ -53,6 +53,14 @@ __attribute__((constructor)) static void end_watch(void) {
     }
 }
 
+/* The OpenMP build asks this before each call, and OpenMP's own answer can be set only for one
+ * thread at a time, or by a variable that child processes would inherit. The Makefile exports it.
+ */
+int omp_get_max_threads(void);
+int omp_get_max_threads(void) {
+    return 1;
+}
+
 void linalg_setup(void) {
     openblas_set_num_threads(1);
     is_serial = openblas_get_parallel() == OPENBLAS_SEQUENTIAL;

@@ -1,4 +1,4 @@
-"""OpenBLAS as it may be found: built without threads, or with no room for its buffers."""
+"""OpenBLAS as it may be found: without threads, with OpenMP, or with no room for its buffers."""
 import os
 import resource
 import subprocess
@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.daemons import carry
-from support.paths import BIN
+from support.paths import BIN, UNPACKED
 from support.wire import measures_memory, megabytes
 
 SERIAL = next(Path("/usr/lib").glob("*/openblas-serial/libopenblas.so.0"), None)
+OPENMP = next(UNPACKED.glob("usr/lib/*/openblas-openmp/libopenblas.so.0"), None)
 NAMES = [f"e{number}" for number in range(4)]
 
 
@@ -42,6 +43,18 @@ def test_the_serial_build_answers_many_at_once_as_it_does_one(sampler, launch):
     alone = [answers(recommender, name) for name in NAMES]
     with ThreadPoolExecutor(len(NAMES)) as pool:
         assert list(pool.map(lambda name: answers(recommender, name), NAMES)) == alone
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.skipif(OPENMP is None, reason="the OpenMP build is absent; see .ci/unpack-packages")
+def test_the_openmp_build_computes_on_one_thread(launch):
+    """OpenMP writes a line for each thread of a team that it starts."""
+    sampler = launch("sampler", env={
+        "LD_LIBRARY_PATH": str(OPENMP.parent), "OMP_NUM_THREADS": "4",
+        "OMP_DISPLAY_AFFINITY": "true", "OMP_AFFINITY_FORMAT": "in a team of %N"})
+    assert "openblas-openmp" in Path(f"/proc/{sampler.process.pid}/maps").read_text()
+    sampler.put("x", {"kernel": np.random.default_rng(1).normal(size=(1000, 60)).round(2)}).ok(201)
+    assert "in a team" not in sampler.log
 
 
 @pytest.mark.sqlite_only
