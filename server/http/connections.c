@@ -3,8 +3,10 @@
 #include "common/base/clock.h"
 #include "server/http/limits.h"
 
+#include <gnutls/gnutls.h>
 #include <math.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/socket.h>
 
 static const double LINGER_SECONDS = 5;
@@ -108,12 +110,20 @@ void connection_linger(HttpConnection *connection) {
 }
 
 /* Only sending tells the two kinds of closing apart: a socket that is gone answers with a reset.
- * An urgent byte does that without becoming part of what a client reads. */
+ * An interim reply is all that may be sent ahead of the real one. Urgent data would do too, but
+ * Docker's port proxy stops at it. */
 bool connection_is_gone(HttpConnection *connection) {
-    struct pollfd watched = {.fd = connection->socket, .events = POLLRDHUP};
-    if (poll(&watched, 1, 0) > 0 && !connection->was_probed) {
+    static const char PROBE[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    static const short CLOSED_WITH_ROOM = POLLRDHUP | POLLOUT;
+    struct pollfd watched = {.fd = connection->socket, .events = CLOSED_WITH_ROOM};
+    if (poll(&watched, 1, 0) > 0 && watched.revents == CLOSED_WITH_ROOM &&
+        connection->takes_interim_replies && !connection->was_probed) {
         connection->was_probed = true;
-        send(connection->socket, "\n", 1, MSG_OOB | MSG_DONTWAIT);
+        if (connection->tls != NULL) {
+            gnutls_record_send(connection->tls, PROBE, strlen(PROBE));
+        } else {
+            send(connection->socket, PROBE, strlen(PROBE), MSG_DONTWAIT);
+        }
         poll(&watched, 1, 0);
     }
     return (watched.revents & (POLLERR | POLLHUP)) != 0;

@@ -15,7 +15,9 @@
 typedef struct HttpConnection {
     int socket;
     bool surplus; /* it came when every other one had a handler running, and is to get a 503 */
-    atomic_bool is_dropped; /* its handler has been told to give up */
+    atomic_bool is_dropped;         /* its handler has been told to give up */
+    bool takes_interim_replies;     /* as its current request says */
+    struct gnutls_session_int *tls; /* or NULL */
     struct Connections *all;
     /* private */
     bool was_probed;
@@ -61,7 +63,7 @@ void connection_send(HttpConnection *connection, size_t bytes);
 void connection_linger(HttpConnection *connection);
 
 /* For its own thread, while a handler runs. A client that has only closed its sending side is not
- * gone. One that has closed both may show only at the second call. */
+ * gone. One that has closed both may show only at the second call, and over HTTP/1.0 not at all. */
 bool connection_is_gone(HttpConnection *connection);
 
 void connections_cut_overdue(Connections *all);

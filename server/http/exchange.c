@@ -36,9 +36,13 @@ static void record(const HttpExchange *exchange, unsigned status) {
 }
 
 static void end_text(Reply *reply) {
-    if (reply->body.size > 0 && reply->rest.next == NULL &&
-        strcmp(reply->content_type, JSON_CONTENT_TYPE) == 0) {
+    if (reply->body.size == 0 || strcmp(reply->content_type, JSON_CONTENT_TYPE) != 0) {
+        return;
+    }
+    if (reply->rest.next == NULL) {
         buffer_add_string(&reply->body, "\n");
+    } else {
+        reply->rest.size++;
     }
 }
 
@@ -52,8 +56,8 @@ static bool take_piece(HttpExchange *exchange, Error *error) {
     connection_send(exchange->connection, reply->body.size);
     if (is_last) {
         reply->rest.next = NULL;
+        end_text(reply);
     }
-    end_text(reply);
     return ok && buffer_ok(&reply->body, error);
 }
 

@@ -65,7 +65,7 @@ enum MHD_Result response_queue(struct MHD_Connection *connection, const Reply *r
     const Text body = reply->body.failed ? text_of(OUT_OF_MEMORY) : buffer_text(&reply->body);
     struct MHD_Response *const response =
         reply->rest.next != NULL
-            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES,
+            ? MHD_create_response_from_callback(body.size + reply->rest.size, STREAM_BLOCK_BYTES,
                                                 options->reader, options->reader_context, NULL)
             : MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_PERSISTENT);
     if (response == NULL) {

@@ -41,11 +41,14 @@ typedef struct {
 
 /* The rest of a reply that is too large to hold. It outlives the handler and the request. */
 typedef struct {
-    /* Writes at least one byte. A failure breaks the connection, so the reply shows as cut. */
+    /* Writes at least one byte. A failure breaks the connection. */
     bool (*next)(void *context, Buffer *out, bool *is_last, Error *error);
     void (*release)(void *context);
     void *context;
     size_t memory; /* that `context` holds */
+    /* Of all that `next` will write. Over HTTP/1.0, which proxies speak, only a length that was
+     * announced shows that a reply was cut off. */
+    uint64_t size;
 } ReplyStream;
 
 typedef struct {

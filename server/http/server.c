@@ -74,7 +74,6 @@ static enum MHD_Result refuse_for_memory(struct MHD_Connection *http) {
 static enum MHD_Result on_request(void *context, struct MHD_Connection *http, const char *path,
                                   const char *method, const char *version, const char *piece,
                                   size_t *piece_size, void **slot) {
-    (void)version;
     Server *const server = context;
     if (*slot == NULL) {
         Client *const client =
@@ -82,6 +81,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *http, co
         if (client == NULL) {
             return refuse_for_memory(http);
         }
+        const union MHD_ConnectionInfo *const tls =
+            MHD_get_connection_info(http, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+        client->connection.tls = tls == NULL ? NULL : tls->tls_session;
+        client->connection.takes_interim_replies = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
         *slot = &client->exchange;
         return exchange_begin(*slot, &server->service, &client->connection, http, method, path);
     }

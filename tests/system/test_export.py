@@ -3,10 +3,15 @@ import csv
 import http.client
 import io
 import json
+import socket
+import threading
+from types import SimpleNamespace
 
 import pytest
 from support import wire
+from support.cli import blindpick
 from support.daemons import carry
+from support.proxies import needs_nginx, nginx_before
 
 ROWS = 60_000  # 17 MB, which is more than the sockets between the two ends hold
 PATH = "x/feedback?format=csv"
@@ -45,6 +50,32 @@ def test_a_download_whose_experiment_is_deleted_breaks_off(scored):
     scored.delete("x").ok()
     with pytest.raises((http.client.IncompleteRead, ConnectionError)):
         download.read()
+
+
+def pass_on_the_start(listener, daemon):
+    """Each reply ends after three megabytes, as if the daemon had been killed there."""
+    with listener:
+        while True:
+            with listener.accept()[0] as client:
+                if not (request := client.recv(65536)):
+                    return
+                with wire.dial(daemon, request) as upstream:
+                    client.sendall(upstream.makefile("rb").read(3_000_000))
+
+
+@needs_nginx
+def test_behind_nginx_with_its_defaults_an_export_is_whole_or_fails(scored):
+    defaults = "location / { proxy_pass http://samplers; proxy_set_header Host $http_host; }"
+    with nginx_before([scored], defaults) as port:
+        whole = blindpick("export", "x", "--recommender", f"http://127.0.0.1:{port}")
+    assert whole.stdout.count("\n") == ROWS + 1
+    listener = socket.create_server(("127.0.0.1", 0))
+    cutter = SimpleNamespace(folder=scored.folder, port=listener.getsockname()[1])
+    threading.Thread(target=pass_on_the_start, args=(listener, scored), daemon=True).start()
+    with nginx_before([cutter], defaults) as port:
+        cut = blindpick("export", "x", "--recommender", f"http://127.0.0.1:{port}", status=7)
+    wire.dial(cutter).close()
+    assert cut.stdout == ""
 
 
 @wire.measures_memory

@@ -108,6 +108,19 @@ static bool write_next_piece(void *context, Buffer *out, bool *is_last, Error *e
     return ok;
 }
 
+/* Writes the rest once for nothing. The rows are pinned, so it comes out the same again. */
+static bool measure_rest(const Export *export, uint64_t *size, Error *error) {
+    Export trial = *export;
+    Buffer piece = {0};
+    bool ok = true;
+    for (bool is_last = is_complete(export); ok && !is_last; buffer_truncate(&piece, 0)) {
+        ok = write_next_piece(&trial, &piece, &is_last, error);
+        *size += piece.size;
+    }
+    buffer_free(&piece);
+    return ok;
+}
+
 static void release(void *context) {
     Export *const export = context;
     export_rows_free(&export->rows);
@@ -166,10 +179,12 @@ static bool export_after(uint64_t first_cursor, Store *store, const Request *req
         reply->content_type = "text/csv; charset=utf-8";
         reply->download_as = "feedback.csv";
     }
-    ok = ok && store_read(store, export->name, write_first_piece, export, error);
+    uint64_t size = 0;
+    ok = ok && store_read(store, export->name, write_first_piece, export, error) &&
+         measure_rest(export, &size, error);
     if (ok && !is_complete(export)) {
-        reply->rest =
-            (ReplyStream){write_next_piece, release, export, export_rows_memory(&export->rows)};
+        reply->rest = (ReplyStream){write_next_piece, release, export,
+                                    export_rows_memory(&export->rows), size};
     } else {
         release(export);
     }
