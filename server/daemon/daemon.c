@@ -39,6 +39,7 @@ static void run_until_stopped(const Instance *instance, const DaemonFlags *flags
         if (event == EVENT_RELOAD) {
             reload(instance, flags);
         }
+        store_tick(instance->store);
         if (server_tick(instance->server)) {
             process_release_memory();
         }

@@ -9,6 +9,7 @@ typedef struct {
     bool shared;
     void (*close)(Database *db);
     bool (*serve)(Database *db, Error *error);
+    void (*tick)(Database *db); /* may be NULL */
     Transaction *(*begin)(Database *db, TransactionKind kind, Error *error);
     /* `lock_key` is NULL for a plain query. */
     bool (*query)(Transaction *transaction, const char *lock_key, const Statement *query,

@@ -28,6 +28,12 @@ bool db_serve(Database *db, Error *error) {
     return db->backend->serve == NULL || db->backend->serve(db, error);
 }
 
+void db_tick(Database *db) {
+    if (db->backend->tick != NULL) {
+        db->backend->tick(db);
+    }
+}
+
 bool db_is_shared(const Database *db) {
     return db->backend->shared;
 }

@@ -8,6 +8,8 @@
 #include <xxhash.h>
 
 enum {
+    /* With the one for claims, two replicas fit in PgBouncer's default pool of 20. */
+    CONNECTIONS = 8,
     CLAIM_PATIENCE_SECONDS = 30, /* like lock_timeout */
     CLAIM_POLL_NANOSECONDS = 10000000
 };
@@ -15,7 +17,7 @@ enum {
 typedef struct {
     Database base;
     Buffer url;
-    DbAccess access;
+    PostgresTarget target;
     bool opened; /* from then on, errors go to callers who should not learn about the server */
     DbPool pool;
     Claims claims;
@@ -29,8 +31,8 @@ typedef struct {
 } PostgresTransaction;
 
 static void *open_connection(void *context, Error *error) {
-    const Postgres *const postgres = context;
-    return postgres_connect(postgres->url.data, postgres->access, !postgres->opened, error);
+    Postgres *const postgres = context;
+    return postgres_connect(&postgres->target, !postgres->opened, error);
 }
 
 static void close_connection(void *connection) {
@@ -43,6 +45,12 @@ static void close_database(Database *db) {
     pool_stop(&postgres->pool);
     buffer_free(&postgres->url);
     free(postgres);
+}
+
+static void tick(Database *db) {
+    Postgres *const postgres = (Postgres *)db;
+    pool_shrink(&postgres->pool);
+    claims_tick(&postgres->claims);
 }
 
 static void give_back(PostgresTransaction *transaction) {
@@ -85,8 +93,7 @@ static bool start(PostgresTransaction *transaction, TransactionKind kind, Error 
         if (connection == NULL) {
             break;
         }
-        if (postgres_run_brief(connection, sql, &failure) &&
-            (postgres->access == DB_READ_ONLY || postgres_check_writable(connection, &failure))) {
+        if (postgres_run_fit(connection, postgres->target.access, sql, &failure)) {
             transaction->connection = connection;
             return true;
         }
@@ -211,6 +218,7 @@ static const Backend POSTGRES = {
                 .keyless = "REPLICA IDENTITY FULL"},
     .shared = true,
     .close = close_database,
+    .tick = tick,
     .begin = begin,
     .query = run_query,
     .pause = pause_transaction,
@@ -226,12 +234,15 @@ Database *postgres_open(const char *url, DbAccess access, Error *error) {
         return NULL;
     }
     postgres->base.backend = &POSTGRES;
-    postgres->pool =
-        (DbPool){.open = open_connection, .close = close_connection, .context = postgres};
+    postgres->pool = (DbPool){.open = open_connection,
+                              .close = close_connection,
+                              .context = postgres,
+                              .limit = CONNECTIONS};
     pool_start(&postgres->pool);
     claims_start(&postgres->claims, &postgres->pool);
-    postgres->access = access;
     buffer_add_string(&postgres->url, url);
+    postgres->target =
+        (PostgresTarget){postgres->url.data, access, .mutex = PTHREAD_MUTEX_INITIALIZER};
     PGconn *const first =
         buffer_ok(&postgres->url, error) ? pool_take(&postgres->pool, error) : NULL;
     if (first == NULL) {

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 
 enum {
     BRIEF_SILENCE_SECONDS = 5,
@@ -186,35 +187,159 @@ bool postgres_commit(PGconn *connection, Error *error) {
                  "PostgreSQL: the commit was not confirmed, and may have reached no standby"));
 }
 
-static bool reports_on(const PGconn *connection, const char *parameter) {
-    const char *const value = PQparameterStatus(connection, parameter);
-    return value != NULL && strcmp(value, "on") == 0;
-}
-
-bool postgres_check_writable(const PGconn *connection, Error *error) {
-    return !(reports_on(connection, "in_hot_standby") ||
-             reports_on(connection, "default_transaction_read_only")) ||
+static bool refuse_read_only(void *context, const Value *row, Error *error) {
+    (void)context;
+    return !text_equal(row[0].bytes, text_of("read-only")) ||
            FAIL(error, ERROR_STORAGE, "PostgreSQL: the database is read-only");
 }
 
-PGconn *postgres_connect(const char *url, DbAccess access, bool explain, Error *error) {
-    /* The URL comes last, so that it can override the rest. */
-    const char *const keywords[] = {"connect_timeout", "fallback_application_name",
-                                    "target_session_attrs", "dbname", NULL};
-    const char *const values[] = {"5", "blindpick", access == DB_READ_WRITE ? "read-write" : NULL,
-                                  url, NULL};
-    PGconn *const connection = PQconnectdbParams(keywords, values, true);
-    if (PQstatus(connection) == CONNECTION_OK && PQsetnonblocking(connection, true) == 0) {
-        PQsetNoticeReceiver(connection, note_warning, NULL);
-        if (postgres_run_brief(connection, SESSION_SETTINGS, error)) {
-            return connection;
-        }
-    } else if (explain) {
-        const char *const message = PQerrorMessage(connection);
-        error_set(error, ERROR_STORAGE, "PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
-    } else {
-        error_set(error, ERROR_STORAGE, "PostgreSQL: cannot connect");
+/* The server is asked, since what PgBouncer reports of it dates from their first connection. */
+bool postgres_run_fit(PGconn *connection, DbAccess access, const char *sql, Error *error) {
+    if (access == DB_READ_ONLY) {
+        return postgres_run_brief(connection, sql, error);
+    }
+    char checked[sizeof SESSION_SETTINGS + 200];
+    snprintf(checked, sizeof checked,
+             "%s; SELECT 'read-only' WHERE pg_is_in_recovery()"
+             " OR current_setting('default_transaction_read_only') = 'on'",
+             sql);
+    return PQsendQuery(connection, checked) && PQsetSingleRowMode(connection)
+               ? take_results(connection, BRIEF_SILENCE_SECONDS, refuse_read_only, NULL, error)
+               : lost(error);
+}
+
+static const char DEFAULT_PORT[] = "5432";
+
+/* NULL or "" leaves each to the URL. */
+typedef struct {
+    const char *host;
+    const char *hostaddr;
+    const char *port;
+} Host;
+
+/* Without a host, libpq picks one of the URL's that is fit for `access`. */
+static PGconn *dial(const char *url, DbAccess access, const Host *host) {
+    const Host chosen = host == NULL ? (Host){0} : *host;
+    const char *const keywords[] = {"connect_timeout",
+                                    "fallback_application_name",
+                                    "target_session_attrs",
+                                    "dbname",
+                                    "target_session_attrs",
+                                    "host",
+                                    "hostaddr",
+                                    "port",
+                                    NULL};
+    /* The later overrides the earlier. */
+    const char *const values[] = {"5",
+                                  "blindpick",
+                                  access == DB_READ_WRITE ? "read-write" : NULL,
+                                  url,
+                                  host == NULL ? NULL : "any",
+                                  chosen.host,
+                                  chosen.hostaddr,
+                                  chosen.port,
+                                  NULL};
+    return PQconnectdbParams(keywords, values, true);
+}
+
+static bool set_up(PGconn *connection, DbAccess access, Error *error) {
+    PQsetNoticeReceiver(connection, note_warning, NULL);
+    return PQstatus(connection) == CONNECTION_OK && PQsetnonblocking(connection, true) == 0
+               ? postgres_run_fit(connection, access, SESSION_SETTINGS, error)
+               : FAIL(error, ERROR_STORAGE, "PostgreSQL: cannot connect");
+}
+
+static char *option_of(const PQconninfoOption *options, const char *keyword) {
+    while (strcmp(options->keyword, keyword) != 0) {
+        options++;
+    }
+    return options->val;
+}
+
+static PGconn *try_host(const PostgresTarget *target, const Host *host) {
+    Error unused;
+    PGconn *const connection = dial(target->url, target->access, host);
+    if (set_up(connection, target->access, &unused)) {
+        return connection;
     }
     PQfinish(connection);
     return NULL;
+}
+
+/* libpq goes by the greeting, which PgBouncer gives from memory: its server may have been promoted
+ * or have died since. This tries each of the hosts that `tried` had, and asks. */
+static PGconn *try_each_host(const PostgresTarget *target, PGconn *tried) {
+    PQconninfoOption *const options = PQconninfo(tried);
+    if (options == NULL) {
+        return NULL;
+    }
+    char *hosts = option_of(options, "host");
+    char *addresses = option_of(options, "hostaddr");
+    char *ports = option_of(options, "port");
+    Host host = {0};
+    PGconn *found = NULL;
+    while (found == NULL && (hosts != NULL || addresses != NULL)) {
+        host.host = strsep(&hosts, ",");
+        host.hostaddr = strsep(&addresses, ",");
+        host.port = ports == NULL ? host.port : strsep(&ports, ","); /* one may stand for all */
+        host.port = host.port != NULL && *host.port == '\0' ? DEFAULT_PORT : host.port;
+        found = try_host(target, &host);
+    }
+    PQconninfoFree(options);
+    return found;
+}
+
+/* It has a line for each host. An indented one is a hint. */
+static void quote_failure(const char *message, Error *error) {
+    error_set(error, ERROR_STORAGE, "PostgreSQL:");
+    for (const char *line = message; *line != '\0';) {
+        const size_t length = strcspn(line, "\n");
+        if (*line != '\t') {
+            error_append(error, "%s %.*s", line == message ? "" : ";", (int)length, line);
+        }
+        line += length + (line[length] == '\n');
+    }
+}
+
+static bool has_several_hosts(const char *url) {
+    return strchr(url, ',') != NULL;
+}
+
+static PGconn *search(const PostgresTarget *target, bool explain, Error *error) {
+    PGconn *const connection = dial(target->url, target->access, NULL);
+    const bool was_greeted = PQstatus(connection) == CONNECTION_OK;
+    if (set_up(connection, target->access, error)) {
+        return connection;
+    }
+    const char *const message = PQerrorMessage(connection);
+    if (explain && !was_greeted) {
+        quote_failure(message, error);
+    }
+    const bool may_be_misled =
+        was_greeted ? has_several_hosts(target->url) : strstr(message, "read-only") != NULL;
+    PGconn *const found = may_be_misled ? try_each_host(target, connection) : NULL;
+    PQfinish(connection);
+    return found;
+}
+
+PGconn *postgres_connect(PostgresTarget *target, bool explain, Error *error) {
+    pthread_mutex_lock(&target->mutex);
+    struct HostAndPort last = target->last;
+    pthread_mutex_unlock(&target->mutex);
+    PGconn *connection =
+        last.host[0] == '\0' ? NULL : try_host(target, &(Host){last.host, NULL, last.port});
+    if (connection != NULL) {
+        return connection;
+    }
+    connection = search(target, explain, error);
+    last = (struct HostAndPort){0};
+    if (connection != NULL && has_several_hosts(target->url)) {
+        snprintf(last.host, sizeof last.host, "%s", PQhost(connection));
+        snprintf(last.port, sizeof last.port, "%s",
+                 *PQport(connection) == '\0' ? DEFAULT_PORT : PQport(connection));
+    }
+    pthread_mutex_lock(&target->mutex);
+    target->last = last;
+    pthread_mutex_unlock(&target->mutex);
+    return connection;
 }

@@ -183,7 +183,10 @@ Database *sqlite_open(const char *path, DbAccess access, Error *error) {
     }
     sqlite->base.backend = &SQLITE;
     sqlite->lock = -1;
-    sqlite->readers = (DbPool){.open = open_reader, .close = close_reader, .context = sqlite};
+    sqlite->readers = (DbPool){.open = open_reader,
+                               .close = close_reader,
+                               .context = sqlite,
+                               .limit = POOL_MOST_CONNECTIONS};
     pool_start(&sqlite->readers);
     if (!open_file(sqlite, path, access, error)) {
         close_database(&sqlite->base);

@@ -137,6 +137,10 @@ void store_close(Store *store) {
     }
 }
 
+void store_tick(Store *store) {
+    db_tick(store->db);
+}
+
 bool store_ready(Store *store, Error *error) {
     Transaction *const transaction = db_begin(store->db, DB_CHANGE, error);
     return transaction != NULL && db_finish(transaction, schema_probe(transaction, error), error);

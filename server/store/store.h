@@ -20,7 +20,7 @@ typedef bool (*StoreReader)(void *context, void *state, Error *error);
  *
  * Whatever the writer says, a write fails with ERROR_DELETED if it gives an experiment an id that
  * was deleted for ever, or leaves one without an id under a name that was. Past a quota it fails
- * with ERROR_OVER_LIMIT. */
+ * with ERROR_OVER_LIMIT, unless it is all withdrawals. */
 bool store_write(Store *store, const char *name, Presence presence, StoreWriter writer,
                  void *context, Error *error);
 
@@ -75,6 +75,9 @@ void store_close(Store *store); /* takes NULL */
 /* Copies the database at `from`, as of one moment, into the one at `to`, which must hold no
  * experiment. Either may be of either kind, and daemons may be serving `from`. All or nothing. */
 bool store_copy(const char *from, const char *to, const Model *model, Error *error);
+
+/* Call it several times a second while serving. */
+void store_tick(Store *store);
 
 /* Whether the database would take a write now. */
 bool store_ready(Store *store, Error *error);

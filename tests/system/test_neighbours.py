@@ -6,12 +6,14 @@ import re
 import select
 import signal
 import socket
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support.daemons import carry
 from support.databases import is_postgres, query, wait_until
 from support.load import EXPERIMENT
+from support.proxies import docker_proxy_before, needs_docker_proxy
 from support.wire import dial, events, head, measures_memory, megabytes, metrics, read_reply
 
 
@@ -88,6 +90,25 @@ def test_replicas_take_turns_at_an_experiment_that_one_computes_for(launch, post
     assert read_reply(earlier).ok()["rounds"][-1]["round"] == later["round"] - 1 == order["count"]
 
 
+def test_a_replica_that_hangs_while_it_computes_loses_the_experiment(launch, postgres, ask):
+    location = postgres.new_database()
+    first, second = (launch("sampler", db=location) for _ in range(2))
+    order = longest_order(first, "long")
+    order["count"] //= 10
+    earlier = ask(first, "POST", "long/rounds", order)
+    wait_until(lambda: query(location, """
+        SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
+        WHERE locktype = 'advisory' AND state = 'idle' AND NOT EXISTS (
+            SELECT 1 FROM pg_stat_activity WHERE state LIKE 'idle in%')"""))
+    first.process.send_signal(signal.SIGSTOP)
+    try:
+        assert second.post("long/rounds", {"count": 1}).ok()["rounds"][0]["round"] == 1
+    finally:
+        first.process.send_signal(signal.SIGCONT)
+    read_reply(earlier).refused(503, naming="hold on the experiment was lost")
+    assert first.get("long").ok()["rounds"] == 1
+
+
 @pytest.mark.parametrize("stops", [False, True], ids=["its client leaves", "the daemon stops"])
 def test_a_long_write_is_finished_though(sampler, ask, stops):
     order = longest_order(sampler, "long")
@@ -112,8 +133,8 @@ def slow_answers(sampler, recommender, ask):
     recommender.post("wide/feedback", [{"round": at + 1, "reward": reward}
                                        for at, reward in enumerate(rewards)]).ok()
 
-    def start(count):
-        clients = [ask(recommender, "GET", f"wide/recommendation?tolerance={number}")
+    def start(count, through=recommender):
+        clients = [ask(through, "GET", f"wide/recommendation?tolerance={number}")
                    for number in range(count)]
         wait_until(lambda: computations(recommender) + len(answered(clients)) >= count)
         return clients
@@ -138,12 +159,21 @@ def test_answers_wait_only_for_their_own_experiments_and_go_with_their_callers(
     assert computations(recommender) == 0
 
 
-def test_a_half_closed_client_still_gets_a_slow_answer(recommender, slow_answers):
-    clients = slow_answers(3)
+def check_half_closed(clients):
     for client in clients:
         client.shutdown(socket.SHUT_WR)
     for client in clients:
         assert read_reply(client).ok()["feedback"] == 1900
+
+
+def test_a_half_closed_client_still_gets_a_slow_answer(slow_answers):
+    check_half_closed(slow_answers(3))
+
+
+@needs_docker_proxy
+def test_a_half_closed_client_gets_a_slow_answer_through_dockers_proxy(recommender, slow_answers):
+    with docker_proxy_before(recommender) as port:
+        check_half_closed(slow_answers(12, SimpleNamespace(port=port)))
 
 
 def test_a_stop_does_not_wait_for_abandoned_answers(recommender, slow_answers):
