@@ -1,7 +1,8 @@
 # make bench-findings      measures the false alarms and the power of the findings
 # make bench-recommender   times the recommender where teams, kernels or held rewards are large
+# make bench-scale         measures audits, reports, observations and histories that are large
 
-.PHONY: bench-findings bench-recommender
+.PHONY: bench-findings bench-recommender bench-scale
 
 $(BUILD)/bench/findings: $(BUILD)/obj/tests/bench/findings.o $(BUILD)/lib/unit-support.a \
 		$(DESIGN) $(ESTIMATE) $(SHARED)
@@ -14,3 +15,8 @@ bench-recommender: all
 	@.ci/install-packages test
 	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
 		tests/bench/recommender_speed.py $(BENCH_ARGS)
+
+bench-scale: all
+	@.ci/install-packages test
+	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
+		tests/bench/scale_speed.py $(BENCH_ARGS)

@@ -1,0 +1,109 @@
+"""CPU time and memory where an input is far larger than usual. Arguments pick sections."""
+import os
+import subprocess
+import sys
+
+import numpy as np
+from recommender_speed import cpu_seconds
+from rig import Rig, medians, memory, npy_form, report
+from support.cli import environment, urls
+from support.daemons import carry
+from support.paths import BIN
+
+
+def client(rig, *words):
+    """The CPU time and the peak memory of a command."""
+    with subprocess.Popen([BIN / "blindpick", *map(str, words)], stdout=subprocess.DEVNULL,
+                          env=environment(urls(rig.sampler, rig.recommender))) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
+
+
+def audits(rig):
+    sampler = rig.sampler
+    kernel = np.random.default_rng(1).normal(size=(2000, 20))
+
+    def in_teams(name):
+        sampler.post(f"{name}/rounds", {"tasks": list(range(50)), "arms_per_task": 1000}).ok()
+
+    def with_retirements(name):
+        for arm in range(500):
+            sampler.post(f"{name}/rounds", {"count": 20}).ok()
+            sampler.patch(f"{name}/arms", {"retire": [arm]}).ok()
+
+    for name, publish in [("teams of 1,000", in_teams), ("500 retirements", with_retirements)]:
+        key = publish.__name__
+        sampler.put(key, **npy_form(kernel)).ok(201)
+        publishing = cpu_seconds(sampler, lambda: publish(key))
+        report(f"an audit of 2,000 arms with {name} / publishing",
+               client(rig, "audit", key, "--side", "sampler")[0], publishing, "ms", at_most=2)
+
+
+def reports(rig):
+    sampler, recommender = rig.sampler, rig.recommender
+    for arms in (100_000, 1_000_000):
+        name = f"arms-{arms}"
+        sampler.put(name, {"arms": list(range(arms)), "seed": 1}).ok(201)
+        rewards = np.random.default_rng(1).normal(size=len(rig.publish(name, 100_000))).round(3)
+        carry(sampler, recommender, name)
+        rig.post_batches(name, rewards, size=100_000)
+        answer = cpu_seconds(recommender, lambda: recommender.get(f"{name}/recommendation").ok())
+        path, used = rig.folder / "report.html", []
+        serving = cpu_seconds(recommender,
+                              lambda: used.extend(client(rig, "report", name, "--out", path)))
+        report(f"a report on {arms:,} arms, client and daemon / one answer", serving + used[0],
+               answer, "ms", at_most=4)
+        report("  the client's memory / the file", used[1], path.stat().st_size, "MB")
+
+
+def observations(rig, arms=1000, tasks=5000):
+    recommender, rng = rig.recommender, np.random.default_rng(1)
+    rig.sampler.put("x", {"arms": list(range(arms)), "seed": 1}).ok(201)
+    carry(rig.sampler, recommender, "x")
+    means = rng.normal(size=(arms, 1))
+    for first in range(0, tasks, 500):
+        scores = (means + rng.normal(size=500) + rng.normal(size=(arms, 500))).round(2).tolist()
+        recommender.post("x/observations", csv="arm,task,reward\n" + "".join(
+            f"{arm},t{task},{score}\n" for arm, row in enumerate(scores)
+            for task, score in enumerate(row, first))).ok()
+    recommender.stop()
+    recommender.start().get("x").ok()
+    loaded = memory(recommender, "VmRSS")
+    recommender.get("x/recommendation").ok()
+    report("5,000,000 observations in memory / 8 bytes each", loaded, 8 * arms * tasks, "MB")
+    report("  what an answer takes beyond that / 200 MB", memory(recommender, "VmHWM") - loaded,
+           200e6, "MB", at_most=1)
+
+    # It is at its limit, toward which retracted ones do not count.
+    another = [{"arm": 0, "task": "another", "reward": 1}]
+    recommender.post("x/observations", another).refused(413)
+    recommender.delete("x/observations?arm=0&task=t0").ok()
+    recommender.post("x/observations", another).ok()
+
+
+def sparse_histories(rig):
+    def creator(workers):
+        """Each worker has 20 scores, and each task about 10."""
+        rng = np.random.default_rng(workers)
+        ease = rng.normal(size=2 * workers)
+        history = "arm,task,score\n" + "".join(
+            f"w{worker},t{task},{skill + ease[task] + rng.normal():.3f}\n"
+            for worker, skill in enumerate(rng.normal(size=workers))
+            for task in rng.choice(len(ease), 20, replace=False))
+        return lambda: cpu_seconds(rig.sampler, lambda: rig.sampler.put(
+            f"e{next(rig.numbers)}", form={"history": history.encode(), "seed": 1}).ok(201))
+
+    report("creating from a sparse history of 20,000 workers / of 2,000",
+           *medians(3, creator(20_000), creator(2000)), "ms", at_most=12)
+
+
+def main(wanted):
+    for section in (audits, reports, observations, sparse_histories):
+        if not wanted or section.__name__ in wanted:
+            with Rig() as rig:
+                section(rig)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
