@@ -301,7 +301,9 @@ bool table_read_key(Table *table, const TableKey *key, Text *id, Error *error) {
         *id = text_of(NULL);
         return true;
     }
-    return id_check(*id, error) || table_locate_column(table, key->columns[0], error);
+    /* The file is UTF-8 without NUL, so only the length can be wrong. */
+    return id->size <= LIMIT_ID_BYTES || id_check(*id, error) ||
+           table_locate_column(table, key->columns[0], error);
 }
 
 bool table_read_id(Table *table, const TableKey *key, Text *id, Error *error) {

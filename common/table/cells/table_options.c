@@ -39,10 +39,11 @@ bool dialect_read(const Dialect *dialect, char *separator, char *decimal, Error 
     return true;
 }
 
+static const size_t OPTION_COUNTS[] = {
+    [TABLE_OF_FEATURES] = 6, [TABLE_OF_ONE_NUMBER] = 9, [TABLE_OF_SCORES] = TABLE_OPTION_COUNT};
+
 size_t table_options_declare(TableOptions *options, TablePurpose purpose,
                              Option declared[TABLE_OPTION_COUNT]) {
-    static const size_t COUNTS[] = {
-        [TABLE_OF_FEATURES] = 6, [TABLE_OF_ONE_NUMBER] = 9, [TABLE_OF_SCORES] = TABLE_OPTION_COUNT};
     const Option all[TABLE_OPTION_COUNT] = {
         {"id-column", "NAME", "the column of ids; several are joined with /",
          .list = &options->id_column},
@@ -75,7 +76,7 @@ size_t table_options_declare(TableOptions *options, TablePurpose purpose,
          .string = &options->tool},
     };
     memcpy(declared, all, sizeof all);
-    return COUNTS[purpose];
+    return OPTION_COUNTS[purpose];
 }
 
 typedef struct {
@@ -129,12 +130,12 @@ bool table_options_set(TableOptions *options, const char *name, const char *valu
     return false;
 }
 
-/* The name of the first option that is given, of all or of those beyond a purpose; or "". */
-static FieldName first_given(const TableOptions *options, const TablePurpose *beyond) {
+/* The name of the first option that is given, of those from `start` on; or "". */
+static FieldName first_given(const TableOptions *options, size_t start) {
     TableOptions copy = *options;
     Option declared[TABLE_OPTION_COUNT];
-    const size_t count = table_options_declare(&copy, beyond == NULL ? 0 : *beyond, declared);
-    for (size_t index = beyond == NULL ? 0 : count; index < TABLE_OPTION_COUNT; index++) {
+    table_options_declare(&copy, TABLE_OF_SCORES, declared);
+    for (size_t index = start; index < TABLE_OPTION_COUNT; index++) {
         if (is_given(&declared[index])) {
             return field_name(&declared[index]);
         }
@@ -143,11 +144,11 @@ static FieldName first_given(const TableOptions *options, const TablePurpose *be
 }
 
 bool table_options_given(const TableOptions *options) {
-    return first_given(options, NULL).text[0] != '\0';
+    return first_given(options, 0).text[0] != '\0';
 }
 
 bool table_options_check(const TableOptions *options, TablePurpose purpose, Error *error) {
-    const FieldName name = first_given(options, &purpose);
+    const FieldName name = first_given(options, OPTION_COUNTS[purpose]);
     char advice[128];
     snprintf(advice, sizeof advice, "the option {%s} does not apply to this file", name.text);
     return name.text[0] == '\0' || table_options_refuse(advice, error);

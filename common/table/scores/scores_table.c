@@ -115,7 +115,8 @@ static bool read_long_row(void *context, Error *error) {
                                           (uint64_t)arm_index << 32 | task_index, error));
 }
 
-static bool read_long(LongTable *source, ScoreTable *scores, Error *error) {
+static bool read_long(LongTable *source, Error *error) {
+    ScoreTable *const scores = source->scores;
     Grid *const grid = source->grid;
     Table *const table = &grid->table;
     scores->repeats_ids = true;
@@ -160,7 +161,7 @@ static bool find_task_column(LongTable *source, Error *error) {
 }
 
 /* The form is long where a column holds tasks. An empty task_column says that none does. */
-static bool read_table(LongTable *source, ScoreTable *scores, Error *error) {
+static bool read_table(LongTable *source, Error *error) {
     Grid *const grid = source->grid;
     const TableOptions *const options = grid->options;
     const char *const named =
@@ -174,7 +175,7 @@ static bool read_table(LongTable *source, ScoreTable *scores, Error *error) {
                                "one score a row; with {arms_as_columns}, name the column of tasks "
                                "in {id_column}",
                                error)
-                         : read_dense(grid, scores, error);
+                         : read_dense(grid, source->scores, error);
     }
     if (source->arm != NULL && grid->key.count > 0) {
         return table_options_refuse("give {id_column} or {arm}, not both", error);
@@ -184,7 +185,7 @@ static bool read_table(LongTable *source, ScoreTable *scores, Error *error) {
         return false;
     }
     if (source->task.count == 0 && !said_long && grid->cells.gold == NO_COLUMN) {
-        return read_dense(grid, scores, error);
+        return read_dense(grid, source->scores, error);
     }
     if (source->task.count == 0) {
         return columns_advise(&grid->table,
@@ -196,7 +197,7 @@ static bool read_table(LongTable *source, ScoreTable *scores, Error *error) {
         return score_cells_refuse_none(&grid->cells, &grid->table, true, error);
     }
     table_use(&grid->table, source->score, USE_VALUES);
-    return read_long(source, scores, error);
+    return read_long(source, error);
 }
 
 bool scores_table_add(Text file, const TableOptions *options, const char *arm, ScoreTable *scores,
@@ -208,7 +209,7 @@ bool scores_table_add(Text file, const TableOptions *options, const char *arm, S
     scores->is_table = true;
     Grid grid;
     LongTable source = {.grid = &grid, .arm = arm, .watch = watch, .scores = scores};
-    const bool ok = grid_open(&grid, file, &tool.options, TABLE_OF_SCORES, error) &&
-                    read_table(&source, scores, error);
+    const bool ok =
+        grid_open(&grid, file, &tool.options, TABLE_OF_SCORES, error) && read_table(&source, error);
     return grid_close(&grid, ok, &scores->reading, error);
 }
