@@ -76,7 +76,8 @@ def test_round_robin_agrees_with_a_replay_in_numpy(table, groups, crowd):
 
 def test_the_requesters_tasks_stay_out_of_the_history(table, groups):
     scores = table([[9, 9, 0, 0.1], [0, 0, 1, 1.1]])
-    result = replay(scores, *groups("own", "own", "", ""), "--rounds", "1,40", "--repeats", "4")
+    result = replay(scores, *groups("own", "own", "", ""), "--keep", "*", "--rounds", "1,40",
+                    "--repeats", "4")
     assert result["groups"] == [{"group": "own", "arms": 2, "tasks": 2, "gap": 4.5,
                                  "history_only": 2}]
     assert figures(result) == [2, 0]
