@@ -7,6 +7,7 @@
 
 OptionGroup question_flags_group(QuestionFlags *flags, const char *title) {
     static const char *const PRIORS[] = {"platform", "none", NULL};
+    static const char *const DIVISIONS[] = {"group", NULL};
     *flags = (QuestionFlags){0};
     const Option options[] = {
         option_estimator(&flags->estimator),
@@ -26,6 +27,9 @@ OptionGroup question_flags_group(QuestionFlags *flags, const char *title) {
          .number = &flags->good_enough, .given = &flags->has_good_enough},
         {"task-count", "T", "ask about T fixed tasks, not about tasks to come",
          .count = &flags->task_count, .least = 1},
+        {"group", "NAME", "ask about the tasks of this group", .list = &flags->groups},
+        {"by", "WHAT", "also name the best arm for each group", .string = &flags->by,
+         .choices = DIVISIONS},
         {"since", "TRIAL", "count only the scores from this trial on", .count = &flags->since,
          .least = 1},
         {"prior", "PRIOR", "whose history and leaderboard to start from (default: platform)",

@@ -5,17 +5,17 @@
 #include "client/http/parameters.h"
 
 enum {
-    QUESTION_OPTION_COUNT = 17
+    QUESTION_OPTION_COUNT = 19
 };
 
 typedef struct {
-    const char *estimator, *prior, *versus;
+    const char *estimator, *prior, *versus, *by;
     uint64_t select, since, task_count;
     double tolerance, confidence, failure_score, price_weight, max_price, good_enough;
     bool has_tolerance, has_confidence, has_failure_score, has_price_weight, has_max_price,
         has_good_enough;
     bool include_retired, include_voided, omit_voided, accept_changes;
-    OptionList exclude;
+    OptionList exclude, groups;
     Option options[QUESTION_OPTION_COUNT];
 } QuestionFlags;
 

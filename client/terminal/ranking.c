@@ -1,6 +1,7 @@
 #include "client/terminal/ranking.h"
 
 #include "client/http/reply.h"
+#include "common/base/memory.h"
 
 enum {
     MOST_COLUMNS = 16
@@ -78,6 +79,33 @@ static bool print_table(const json_t *ranking, const json_t *display, Error *err
     return text_grid_print(&grid, error);
 }
 
+/* The table comes only where it was asked for. */
+static bool print_groups(const json_t *recommendation, const json_t *groups, Error *error) {
+    const json_t *const rows = json_object_get(groups, "rows");
+    if (!print_passage(groups, "summary", "\n", error)) {
+        return false;
+    }
+    if (json_array_size(json_object_get(recommendation, "groups")) == 0) {
+        return true;
+    }
+    static const char *const COLUMNS[][2] = {{"group", "Group"},
+                                             {"arm", "Arm"},
+                                             {"estimate", "Estimate"},
+                                             {"chance", "Chance it is the best"}};
+    TextGrid grid = {.alignment = "llrr", .shortens_first = true};
+    for (size_t column = 0; column < COUNT_OF(COLUMNS); column++) {
+        text_grid_printf(&grid, "%s", COLUMNS[column][1]);
+    }
+    for (size_t index = 0; index < json_array_size(rows); index++) {
+        for (size_t column = 0; column < COUNT_OF(COLUMNS); column++) {
+            text_grid_printf(&grid, "%s",
+                             reply_string(json_array_get(rows, index), COLUMNS[column][0]));
+        }
+    }
+    putchar('\n');
+    return text_grid_print(&grid, error);
+}
+
 static void print_advice(const json_t *advice) {
     char flag[64];
     snprintf(flag, sizeof flag, "%s", reply_string(advice, "parameter"));
@@ -114,6 +142,7 @@ bool ranking_print(const json_t *recommendation, Error *error) {
     if (!ranking_print_decision(recommendation, error) ||
         !print_passage(display, "versus", "\n", error) ||
         !print_table(json_object_get(recommendation, "ranking"), display, error) ||
+        !print_groups(recommendation, json_object_get(display, "groups"), error) ||
         !print_passage(display, "basis", "\n", error) ||
         !print_passage(display, "failures", "", error)) {
         return false;

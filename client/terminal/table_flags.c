@@ -43,6 +43,8 @@ OptionGroup feedback_flags_group(FeedbackFlags *flags, const char *title) {
             {"gold-column", "NAME",
              "the column of right answers, against which answers score 1 or 0",
              .string = &strings[6]},
+            {"group-column", "NAME", "the column of the tasks' groups (default: group)",
+             .string = &strings[7]},
             {"tool", "NAME",
              "what wrote the file: lm-eval, inspect, promptfoo, label-studio or mturk",
              .string = &flags->tool},

@@ -25,13 +25,13 @@ OptionGroup table_flags_amount_group(TableFlags *flags, const char *title, const
 
 /* The same for a file of feedback, which only the recommender reads. */
 typedef struct {
-    const char *strings[7];
+    const char *strings[8];
     const char *tool;
     OptionList where;
     OptionList drop;
     OptionList keep;
     Dialect dialect;
-    Option options[13];
+    Option options[14];
 } FeedbackFlags;
 
 OptionGroup feedback_flags_group(FeedbackFlags *flags, const char *title);

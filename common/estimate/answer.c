@@ -59,6 +59,7 @@ Recommendation recommendation_empty(void) {
         .regret_bound = NAN,
         .versus = {NAN, NAN, NAN, NAN},
         .good_enough = {.chance = NAN},
+        .routing = {.gain = NAN},
         .verdict = {.probability = NAN},
     };
 }
@@ -67,5 +68,6 @@ void recommendation_free(Recommendation *recommendation) {
     free(recommendation->selected);
     free(recommendation->ranking);
     free(recommendation->frontier);
+    free(recommendation->routing.picks);
     *recommendation = (Recommendation){0};
 }

@@ -68,6 +68,30 @@ typedef struct {
     double probability; /* that the pick answers the question */
 } Verdict;
 
+enum {
+    MOST_COMPARED_ARMS = 8
+};
+
+typedef struct {
+    uint32_t group;
+    uint32_t arm;
+    double estimate;
+    double probability_best;
+    double expected_regret;
+    double gain;                         /* in merit, over the one arm for all */
+    double compared[MOST_COMPARED_ARMS]; /* the estimates of Routing's `compared` on this group */
+} GroupPick;
+
+/* Under `by_group`. */
+typedef struct {
+    size_t count;
+    GroupPick *picks;
+    double gain; /* the mean of the picks' */
+    /* The best one arm for all these groups, and then those that matter most beside it. */
+    size_t compared_count;
+    uint32_t compared[MOST_COMPARED_ARMS];
+} Routing;
+
 typedef struct {
     size_t selected_count; /* 0 where the feedback does not yet determine an answer */
     uint32_t *selected;    /* best first */
@@ -88,6 +112,7 @@ typedef struct {
     Versus versus;
     GoodEnough good_enough;
     Checking checking;
+    Routing routing;
     Verdict verdict;
     size_t finding_count;
     Finding findings[MOST_FINDINGS];

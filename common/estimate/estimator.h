@@ -34,6 +34,14 @@ typedef struct Question {
 bool question_start(Question *question, const ScheduleLog *log, const RewardList *all,
                     const Query *query, Arena *arena, Error *error);
 
+/* An arm that has only failed stays a rival until it is ruled out, but is never picked. */
+static inline bool may_be_picked(const Question *question, uint32_t arm) {
+    return question->eligible[arm] && !failures_of(&question->failures, arm).has_no_score;
+}
+
+/* Whether some reward that counts is of a task that has a group. */
+bool question_has_groups(const Question *question);
+
 /* An estimator gets a Recommendation with `feedback` set, no arms, and NaN in every figure. It
  * calls rank_arms, then fills in what else it can give. Before the first reward it is asked only
  * if its row in ESTIMATORS says so. */

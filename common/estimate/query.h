@@ -49,6 +49,11 @@ typedef struct {
     bool has_versus; /* compare the pick with this arm, which need not be eligible */
     uint32_t versus;
     uint64_t task_count; /* an arm's mean is over this many fixed tasks; 0 for tasks to come */
+
+    /* An arm's mean is over these groups of the RewardList, each once; or over groups to come. */
+    const uint32_t *groups;
+    size_t group_count;
+    bool by_group; /* also name the best arm for each group */
 } Query;
 
 /* An observation has no round to be recent by, and no chance of having been drawn to weigh it by.

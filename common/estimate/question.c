@@ -118,6 +118,16 @@ static const ScheduleLog *with_range_of_grades(const ScheduleLog *log, const Rew
     return copy;
 }
 
+bool question_has_groups(const Question *question) {
+    const GroupList *const groups = &question->all_rewards->groups;
+    for (size_t index = 0; groups->count > 0 && index < question->reward_count; index++) {
+        if (group_of(groups, &question->rewards[index]) != NO_INDEX) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool question_start(Question *question, const ScheduleLog *log, const RewardList *all,
                     const Query *query, Arena *arena, Error *error) {
     Statistics *const statistics = ARENA_NEW(arena, Statistics, 1);

@@ -28,11 +28,6 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-/* An arm that has only failed stays a rival until it is ruled out, but is never picked. */
-static bool may_be_picked(const Question *question, uint32_t arm) {
-    return question->eligible[arm] && !failures_of(&question->failures, arm).has_no_score;
-}
-
 static double merit_of(const Question *question, const double *estimates, double unit,
                        uint32_t arm) {
     const double cost = question->cost == NULL ? 0 : question->cost[arm] / unit;

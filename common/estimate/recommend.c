@@ -50,10 +50,12 @@ static bool check_prices(const ScheduleLog *log, const Query *query, Error *erro
 }
 
 static bool check_posterior(const Query *query, Error *error) {
-    const char *const asked = query->has_good_enough  ? "good_enough"
-                              : query->has_versus     ? "versus"
-                              : query->task_count > 0 ? "task_count"
-                                                      : NULL;
+    const char *const asked = query->has_good_enough   ? "good_enough"
+                              : query->has_versus      ? "versus"
+                              : query->group_count > 0 ? "group"
+                              : query->by_group        ? "by=group"
+                              : query->task_count > 0  ? "task_count"
+                                                       : NULL;
     return asked == NULL || SPECS[query->estimator].has_posterior ||
            FAIL(error, ERROR_UNSUPPORTED, "%s needs estimator 'bayes', not '%s'", asked,
                 ESTIMATOR_NAMES[query->estimator]);
@@ -68,6 +70,14 @@ bool query_check(const ScheduleLog *log, const Query *query, Error *error) {
     }
     if (query->has_failure_score && !reward_is_in_range(&log->settings, query->failure_score)) {
         return FAIL(error, ERROR_INVALID, "the score of a failure is outside the 'reward_range'");
+    }
+    if (query->group_count > 0 && query->task_count > 0) {
+        return FAIL(error, ERROR_INVALID,
+                    "group asks about tasks to come, so it does not go with task_count");
+    }
+    if ((query->group_count > 0 || query->by_group) && log_row_width(log) > 0) {
+        return FAIL(error, ERROR_UNSUPPORTED,
+                    "this experiment has a kernel for every trial, so its tasks have no groups");
     }
     if (query->has_through && query->since > query->through) {
         return FAIL(error, ERROR_INVALID, "since cannot be after through");
@@ -92,6 +102,12 @@ static void note_limits_of_estimator(const Question *question, Recommendation *a
     if (!isnan(query->tolerance)) {
         add_finding(answer, FINDING_PARAMETER_IGNORED, NULL, 0,
                     "Estimator '%s' gives no chance of being within a gap.",
+                    ESTIMATOR_NAMES[query->estimator]);
+    }
+    if (question_has_groups(question)) {
+        add_finding(answer, FINDING_PARAMETER_IGNORED, NULL, 0,
+                    "Estimator '%s' takes no account of groups, so its intervals may be too "
+                    "narrow, and it gives no regret bound.",
                     ESTIMATOR_NAMES[query->estimator]);
     }
     if (query->estimator == ESTIMATOR_UNBIASED && observations > 0) {
@@ -178,6 +194,9 @@ bool recommend_from(const ScheduleLog *log, const RewardList *rewards, const Que
                     question_start(&question, log, rewards, query, &arena, error) &&
                     answer_question(&question, recommendation, error) &&
                     (query->skips_checks || run_checks(&question, recommendation, error));
+    if (ok && question_has_groups(&question)) { /* every bound takes the tasks as independent */
+        recommendation->regret_bound = NAN;
+    }
     recommendation->verdict = verdict_of(query, recommendation);
     arena_free(&arena);
     return ok;

@@ -18,7 +18,8 @@ enum {
     RECORD_ACCOUNT,
     RECORD_ANSWER,
     RECORD_GOLD,
-    RECORD_GOLD_RETRACTED
+    RECORD_GOLD_RETRACTED,
+    RECORD_GROUP
 };
 
 static bool is_voided(const RecommenderState *experiment, uint32_t round) {
@@ -139,6 +140,15 @@ static bool apply_gold_retracted(RecommenderState *experiment, Decoder *in, Erro
     return true;
 }
 
+static bool apply_group(RecommenderState *experiment, Decoder *in, Error *error) {
+    const Text member = take_text(in);
+    const Text name = take_text(in);
+    if (member.size == 0 || name.size == 0 || memchr(name.data, 0, name.size) != NULL) {
+        return FAIL(error, ERROR_INTERNAL, "a stored group is damaged");
+    }
+    return grouping_set(evidence_groups(experiment->evidence), member, name, error);
+}
+
 static bool take_round(const RecommenderState *experiment, Decoder *in, uint32_t *round,
                        Error *error) {
     *round = take_u32(in);
@@ -180,6 +190,8 @@ static bool apply_own(RecommenderState *experiment, uint8_t kind, Decoder *in, E
         return apply_gold(experiment, in, error);
     case RECORD_GOLD_RETRACTED:
         return apply_gold_retracted(experiment, in, error);
+    case RECORD_GROUP:
+        return apply_group(experiment, in, error);
     case RECORD_REPLACEMENT: {
         const Text id = take_text(in);
         snprintf(experiment->replaced_by, sizeof experiment->replaced_by, "%.*s", (int)id.size,
@@ -357,6 +369,14 @@ bool experiment_retract_gold(uint32_t index, Change *change, Error *error) {
     put_u8(change->records, RECORD_GOLD_RETRACTED);
     put_u32(change->records, index);
     change_mark_withdrawal(change, start);
+    return change_apply(change, start, apply, error);
+}
+
+bool experiment_set_group(Text member, Text name, Change *change, Error *error) {
+    const size_t start = change->records->size;
+    put_u8(change->records, RECORD_GROUP);
+    put_text(change->records, member);
+    put_text(change->records, name);
     return change_apply(change, start, apply, error);
 }
 

@@ -54,6 +54,10 @@ static inline const AnswerSet *experiment_answers(const RecommenderState *experi
     return evidence_answers(experiment->evidence);
 }
 
+static inline const Grouping *experiment_groups(const RecommenderState *experiment) {
+    return evidence_groups(experiment->evidence);
+}
+
 bool experiment_append(const Entry *entry, Change *change, Error *error);
 void experiment_replace_mean(MeanKernel *mean, Change *change); /* takes over its arrays */
 
@@ -73,6 +77,9 @@ bool experiment_add_answers(const AnswerSet *answers, Change *change, Error *err
 bool experiment_set_gold(Text task, uint32_t label, Change *change, Error *error);
 /* `index` is its place in evidence_gold. */
 bool experiment_retract_gold(uint32_t index, Change *change, Error *error);
+
+/* `member` is as group_member gives it. */
+bool experiment_set_group(Text member, Text name, Change *change, Error *error);
 
 /* Notes that a schedule with that other id was sent under the experiment's name. */
 bool experiment_note_replacement(Store *store, const char *name, const char *id, Error *error);

@@ -41,6 +41,8 @@ ANSWER = ("POST", "/feedback", [{"round": n, "answer": said} for n, said in enum
     ["Été", "été", 7, ["a", "b"], "x", "y", 7, 7.0], 1)])
 GOLD = ("POST", "/gold", [{"task": "a", "answer": "ÉTÉ"}, {"task": "b", "answer": "none"}])
 CHECKED = [BOUGHT[0], ANSWER, GOLD]
+GROUP = ("POST", "/feedback", [{**row, "group": "g" if row["round"] > 2 else "h"}
+                               for row in REWARDS])
 LINES, LINES_TYPE = multipart({
     "history": b'{"m": "ann", "q": {"id": 1}, "v": "C"}\n{"m": "bo", "q": {"id": 1}, "v": "I"}\n',
     "history_id_column": "m", "history_task_column": "q.id", "history_score_column": "v",
@@ -141,6 +143,12 @@ CASES = {
         "POST", "/observations", "arm,task,answer\nann,z,'=1\nbo,z,Où\n".encode(),
         {"Content-Type": "text/csv"})),
     "correct-answer": Case("recommender", CHECKED, ("PUT", "/feedback/2", {"answer": ["é"]})),
+    "group": Case("recommender", BOUGHT, GROUP),
+    "group-csv": Case("recommender", BOUGHT, (
+        "POST", "/observations", b"arm,task,group,reward\nann,z,g,1\n",
+        {"Content-Type": "text/csv"})),
+    "by-group-cold": Case("recommender", [*BOUGHT, GROUP],
+                          ("GET", "/recommendation?by=group&group=g&display=true"), cold=True),
     "gold": Case("recommender", CHECKED[:2], GOLD),
     "gold-csv-cold": Case("recommender", CHECKED, (
         "PUT", "/gold", b"task,truth\na,x\nc,z\n", {"Content-Type": "text/csv"}), cold=True),

@@ -2,6 +2,7 @@
 
 #include "common/estimate/model/chances.h"
 #include "common/estimate/model/constants.h"
+#include "common/estimate/model/groups/routing.h"
 
 #include <math.h>
 
@@ -83,5 +84,7 @@ bool bayes_recommend(const Question *question, Recommendation *answer, Error *er
         row->lower = as_reward(question, &likelihood.clipped, row->lower);
         row->upper = as_reward(question, &likelihood.clipped, row->upper);
     }
-    return true;
+    const Query *const query = question->query;
+    return !query->by_group || query->skips_checks ||
+           routing_add(question, &outcomes, answer, error);
 }

@@ -19,7 +19,7 @@ enum {
 };
 
 /* A stream is one standard normal number for each draw. Some belong to all arms, then come those of
- * each arm, then those of θ, and last those of the unchecked tasks' truths. */
+ * each arm, then those of θ, those of the unchecked tasks' truths, and last the focus's. */
 enum {
     STREAM_STRETCH,
     STREAM_LEVEL,
@@ -143,6 +143,28 @@ static size_t larger(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+void draws_start_focus(const Draws *draws) {
+    const Columns *const columns = &draws->outcomes->posterior->likelihood->columns;
+    const double *const normals =
+        arm_stream(draws, columns->log->arm_count, columns->width + TRUTH_DRAWS);
+    const double deviation = sqrt(draws->outcomes->focus.effect_variance);
+    for (size_t draw = 0; draw < draws->count; draw++) {
+        draws->focus_errors[draw] = deviation * draws->stretches[draw] * normals[draw];
+    }
+}
+
+void draws_pull_focus(const Draws *draws, uint32_t arm, const double *means) {
+    const double pull = draws->outcomes->focus.arms[arm].pull;
+    const double expected = draws->outcomes->means[arm];
+    for (size_t draw = 0; pull > 0 && draw < draws->count; draw++) {
+        draws->focus_errors[draw] -= pull * (means[draw] - expected);
+    }
+}
+
+static void pull_focus(void *context, uint32_t arm, double *means) {
+    draws_pull_focus(context, arm, means);
+}
+
 bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *arena, Error *error) {
     const Likelihood *const likelihood = outcomes->posterior->likelihood;
     const size_t arms = likelihood->columns.log->arm_count;
@@ -164,6 +186,7 @@ bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *are
         .parts = ARENA_NEW(arena, double, (batch * count)),
         .values = ARENA_NEW(arena, double, (batch * count)),
         .truths = ARENA_NEW(arena, double, count),
+        .focus_errors = ARENA_NEW(arena, double, count),
     };
     if (!arena_ok(arena, error)) {
         return false;
@@ -171,12 +194,17 @@ bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *are
     fill_pools(draws, pools);
     draw_stretches(draws);
     draw_thetas(draws);
+    if (outcomes->focus.arms != NULL) {
+        draws_start_focus(draws);
+        draws_visit_means(draws, pull_focus, draws);
+    }
     return true;
 }
 
 /* Arms that are drawn together: some of one block, or some that are in none. */
 typedef struct {
     const Block *block; /* or NULL */
+    bool are_means;     /* the sink takes μ, and not results */
     size_t count;
     uint32_t arms[LARGEST_BLOCK];
 } Batch;
@@ -251,6 +279,18 @@ static void draw_truths(const Draws *draws, uint32_t arm) {
     }
 }
 
+void draws_finish(const Draws *draws, uint32_t arm, double *values) {
+    const Luck luck = {arm_stream(draws, arm, STREAM_ABOVE), arm_stream(draws, arm, STREAM_BELOW),
+                       arm_stream(draws, arm, STREAM_SLIP),  arm_stream(draws, arm, STREAM_TASKS),
+                       stream(draws, STREAM_LEVEL),          draws->truths};
+    draw_truths(draws, arm);
+    if (draws->outcomes->focus.arms != NULL) { /* so no tasks are fixed, and their stream is free */
+        focus_draw(draws->outcomes->focus.arms[arm], draws->count, draws->focus_errors, luck.tasks,
+                   draws->stretches, values);
+    }
+    outcomes_draw(draws->outcomes, arm, draws->count, &luck, values);
+}
+
 /* Leaves the batch empty. */
 static void draw_batch(const Draws *draws, Batch *batch, DrawSink sink, void *context) {
     for (size_t index = 0; batch->count > 0 && index < draws->outcomes->posterior->count; index++) {
@@ -260,36 +300,35 @@ static void draw_batch(const Draws *draws, Batch *batch, DrawSink sink, void *co
     }
     for (size_t slot = 0; slot < batch->count; slot++) {
         const uint32_t arm = batch->arms[slot];
-        const Luck luck = {
-            arm_stream(draws, arm, STREAM_ABOVE), arm_stream(draws, arm, STREAM_BELOW),
-            arm_stream(draws, arm, STREAM_SLIP),  arm_stream(draws, arm, STREAM_TASKS),
-            stream(draws, STREAM_LEVEL),          draws->truths};
-        draw_truths(draws, arm);
         double *const values = draws->values + slot * draws->count;
-        outcomes_draw(draws->outcomes, arm, draws->count, &luck, values);
+        if (!batch->are_means) {
+            draws_finish(draws, arm, values);
+        }
         sink(context, arm, values);
     }
     batch->count = 0;
 }
 
+/* Without `wanted`, it visits every arm's μ. */
 void draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *context) {
     const Likelihood *const likelihood = draws->outcomes->posterior->likelihood;
     const Blocks *const blocks = &likelihood->blocks;
-    Batch batch = {0};
+    Batch batch = {.are_means = wanted == NULL};
     for (size_t index = 0; index < blocks->count; index++) {
         batch.block = &blocks->blocks[index];
         for (size_t member = 0; member < batch.block->size; member++) {
             const uint32_t arm =
                 likelihood->teams.arms[blocks->members[batch.block->first + member]];
             batch.arms[batch.count] = arm;
-            batch.count += wanted[arm];
+            batch.count += wanted == NULL || wanted[arm];
         }
         draw_batch(draws, &batch, sink, context);
     }
     batch.block = NULL;
     for (uint32_t arm = 0; arm < likelihood->columns.log->arm_count; arm++) {
         const uint32_t position = likelihood->teams.positions[arm];
-        if (wanted[arm] && (position == NO_INDEX || !blocks_has(blocks, position))) {
+        if ((wanted == NULL || wanted[arm]) &&
+            (position == NO_INDEX || !blocks_has(blocks, position))) {
             batch.arms[batch.count++] = arm;
         }
         if (batch.count == BATCH) {
@@ -297,4 +336,8 @@ void draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *co
         }
     }
     draw_batch(draws, &batch, sink, context);
+}
+
+void draws_visit_means(const Draws *draws, DrawSink sink, void *context) {
+    draws_visit(draws, NULL, sink, context);
 }

@@ -21,6 +21,7 @@ typedef struct {
     double *parts;
     double *values;
     double *truths;
+    double *focus_errors; /* one a draw: of the fitted effect of the groups in focus */
 } Draws;
 
 /* `work` is how many arms are expected to be drawn. The arrays are the arena's. */
@@ -31,5 +32,15 @@ typedef void (*DrawSink)(void *context, uint32_t arm, double *results);
 
 /* `wanted` has one flag an arm of the log. */
 void draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *context);
+
+/* The same in steps, for a caller that changes the focus. This gives every arm's μ. */
+void draws_visit_means(const Draws *draws, DrawSink sink, void *context);
+
+/* After each change of focus, call the first, and then the second with every arm's μ. */
+void draws_start_focus(const Draws *draws);
+void draws_pull_focus(const Draws *draws, uint32_t arm, const double *means);
+
+/* Turns the arm's μ into its results. */
+void draws_finish(const Draws *draws, uint32_t arm, double *values);
 
 #endif

@@ -89,7 +89,8 @@ void likelihood_copy(const Likelihood *likelihood, size_t position, double *row)
 }
 
 /* Leaves the variance of each value in `precisions`. */
-static bool measure_arms(Likelihood *likelihood, Arena *arena, Error *error) {
+static bool measure_arms(Likelihood *likelihood, const Question *question, Error *error) {
+    Arena *const arena = question->arena;
     const Teams *const teams = &likelihood->teams;
     const Columns *const past = likelihood->columns.has_prior ? &likelihood->columns : NULL;
     if (!noise_of_arms(teams, &likelihood->clipped, past, likelihood->noises, arena, error)) {
@@ -105,11 +106,15 @@ static bool measure_arms(Likelihood *likelihood, Arena *arena, Error *error) {
     likelihood->within_freedom = fmax((double)(teams->seat_count - teams->arm_count) -
                                           fmax((double)teams->shared_count - 1, 0),
                                       0);
-    return teams->shared_count == 0 ||
-           (task_effects_fit(&likelihood->effects, teams, &likelihood->clipped, past,
-                             likelihood->noises, arena, error) &&
-            blocks_form(&likelihood->blocks, &likelihood->effects, likelihood->values,
-                        likelihood->precisions, arena, error));
+    const TaskEffects *const tasks = teams->shared_count > 0 ? &likelihood->effects : NULL;
+    const TaskEffects *const links = likelihood->has_groups ? &likelihood->groups.effects : tasks;
+    return (tasks == NULL || task_effects_fit(&likelihood->effects, teams, &likelihood->clipped,
+                                              past, likelihood->noises, arena, error)) &&
+           (!likelihood->has_groups ||
+            group_parts_fit(&likelihood->groups, question, teams, &likelihood->clipped, tasks,
+                            likelihood->noises, error)) &&
+           (links == NULL || blocks_form(&likelihood->blocks, links, likelihood->values,
+                                         likelihood->precisions, arena, error));
 }
 
 /* (15). A few arms cannot show how far the next may be from them, however exactly they are known.
@@ -178,6 +183,8 @@ bool likelihood_gather(Likelihood *likelihood, const Question *question, Error *
         !clipping_apply(&likelihood->clipped, question, teams, columns->has_prior, error)) {
         return false;
     }
+    likelihood->has_groups = pulled.mean == NULL && teams->seat_count > 0 &&
+                             (question->query->group_count > 0 || question_has_groups(question));
     const size_t size = columns->width + 1;
     likelihood->noises = ARENA_NEW(arena, double, teams->arm_count);
     likelihood->values = ARENA_NEW(arena, double, teams->arm_count);
@@ -186,7 +193,7 @@ bool likelihood_gather(Likelihood *likelihood, const Question *question, Error *
         likelihood->rows = ARENA_NEW(arena, double, (columns->width * teams->arm_count));
     }
     likelihood->within = ARENA_NEW(arena, double, (size * size));
-    if (!arena_ok(arena, error) || !measure_arms(likelihood, arena, error) ||
+    if (!arena_ok(arena, error) || !measure_arms(likelihood, question, error) ||
         (columns->has_prior && !size_own_parts(likelihood, arena, error))) {
         return false;
     }

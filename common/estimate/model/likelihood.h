@@ -4,6 +4,7 @@
 #define BLINDPICK_MODEL_LIKELIHOOD_H
 
 #include "common/estimate/model/blocks.h"
+#include "common/estimate/model/groups/group_parts.h"
 
 typedef struct {
     Columns columns;
@@ -11,6 +12,8 @@ typedef struct {
     Clipped clipped;
     TaskEffects effects; /* unset, like `blocks`, where no task is shared */
     Blocks blocks;
+    bool has_groups; /* then `blocks` are of the arms that share groups */
+    GroupParts groups;
 
     double usual_noise; /* t̄, the variance of a usual value */
     double *noises;     /* one a position, as are the next two: tᵢ, not in units of t̄ */

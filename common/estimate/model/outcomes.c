@@ -124,14 +124,15 @@ static bool fix_tasks(Outcomes *outcomes, const Question *question, const double
     return true;
 }
 
-/* Takes the deviation of the arm's body, and adds the rest. */
-static void describe_arm(Outcomes *outcomes, uint32_t arm) {
+/* Takes the mean and the deviation of the arm's body, and adds the rest. */
+static void describe_arm(Outcomes *outcomes, uint32_t arm, double body) {
     const Tails *const tails = &outcomes->tails[arm];
     const FixedTasks fixed = fixed_tasks_of(outcomes, arm);
-    double mean = outcomes->bodies[arm] + (outcomes->sign * tails->slip < 0 ? tails->slip : 0);
+    double mean = body + (outcomes->sign * tails->slip < 0 ? tails->slip : 0);
     double variance = pow(outcomes->deviations[arm], 2) + tails->slip * tails->slip;
     for (size_t side = 0; side < SIDE_COUNT; side++) {
-        mean += side_sign(side) * tails->sides[side].mean;
+        mean += side_sign(side) * tails->sides[side].mean *
+                (1 - tails->sides[side].slope * (body - outcomes->bodies[arm]));
         variance += pow(3 * tails->sides[side].spread * tails->sides[side].mean, 2);
     }
     outcomes->estimates[arm] = within(outcomes->limits, fixed.known + fixed.open * mean);
@@ -142,6 +143,23 @@ static void describe_arm(Outcomes *outcomes, uint32_t arm) {
                               : 0;
     outcomes->deviations[arm] =
         sqrt(fixed.open * fixed.open * variance + fixed.noise * fixed.noise + truths);
+}
+
+void outcomes_focus(Outcomes *outcomes, const uint32_t *groups, size_t group_count) {
+    const Likelihood *const likelihood = outcomes->posterior->likelihood;
+    const Clipped *const clipped = &likelihood->clipped;
+    focus_on(&outcomes->focus, likelihood, outcomes->means, groups, group_count);
+    outcomes->level = clipped->scale * sqrt(outcomes->focus.level_variance);
+    outcomes->fixed = NULL;
+    for (uint32_t arm = 0; arm < likelihood->columns.log->arm_count; arm++) {
+        const FocusedArm on = outcomes->focus.arms[arm];
+        const double mean = on.kept * outcomes->means[arm] + on.offset;
+        outcomes->deviations[arm] =
+            clipped->scale * sqrt(on.kept * on.kept * outcomes->variances[arm] + on.variance);
+        describe_arm(outcomes, arm,
+                     mean_within(outcomes->limits, clipped->scale * mean + clipped->mean_shift,
+                                 outcomes->deviations[arm]));
+    }
 }
 
 bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior *posterior,
@@ -157,6 +175,8 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
         .posterior = posterior,
         .estimates = ARENA_NEW(question->arena, double, count),
         .deviations = ARENA_NEW(question->arena, double, count),
+        .means = ARENA_NEW(question->arena, double, count),
+        .variances = ARENA_NEW(question->arena, double, count),
         .sign = question->sign,
         .limits = {has_limits ? settings->reward_range[0] - clipped->centre : -INFINITY,
                    has_limits ? settings->reward_range[1] - clipped->centre : INFINITY},
@@ -165,25 +185,32 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
         .bodies = ARENA_NEW(question->arena, double, count),
         .tails = ARENA_NEW(question->arena, Tails, count),
     };
-    double *const means = ARENA_NEW(question->arena, double, count);
+    double *const means = outcomes->means;
+    const Query *const query = question->query;
+    if (likelihood->has_groups && query->group_count > 0) {
+        outcomes->focus.arms = ARENA_NEW(question->arena, FocusedArm, count);
+    }
     if (!arena_ok(question->arena, error) ||
         !posterior_means(posterior, means, question->arena, error) ||
-        !posterior_variances(posterior, outcomes->deviations, question->arena, error)) {
+        !posterior_variances(posterior, outcomes->variances, question->arena, error)) {
         return false;
     }
     for (size_t arm = 0; arm < count; arm++) {
-        outcomes->deviations[arm] = clipped->scale * sqrt(outcomes->deviations[arm]);
+        outcomes->deviations[arm] = clipped->scale * sqrt(outcomes->variances[arm]);
         outcomes->bodies[arm] =
             mean_within(outcomes->limits, clipped->scale * means[arm] + clipped->mean_shift,
                         outcomes->deviations[arm]);
     }
     if (has_rewards &&
         (!tails_find(outcomes->tails, question, likelihood, outcomes->bodies, error) ||
-         (question->query->task_count > 0 && !fix_tasks(outcomes, question, means, error)))) {
+         (query->task_count > 0 && !fix_tasks(outcomes, question, means, error)))) {
         return false;
     }
     for (uint32_t arm = 0; arm < count; arm++) {
-        describe_arm(outcomes, arm);
+        describe_arm(outcomes, arm, outcomes->bodies[arm]);
+    }
+    if (outcomes->focus.arms != NULL) {
+        outcomes_focus(outcomes, query->groups, query->group_count);
     }
     return true;
 }

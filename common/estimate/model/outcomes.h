@@ -4,6 +4,7 @@
 #ifndef BLINDPICK_MODEL_OUTCOMES_H
 #define BLINDPICK_MODEL_OUTCOMES_H
 
+#include "common/estimate/model/groups/focus.h"
 #include "common/estimate/model/marginals.h"
 #include "common/estimate/model/tails.h"
 
@@ -20,8 +21,11 @@ typedef struct {
     const Posterior *posterior;
     double *estimates;  /* one an arm: the mean of its result */
     double *deviations; /* likewise, but only roughly: enough to tell which arms have no chance */
+    double *means;      /* likewise: that of its μ */
+    Focus focus;        /* without `arms`, unless results are on certain groups */
 
     /* private */
+    double *variances; /* one an arm: of its μ, roughly */
     double sign;
     double limits[SIDE_COUNT];
     double level;      /* the deviation of what all arms share, beyond the normal model */
@@ -33,6 +37,10 @@ typedef struct {
 /* The arrays are the question's arena's. */
 bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior *posterior,
                    Error *error);
+
+/* Makes the results those on these groups, and overwrites `estimates`, `deviations` and the arms of
+ * `focus`. For a likelihood that has groups. */
+void outcomes_focus(Outcomes *outcomes, const uint32_t *groups, size_t group_count);
 
 /* Standard normal numbers, one a draw. All but `level` are the arm's own. */
 typedef struct {

@@ -14,6 +14,7 @@ struct Evidence {
     ObservedScores observed;
     AnswerSet answers;
     Gold gold;
+    Grouping groups;
 };
 
 Evidence *evidence_new(Error *error) {
@@ -26,6 +27,7 @@ void evidence_free(Evidence *evidence) {
         observed_free(&evidence->observed);
         answer_set_free(&evidence->answers);
         gold_free(&evidence->gold);
+        grouping_free(&evidence->groups);
         free(evidence);
     }
 }
@@ -33,7 +35,7 @@ void evidence_free(Evidence *evidence) {
 size_t evidence_memory(const Evidence *evidence) {
     return sizeof *evidence + evidence->round_count * sizeof(double) +
            observed_memory(&evidence->observed) + answer_set_memory(&evidence->answers) +
-           gold_memory(&evidence->gold);
+           gold_memory(&evidence->gold) + grouping_memory(&evidence->groups);
 }
 
 double evidence_reward(const Evidence *evidence, uint32_t round) {
@@ -86,6 +88,10 @@ Gold *evidence_gold(Evidence *evidence) {
     return &evidence->gold;
 }
 
+Grouping *evidence_groups(Evidence *evidence) {
+    return &evidence->groups;
+}
+
 static const uint32_t *list_gold(const Gold *gold, const IdTable *scheduled, const Text *observed,
                                  size_t task_numbers, Arena *arena) {
     uint32_t *const labels = gold->standing == 0 ? NULL : ARENA_NEW(arena, uint32_t, task_numbers);
@@ -117,6 +123,7 @@ static RewardList list_rewards(Evidence *evidence, const ScheduleLog *log, Text 
         }
     }
     observed_list(&evidence->observed, log, &list, *ids, arena);
+    list.groups = grouping_list(&evidence->groups, log, *ids, list.task_numbers, arena);
     list.gold = list_gold(&evidence->gold, &log->task_ids, *ids, list.task_numbers, arena);
     return list;
 }

@@ -5,6 +5,7 @@
 
 #include "common/base/answers/answer_set.h"
 #include "common/base/answers/gold.h"
+#include "common/estimate/summary/grouping.h"
 #include "common/estimate/summary/observed.h"
 #include "common/estimate/summary/statistics.h"
 
@@ -31,6 +32,7 @@ size_t evidence_count(const Evidence *evidence);
 ObservedScores *evidence_observed(Evidence *evidence);
 AnswerSet *evidence_answers(Evidence *evidence);
 Gold *evidence_gold(Evidence *evidence);
+Grouping *evidence_groups(Evidence *evidence);
 
 /* A copy of every reward: by round, voided ones too, and then the observations. The array is the
  * arena's: check arena_ok. */

@@ -14,6 +14,20 @@ typedef struct {
     double reward;
 } CountedReward;
 
+/* The groups of tasks, numbered in the order of their names. All zero where there is none. */
+typedef struct {
+    size_t count;
+    const char *const *names;
+    const uint32_t *of_tasks;  /* a group or NO_INDEX for each task number */
+    const uint32_t *of_rounds; /* likewise by round, for the rounds without a task */
+} GroupList;
+
+static inline uint32_t group_of(const GroupList *groups, const CountedReward *reward) {
+    return groups->count == 0         ? NO_INDEX
+           : reward->task == NO_INDEX ? groups->of_rounds[reward->round]
+                                      : groups->of_tasks[reward->task];
+}
+
 /* Those of rounds come first, by round. Observations follow, with each task's together. */
 typedef struct {
     CountedReward *items;
@@ -24,6 +38,7 @@ typedef struct {
     size_t other_count;
     size_t label_count;   /* every label, of an answer or of the gold, is below this */
     const uint32_t *gold; /* a label or NO_INDEX for each task number; NULL where none has one */
+    GroupList groups;
 } RewardList;
 
 /* All zero without rewards. Equal rewards have that very mean, and no scatter. */

@@ -19,7 +19,8 @@ static const char *const FORMAT_NAMES[] = {
 static const char *const USE_NAMES[USE_COUNT] = {
     [USE_NONE] = "left_out", [USE_WHERE] = "where",     [USE_ARM] = "arm",
     [USE_TASK] = "task",     [USE_FEATURE] = "feature", [USE_ROUND] = "round",
-    [USE_STATUS] = "status", [USE_GOLD] = "gold",       [USE_VALUES] = "values"};
+    [USE_GROUP] = "group",   [USE_STATUS] = "status",   [USE_GOLD] = "gold",
+    [USE_VALUES] = "values"};
 
 /* The columns that will be looked for, as they were written and folded. */
 typedef struct {

@@ -27,6 +27,7 @@ typedef enum {
     USE_TASK,
     USE_FEATURE, /* of a kernel with arms as columns: the features' names */
     USE_ROUND,
+    USE_GROUP,
     USE_STATUS,
     USE_GOLD,
     USE_VALUES,

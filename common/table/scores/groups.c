@@ -14,9 +14,9 @@ typedef struct {
     Table table; /* unless they come as a JSON value */
     TableKey task;
     TableKey group;
-} Grouping;
+} GroupSource;
 
-static bool find_columns(Grouping *source, Error *error) {
+static bool find_columns(GroupSource *source, Error *error) {
     const Table *const table = &source->table;
     size_t *const task = source->task.columns;
     size_t *const group = source->group.columns;
@@ -45,7 +45,7 @@ static bool place_task(TaskGroups *groups, uint32_t task, Text name, Error *erro
 }
 
 static bool read_row(void *context, Error *error) {
-    Grouping *const source = context;
+    GroupSource *const source = context;
     Text id;
     Text name;
     if (!table_read_id(&source->table, &source->task, &id, error) ||
@@ -77,7 +77,7 @@ static bool check_all_listed(const IdTable *tasks, const TaskGroups *groups, con
 }
 
 bool groups_read(Text file, const IdTable *tasks, TaskGroups *groups, Error *error) {
-    Grouping source = {tasks, groups, .task.count = 1, .group.count = 1};
+    GroupSource source = {tasks, groups, .task.count = 1, .group.count = 1};
     const bool ok = start_groups(tasks, groups, error) &&
                     table_open(&source.table, file, &(TableOptions){0}, NULL, error) &&
                     find_columns(&source, error) &&
@@ -87,7 +87,7 @@ bool groups_read(Text file, const IdTable *tasks, TaskGroups *groups, Error *err
 }
 
 static bool visit_item(void *context, size_t task, json_t *item, Error *error) {
-    const Grouping *const grouping = context;
+    const GroupSource *const grouping = context;
     if (task >= grouping->tasks->count) {
         return FAIL(error, ERROR_INVALID, "it has more items than the %zu tasks",
                     grouping->tasks->count);
@@ -99,7 +99,7 @@ static bool visit_item(void *context, size_t task, json_t *item, Error *error) {
 }
 
 static bool visit_member(void *context, Text id, json_t *value, Error *error) {
-    const uint32_t task = ids_find(((const Grouping *)context)->tasks, id);
+    const uint32_t task = ids_find(((const GroupSource *)context)->tasks, id);
     return task == NO_INDEX || visit_item(context, task, value, error);
 }
 
@@ -112,7 +112,7 @@ bool groups_read_json(Text json, const IdTable *tasks, TaskGroups *groups, Error
         return FAIL(error, ERROR_INVALID,
                     "expected an array with a group for each task, or an object of them by id");
     }
-    Grouping grouping = {.tasks = tasks, .groups = groups};
+    GroupSource grouping = {.tasks = tasks, .groups = groups};
     return (by_id ? json_read_members(json, visit_member, &grouping, error)
                   : json_read_items(json, visit_item, &grouping, error)) &&
            check_all_listed(tasks, groups, "group", error);

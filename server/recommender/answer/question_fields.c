@@ -36,13 +36,42 @@ static bool exclude_arms(const IdTable *arms, const json_t *exclude, bool *exclu
     return ok;
 }
 
-bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, Arena *arena,
-                             Error *error) {
+static bool find_groups(const json_t *names, const GroupList *known, Query *query, Arena *arena,
+                        Error *error) {
+    const size_t count = json_is_array(names) ? json_array_size(names) : 1;
+    bool *const is_asked = ARENA_NEW(arena, bool, known->count);
+    uint32_t *const groups = ARENA_NEW(arena, uint32_t, count);
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    for (size_t index = 0; index < count; index++) {
+        const char *const name =
+            json_string_value(json_is_array(names) ? json_array_get(names, index) : names);
+        const uint32_t group = group_list_find(known, name);
+        if (group == NO_INDEX) {
+            return FAIL(error, ERROR_INVALID, "no score has named the group '%s'", name);
+        }
+        is_asked[group] = true;
+    }
+    query->groups = groups;
+    for (uint32_t group = 0; group < known->count; group++) {
+        if (is_asked[group]) {
+            groups[query->group_count++] = group;
+        }
+    }
+    return true;
+}
+
+bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, const GroupList *groups,
+                             Arena *arena, Error *error) {
     Query *const query = &asked->query;
     query->ignore_prior = asked->prior == 1;
     query->omits_voided = asked->has_include_voided && !asked->include_voided;
     const uint64_t usual_select = query->has_good_enough ? 1 : log->settings.select;
     query->select = asked->select > 0 ? asked->select : usual_select;
+    if (asked->groups != NULL && !find_groups(asked->groups, groups, query, arena, error)) {
+        return false;
+    }
     if (asked->exclude == NULL) {
         return true;
     }

@@ -4,6 +4,7 @@
 
 #include "common/base/arena.h"
 #include "common/estimate/query.h"
+#include "common/estimate/summary/grouping.h"
 #include "common/json/fields.h"
 #include "common/schedule/log.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     bool has_include_voided;
     bool include_voided;
     json_t *exclude;
+    json_t *groups;
 } QuestionFields;
 
 extern const char *const PRIOR_CHOICES[];
@@ -26,6 +28,7 @@ extern const char *const PRIOR_CHOICES[];
     {.name = "select", .count = &(asked).select, .least = 1},                                      \
     {.name = "prior", .choice = &(asked).prior, .choices = PRIOR_CHOICES},                         \
     {.name = "exclude", .value = &(asked).exclude},                                                \
+    {.name = "group", .value = &(asked).groups},                                                   \
     {.name = "since", .count = &(asked).query.since, .least = 1},                                  \
     {.name = "include_voided", .flag = &(asked).include_voided,                                    \
      .given = &(asked).has_include_voided},                                                        \
@@ -42,8 +45,9 @@ extern const char *const PRIOR_CHOICES[];
 /* What can be refused before the experiment is looked at. */
 bool question_fields_check(const QuestionFields *asked, Error *error);
 
-/* Completes `asked->query` with the experiment's defaults and arms. It borrows from the arena. */
-bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, Arena *arena,
-                             Error *error);
+/* Completes `asked->query` with the experiment's defaults, arms and groups. It borrows from the
+ * arena. */
+bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, const GroupList *groups,
+                             Arena *arena, Error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include "server/recommender/answer/recommendation_json.h"
 #include "server/recommender/answer/snapshot.h"
 #include "server/recommender/display/display.h"
+#include "server/recommender/display/group_words.h"
 #include "server/recommender/handlers.h"
 
 #include <math.h>
@@ -23,6 +24,8 @@ typedef struct {
 
 static bool read_parameters(const json_t *parameters, RecommendationCall *call, Error *error) {
     Query *const query = &call->asked.query;
+    static const char *const DIVISIONS[] = {"group", NULL};
+    unsigned division = 0;
     unsigned estimator = ESTIMATOR_BAYES;
     uint64_t top = DEFAULT_TOP;
     bool has_confidence = false;
@@ -36,6 +39,7 @@ static bool read_parameters(const json_t *parameters, RecommendationCall *call, 
         {"confidence", .number = &query->confidence, .given = &has_confidence},
         {"accept_changes", .flag = &query->accepts_changes},
         {"versus", .string = &call->versus, .given = &query->has_versus},
+        {"by", .choice = &division, .choices = DIVISIONS, .given = &query->by_group},
         {"display", .flag = &call->parts.display},
         {"checkpoints", .flag = &call->parts.checkpoints},
         QUESTION_FIELDS(call->asked),
@@ -68,11 +72,13 @@ static bool estimate(RecommendationCall *call, const Snapshot *snapshot, Recomme
             return FAIL(error, ERROR_INVALID, "there is no arm '%s' to compare with", call->versus);
         }
     }
-    if (!question_fields_resolve(&call->asked, snapshot->log, snapshot->arena, error)) {
+    if (!question_fields_resolve(&call->asked, snapshot->log, &snapshot->rewards.groups,
+                                 snapshot->arena, error)) {
         return false;
     }
-    const Query wider =
-        call->parts.display || call->parts.checkpoints ? display_query(query) : *query;
+    Query wider = call->parts.display || call->parts.checkpoints ? display_query(query) : *query;
+    wider.by_group |=
+        call->parts.display && groups_are_shown(snapshot->log, &snapshot->rewards.groups, query);
     return recommend_from(snapshot->log, &snapshot->rewards, &wider, result, error);
 }
 

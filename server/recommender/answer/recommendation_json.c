@@ -119,6 +119,23 @@ static void write_checking(JsonWriter *json, const Checking *checking) {
     }
 }
 
+static void write_routing(JsonWriter *json, const Snapshot *snapshot, const Routing *routing) {
+    json_begin_array(json, "groups");
+    for (size_t index = 0; index < routing->count; index++) {
+        const GroupPick *const row = &routing->picks[index];
+        json_break_line(json);
+        json_begin_object(json, NULL);
+        json_put_string(json, "group", snapshot->rewards.groups.names[row->group]);
+        json_put_text(json, "arm", ids_get(&snapshot->log->arm_ids, row->arm));
+        json_put_rounded(json, "estimate", row->estimate);
+        json_put_rounded(json, "probability_best", row->probability_best);
+        json_put_rounded(json, "expected_regret", row->expected_regret);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_put_rounded(json, "routing_gain", routing->gain);
+}
+
 static void write_verdict(JsonWriter *json, const Query *query, const Verdict *verdict) {
     if (!verdict->is_asked) {
         json_put_string(json, "verdict", NULL);
@@ -187,6 +204,9 @@ bool recommendation_write(Buffer *out, const Snapshot *snapshot, const Query *qu
     }
     write_findings(&json, log, result);
     write_ranking(&json, log, query->top, parts->selection, result);
+    if (query->by_group) {
+        write_routing(&json, snapshot, &result->routing);
+    }
     const RewardList *const rewards = &snapshot->rewards;
     if ((parts->display && !display_write(&json, log, rewards, query, result, spent, error)) ||
         (parts->checkpoints && !checkpoints_write(&json, log, rewards, query, result, error))) {

@@ -67,7 +67,8 @@ static bool answer(void *context, const Snapshot *snapshot, Buffer *out, Error *
     }
     const Remaining left = within_budgets(call->left, snapshot->log);
     Shortlist stage = {0};
-    const bool ok = question_fields_resolve(&call->asked, snapshot->log, snapshot->arena, error) &&
+    const bool ok = question_fields_resolve(&call->asked, snapshot->log, &snapshot->rewards.groups,
+                                            snapshot->arena, error) &&
                     shortlist_plan_from(snapshot->log, &snapshot->rewards, &call->asked.query,
                                         &left, &stage, error);
     if (ok) {

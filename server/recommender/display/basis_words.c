@@ -1,6 +1,7 @@
 #include "server/recommender/display/basis_words.h"
 
 #include "common/base/memory.h"
+#include "server/recommender/display/group_words.h"
 
 void say_basis(const Shown *shown, Passage *passage) {
     const Query *const query = shown->query;
@@ -31,6 +32,7 @@ void say_basis(const Shown *shown, Passage *passage) {
     } else {
         passage_say(passage, " The figures are about future tasks like those scored.");
     }
+    say_of_groups(shown, passage);
     if (answer->price_weight > 0) {
         passage_say(passage, "The ranking is by value: the estimate %s %s for each unit of price.",
                     shown->log->settings.goal == GOAL_MINIMIZE ? "plus" : "less",

@@ -4,6 +4,7 @@
 #include "common/estimate/summary/reward.h"
 #include "server/recommender/display/basis_words.h"
 #include "server/recommender/display/cells.h"
+#include "server/recommender/display/group_words.h"
 #include "server/recommender/display/pick_words.h"
 #include "server/recommender/display/verdict_words.h"
 
@@ -35,7 +36,7 @@ static bool try_starting_gap(Shown *shown, Error *error) {
     }
     Query query = *shown->query;
     query.tolerance = shown->scale.starting_gap;
-    query.has_versus = false;
+    query.has_versus = query.by_group = false;
     Recommendation tried;
     const bool ok = recommend_from(shown->log, shown->rewards, &query, &tried, error);
     shown->at_starting_gap = tried.verdict;
@@ -107,6 +108,7 @@ bool display_write(JsonWriter *json, const ScheduleLog *log, const RewardList *r
     json_put_flag(json, "are_scores_shares", are_shares(&shown));
     cells_write_ranking(json, &shown, asked->top);
     cells_write_frontier(json, &shown);
+    groups_write(json, &shown);
     json_end_object(json);
     return true;
 }

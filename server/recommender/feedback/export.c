@@ -35,6 +35,9 @@ static void write_json(JsonWriter *json, const ExportedReward *reward) {
     json_put_exact(json, "round", reward->round == 0 ? NAN : (double)reward->round);
     json_put_text(json, "task", reward->task);
     json_put_text(json, "arm", reward->arm);
+    if (reward->group.data != NULL) {
+        json_put_text(json, "group", reward->group);
+    }
     reward_write(json, reward->reward, reward->answer);
     json_put_string(json, "status", reward->status);
     json_put_string(json, "reason", reward->reason);
@@ -92,6 +95,7 @@ static bool write_first_piece(void *context, void *state, Error *error) {
     if (export->as_csv) {
         export->style.has_failures = export->rows.has_failures;
         export->style.has_answers = export->rows.has_answers;
+        export->style.has_groups = export->rows.has_groups;
         feedback_csv_header(export->json.out, &export->style);
     } else {
         json_begin_object(&export->json, NULL);

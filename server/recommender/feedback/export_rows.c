@@ -75,6 +75,8 @@ ExportedReward export_row_now(const RecommenderState *experiment, uint64_t curso
         row.status = FEEDBACK_STATUSES[voided ? FEEDBACK_VOIDED : FEEDBACK_COUNTED];
         row.reason = voided ? "the platform voided the round" : NULL;
     }
+    row.group = grouping_of_row(experiment_groups(experiment), &experiment->schedule.log, row.task,
+                                row.round);
     row.answer = reward_spelling(experiment_answers(experiment), row.reward);
     return row;
 }
@@ -101,6 +103,7 @@ static bool pin_row(ExportRows *rows, const RecommenderState *experiment, uint64
     }
     rows->rows[rows->count++] = pinned;
     rows->has_failures = rows->has_failures || reward_is_failure(row.reward);
+    rows->has_groups = rows->has_groups || row.group.data != NULL;
     rows->has_answers = rows->has_answers || reward_is_answer(row.reward);
     return true;
 }
@@ -133,6 +136,8 @@ bool export_rows_get(const ExportRows *rows, size_t index, const RecommenderStat
         .round = address.round,
         .task = address.task,
         .arm = address.arm,
+        .group = grouping_of_row(experiment_groups(experiment), &experiment->schedule.log,
+                                 address.task, address.round),
         .reward = pinned->reward,
         .answer = found ? reward_spelling(answers, pinned->reward) : (Spelling){0},
         .status = pinned->status,

@@ -1,6 +1,7 @@
 /* The rows of an export, pinned as of one moment: the rounds' rewards in order, the held ones that
  * are not joined, and the observations. Only what can change is copied. The ids, which are most of
- * an export, never change, and are looked up when a row is written. Start from {0}. */
+ * an export, never change, and are looked up when a row is written, as its group is. Start from
+ * {0}. */
 #ifndef BLINDPICK_FEEDBACK_EXPORT_ROWS_H
 #define BLINDPICK_FEEDBACK_EXPORT_ROWS_H
 
@@ -26,6 +27,7 @@ typedef struct {
     uint64_t next; /* the last row's cursor if the limit left more behind it, and else 0 */
     bool has_failures;
     bool has_answers;
+    bool has_groups;
     /* private */
     struct PinnedRow *rows;
     size_t capacity;

@@ -23,9 +23,9 @@ bool feedback_csv_style(const Dialect *dialect, bool has_mark, CsvStyle *style, 
 
 void feedback_csv_header(Buffer *out, const CsvStyle *style) {
     static const char *const NAMES[] = {"task",   "arm",    "reward", "reward_status",
-                                        "reason", "failed", "answer"};
+                                        "reason", "failed", "answer", "group"};
     const bool are_shown[] = {
-        true, true, true, true, true, style->has_failures, style->has_answers};
+        true, true, true, true, true, style->has_failures, style->has_answers, style->has_groups};
     buffer_printf(out, "%sround", style->has_mark ? "\xEF\xBB\xBF" : "");
     for (size_t index = 0; index < COUNT_OF(NAMES); index++) {
         if (are_shown[index]) {
@@ -73,6 +73,10 @@ void feedback_csv_row(Buffer *out, const CsvStyle *style, const ExportedReward *
     if (style->has_answers) {
         buffer_add(out, separator, 1);
         csv_write_text(out, reward->answer.text);
+    }
+    if (style->has_groups) {
+        buffer_add(out, separator, 1);
+        csv_write_text(out, reward->group);
     }
     buffer_add(out, "\n", 1);
 }

@@ -33,6 +33,7 @@ typedef struct {
     Spelling answer;    /* on the way out, where the reward is one */
     const char *status; /* one of FEEDBACK_STATUSES */
     const char *reason; /* may be NULL */
+    Text group;         /* may be absent */
 } ExportedReward;
 
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct {
     bool has_mark;     /* a byte order mark, by which spreadsheets know UTF-8 */
     bool has_failures; /* and so a further column, "failed" */
     bool has_answers;  /* likewise "answer" */
+    bool has_groups;   /* likewise "group" */
 } CsvStyle;
 
 /* Commas and points, unless the dialect says otherwise. */

@@ -128,7 +128,7 @@ static bool take_row(FeedbackReader *reader, FeedbackRow *row, Error *problem, E
         return append_bad(reader, row, problem, error);
     }
     return keep_text(rows, &row->task, error) && keep_text(rows, &row->arm, error) &&
-           append(rows, row, error);
+           keep_text(rows, &row->group, error) && append(rows, row, error);
 }
 
 static bool take_id(FeedbackRows *rows, const char *id, Error *problem) {
@@ -151,6 +151,7 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
     RewardFields reward = {0};
     Id task = {0};
     Id arm = {0};
+    Id group = {0};
     unsigned status = 0;
     const char *reason = NULL;
     const char *id = NULL;
@@ -159,6 +160,7 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
         REWARD_FIELDS(reward),
         {"task", .id = &task},
         {"arm", .id = &arm},
+        {"group", .id = &group},
         {"status", .choice = &status, .choices = FEEDBACK_STATUSES, .given = &row.is_carried},
         {"reason", .string = &reason},
         {"id", .string = &id},
@@ -172,6 +174,7 @@ static bool visit_item(void *context, size_t index, json_t *item, Error *error) 
     }
     row.task = task.text;
     row.arm = arm.text;
+    row.group = group.text;
     row.reward = feedback_status_counts(status) ? row.reward : NAN;
     row.observed = status == FEEDBACK_OBSERVED;
     return take_row(context, &row, &problem, error);
@@ -217,6 +220,7 @@ static bool take_table_row(FeedbackReader *reader, FeedbackTable *source, Error 
                        .round = read.round,
                        .task = read.task,
                        .arm = read.arm,
+                       .group = read.group,
                        .reward = read.reward,
                        .is_carried = read.status != NULL,
                        .observed = read.status == FEEDBACK_STATUSES[FEEDBACK_OBSERVED]};
@@ -331,6 +335,9 @@ static void write_first_rows(const FeedbackRows *rows, JsonWriter *json) {
             json_put_exact(json, "round", row->round == 0 ? NAN : (double)row->round);
             json_put_text(json, "task", row->task);
             json_put_text(json, "arm", row->arm);
+            if (row->group.data != NULL) {
+                json_put_text(json, "group", row->group);
+            }
             reward_write(json, row->reward,
                          reward_is_answer(row->reward) ? answer_set_get(&rows->answers, row->answer)
                                                        : (Spelling){0});

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t round; /* 0 for none; below 2^53 */
     Text task;      /* absent for none; no NUL follows */
     Text arm;       /* likewise */
+    Text group;     /* likewise */
     double reward;
     uint32_t answer;    /* its label among the rows' own answers, where the reward is one */
     bool observed;      /* then it has a task and an arm, and no round */

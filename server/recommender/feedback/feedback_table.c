@@ -38,7 +38,7 @@ bool feedback_layout_names_columns(const FeedbackLayout *layout) {
            layout->arm_column != NULL || layout->reward_column != NULL || layout->arm != NULL ||
            layout->reward_map != NULL || layout->answer_column != NULL ||
            layout->gold_column != NULL || layout->tool != NULL || layout->where != NULL ||
-           layout->drop != NULL || layout->keep != NULL;
+           layout->drop != NULL || layout->keep != NULL || layout->group_column != NULL;
 }
 
 /* How a column is found where no option names it. */
@@ -68,6 +68,19 @@ static bool find_key(Table *table, const char *given, const UsualColumn *usual, 
     }
     key->count = ok && *column != NO_COLUMN;
     table_use(table, *column, usual->use);
+    return ok;
+}
+
+/* A column called "group" holds the groups unless it has another use. */
+static bool find_group(FeedbackTable *source, const char *given, Error *error) {
+    Table *const table = &source->table;
+    TableKey *const key = &source->group;
+    if (given != NULL) {
+        return given[0] == '\0' || columns_select(table, &given, 1, USE_GROUP, key, error);
+    }
+    const bool ok = columns_find(table, text_of("group"), key->columns, error);
+    key->count = ok && key->columns[0] != NO_COLUMN && table_is_free(table, key->columns[0]);
+    table_use(table, key->count > 0 ? key->columns[0] : NO_COLUMN, USE_GROUP);
     return ok;
 }
 
@@ -171,6 +184,9 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
         return table_options_refuse("{answer_column} must name a column of its own", error);
     }
     table_use(table, source->answer, USE_VALUES);
+    if (!find_group(source, layout->group_column, error)) {
+        return false;
+    }
     /* A column that nothing has claimed may be the score, or the gold. */
     if (source->answer != NO_COLUMN && !names_answers && source->status == NO_COLUMN &&
         memchr(table->uses, USE_NONE, table->width) != NULL) {
@@ -252,8 +268,9 @@ bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout 
 
 void feedback_table_close(FeedbackTable *source) {
     table_close(&source->table);
-    buffer_free(&source->ids[0]);
-    buffer_free(&source->ids[1]);
+    for (size_t index = 0; index < COUNT_OF(source->ids); index++) {
+        buffer_free(&source->ids[index]);
+    }
 }
 
 static bool read_status(const FeedbackTable *source, const char **status, bool *counts,
@@ -378,6 +395,7 @@ bool feedback_table_read(FeedbackTable *source, ExportedReward *row, Error *erro
              read_id(source, &source->task, &source->ids[0], &row->task, error) &&
              (source->only_arm != NULL ||
               read_id(source, &source->arm, &source->ids[1], &row->arm, error)) &&
+             read_id(source, &source->group, &source->ids[2], &row->group, error) &&
              watch_row(source, row, error)));
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const char *round_column;
     const char *task_column;
     const char *arm_column;
+    const char *group_column;
     const char *reward_column;
     const char *arm; /* of every row */
     const char *reward_map;
@@ -30,6 +31,7 @@ typedef struct {
     {.name = "round_column", .string = &(layout).round_column},                                    \
     {.name = "task_column", .string = &(layout).task_column},                                      \
     {.name = "arm_column", .string = &(layout).arm_column},                                        \
+    {.name = "group_column", .string = &(layout).group_column},                                    \
     {.name = "reward_column", .string = &(layout).reward_column},                                  \
     {.name = "arm", .string = &(layout).arm},                                                      \
     {.name = "reward_map", .string = &(layout).reward_map},                                        \
@@ -66,12 +68,13 @@ typedef struct {
     size_t round; /* NO_COLUMN, or an empty key, for each that the file lacks */
     TableKey task;
     TableKey arm;
+    TableKey group;
     AnswerSet *answers;
     size_t reward;
     size_t answer; /* of answers that are not graded here */
     size_t failed;
     size_t status;
-    Buffer ids[2];
+    Buffer ids[3];
 } FeedbackTable;
 
 /* `observed` rows have an arm and a task, and no round. A row's answer is added to `answers`.

@@ -2,6 +2,7 @@
 
 #include "common/base/limits.h"
 #include "common/base/memory.h"
+#include "server/recommender/feedback/group_intake.h"
 
 /* In an address, it sets an observation apart from every reward. */
 static const uint64_t OBSERVED_ROUND = UINT64_MAX;
@@ -166,12 +167,24 @@ static bool judge_reward(Intake *batch, size_t index, Error *doubt, Error *error
     return true;
 }
 
+static bool judge_group(Intake *batch, size_t index, Error *error) {
+    const FeedbackRow *const row = &batch->rows[index];
+    RowFate *const fate = &batch->fates[index];
+    const bool ok =
+        row->group.data == NULL || fate->outcome == ROW_SKIPPED ||
+        group_intake_judge(&batch->groups, batch->joiner.experiment, row,
+                           row->observed ? 0 : fate->target, batch->joiner.replaces, error);
+    fate->outcome = ok ? fate->outcome : ROW_REFUSED;
+    return ok;
+}
+
 bool intake_judge(Intake *batch, size_t index, Error *doubt, Error *error) {
     const FeedbackRow *const row = &batch->rows[index];
     doubt->kind = ERROR_NONE;
-    const bool ok = row->problem != ERROR_NONE ? FAIL(error, row->problem, "%s", row->detail)
-                    : row->observed            ? judge_observation(batch, index, error)
-                                               : judge_reward(batch, index, doubt, error);
+    const bool fits = row->problem != ERROR_NONE ? FAIL(error, row->problem, "%s", row->detail)
+                      : row->observed            ? judge_observation(batch, index, error)
+                                                 : judge_reward(batch, index, doubt, error);
+    const bool ok = fits && judge_group(batch, index, error);
     batch->totals[batch->fates[index].outcome]++;
     return ok;
 }
@@ -188,6 +201,9 @@ bool intake_check_whole(const Intake *batch, Error *error) {
         LIMIT_HELD_REWARDS) {
         return FAIL(error, ERROR_OVER_LIMIT, "an experiment holds at most %zu scores",
                     LIMIT_HELD_REWARDS);
+    }
+    if (!group_intake_check_limit(&batch->groups, experiment, error)) {
+        return false;
     }
     return experiment_observed(experiment)->standing + batch->new_observations <=
                LIMIT_OBSERVATIONS ||
@@ -234,7 +250,7 @@ bool intake_store(Intake *batch, Change *change, Error *error) {
     for (size_t index = 0; ok && index < batch->count; index++) {
         ok = store_row(batch, &batch->rows[index], batch->fates[index], change, error);
     }
-    return ok;
+    return ok && group_intake_store(&batch->groups, change, error);
 }
 
 void intake_free(Intake *batch) {
@@ -243,4 +259,5 @@ void intake_free(Intake *batch) {
     free(batch->first_rows);
     ids_free(&batch->targets);
     buffer_free(&batch->address);
+    grouping_free(&batch->groups);
 }

@@ -36,6 +36,7 @@ typedef struct {
     IdTable targets;      /* the rounds and addresses that earlier rows are about to fill */
     uint32_t *first_rows; /* by target */
     Buffer address;
+    Grouping groups;
 } Intake;
 
 bool intake_start(Intake *batch, Error *error);

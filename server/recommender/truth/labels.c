@@ -30,7 +30,8 @@ static bool write_labels(void *context, const Snapshot *snapshot, Buffer *out, E
     TaskListing *const listing = &call->listing;
     TaskLabels labels = {0};
     if (snapshot->has_schedule &&
-        !(question_fields_resolve(&call->asked, snapshot->log, snapshot->arena, error) &&
+        !(question_fields_resolve(&call->asked, snapshot->log, &snapshot->rewards.groups,
+                                  snapshot->arena, error) &&
           labels_find(snapshot->log, &snapshot->rewards, &call->asked.query, &labels,
                       snapshot->arena, error))) {
         return false;
@@ -83,7 +84,8 @@ static bool write_checks(void *context, const Snapshot *snapshot, Buffer *out, E
     TruthCall *const call = context;
     TaskChecks checks = {0};
     if (snapshot->has_schedule &&
-        !(question_fields_resolve(&call->asked, snapshot->log, snapshot->arena, error) &&
+        !(question_fields_resolve(&call->asked, snapshot->log, &snapshot->rewards.groups,
+                                  snapshot->arena, error) &&
           checks_find(snapshot->log, &snapshot->rewards, &call->asked.query, call->count, &checks,
                       snapshot->arena, error))) {
         return false;
