@@ -11,20 +11,34 @@ static bool show(const RemoteCall *call, const json_t *reply, Error *error) {
     return ok;
 }
 
+static bool show_passing(const RemoteCall *call, const json_t *reply, Error *error) {
+    (void)call;
+    const json_t *const passing = json_object_get(json_object_get(reply, "threshold"), "passing");
+    for (size_t index = 0; index < json_array_size(passing); index++) {
+        terminal_line("%s", json_string_value(json_array_get(passing, index)));
+    }
+    return passing != NULL || FAIL(error, ERROR_INVALID, "--passing needs --threshold");
+}
+
 static ExitCode recommend_command(int argc, char **argv) {
     uint64_t top = 0;
     uint64_t through = 0;
     bool has_top = false;
     bool has_through = false;
+    bool lists_passing = false;
     RunFolder run = {0};
     QuestionFlags question;
     const Option options[] = {
         {"top", "N", "rows of the ranking (default: 10)", .count = &top, .given = &has_top},
         {"through", "TRIAL", "answer as of this trial", .count = &through, .given = &has_through},
     };
+    const Option output[] = {
+        {"passing", NULL, "print only the arms that pass the threshold, one a line",
+         .flag = &lists_passing},
+    };
     const Option place[] = {run_folder_option(&run)};
     const OptionGroup groups[] = {question_flags_group(&question, "The question"),
-                                  OPTION_GROUP("Options", options),
+                                  OPTION_GROUP("Options", options), OPTION_GROUP("Options", output),
                                   OPTION_GROUP("In place of NAME", place)};
     ClientConnection connection;
     Arguments arguments;
@@ -45,9 +59,9 @@ static ExitCode recommend_command(int argc, char **argv) {
                        "/recommendation", .query = &query};
     json_t *reply = NULL;
     Error error;
-    const bool ok =
-        run_folder_open(&run, &connection, &call.experiment, &query, &error) &&
-        connection_show(&connection, &connection.recommender, &call, show, &reply, &error);
+    const bool ok = run_folder_open(&run, &connection, &call.experiment, &query, &error) &&
+                    connection_show(&connection, &connection.recommender, &call,
+                                    lists_passing ? show_passing : show, &reply, &error);
     run_folder_close(&run, &connection);
     const bool has_answer = *reply_string(reply, "arm") != '\0';
     json_decref(reply);
@@ -69,6 +83,7 @@ const Command COMMAND_RECOMMEND = {
                    "exit status is 8 while the scores give no pick.",
     .examples = "blindpick recommend birds\n"
                 "blindpick recommend birds --tolerance 0.02 --json\n"
+                "blindpick recommend birds --threshold 0.8 --passing > allowed.txt\n"
                 "blindpick recommend models --good-enough 0.01 --versus gpt-small",
     .run = recommend_command,
 };

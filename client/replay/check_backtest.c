@@ -1,5 +1,6 @@
 #include "client/replay/check_backtest.h"
 
+#include "client/replay/call_tally.h"
 #include "client/replay/parallel.h"
 #include "client/terminal/terminal.h"
 #include "common/estimate/answers/labelling.h"
@@ -22,6 +23,8 @@ typedef enum {
     CHECKED_COVERAGE,
     CHECKED_SURE,
     CHECKED_SURE_WRONGLY,
+    CHECKED_CALLS_RIGHT,
+    CHECKED_CALLS_WRONG,
     CHECKED_PLAIN_REGRET,
     CHECKED_FIGURE_COUNT
 } CheckedFigure;
@@ -35,6 +38,8 @@ static const struct {
     [CHECKED_COVERAGE] = {"coverage", "90% ranges hold"},
     [CHECKED_SURE] = {"sure", "sure"},
     [CHECKED_SURE_WRONGLY] = {"sure_wrongly", "sure and wrong"},
+    [CHECKED_CALLS_RIGHT] = {"calls_right", "right calls"},
+    [CHECKED_CALLS_WRONG] = {"calls_wrong", "wrong calls"},
     [CHECKED_PLAIN_REGRET] = {"regret_of_checks_alone", "regret of checks alone"},
 };
 
@@ -146,6 +151,8 @@ static bool choose_candidates(CheckRun *run, Error *error) {
                          .select = 1,
                          .tolerance = protocol->tolerance,
                          .confidence = protocol->confidence,
+                         .has_threshold = protocol->has_threshold,
+                         .threshold = protocol->threshold,
                          .excluded = excluded};
     return ok;
 }
@@ -177,8 +184,15 @@ static void judge_pick(const CheckRun *run, const Recommendation *answer, double
     figures[CHECKED_REGRET] = loss / run->gap;
     figures[CHECKED_COVERAGE] = running_mean_value(&coverage);
     figures[CHECKED_SURE] = verdict->is_asked ? (double)verdict->stop : NAN;
-    figures[CHECKED_SURE_WRONGLY] =
-        verdict->is_asked ? (double)(verdict->stop && loss > run->query.tolerance) : NAN;
+    CallTally calls = {0};
+    for (size_t arm = 0; arm < answer->bar.arm_count; arm++) {
+        call_tally_add(&calls, &run->query, 1, &answer->bar.arms[arm], run->accuracies[arm]);
+    }
+    const bool has_bar = run->query.has_threshold;
+    const double wrong = has_bar ? calls.leaning_wrongly / calls.arms : loss > run->query.tolerance;
+    figures[CHECKED_SURE_WRONGLY] = verdict->is_asked ? verdict->stop * wrong : NAN;
+    figures[CHECKED_CALLS_RIGHT] = has_bar ? calls.right : NAN;
+    figures[CHECKED_CALLS_WRONG] = has_bar ? calls.wrong : NAN;
 }
 
 static bool measure(const CheckRun *run, size_t checked, double *figures, Error *error) {
@@ -282,7 +296,10 @@ static bool print_json(const CheckBacktest *test, Error *error) {
 }
 
 static bool is_shown(const CheckBacktest *test, CheckedFigure figure) {
-    return !isnan(test->spec->protocol.tolerance) ||
+    if (figure == CHECKED_CALLS_RIGHT || figure == CHECKED_CALLS_WRONG) {
+        return test->spec->protocol.has_threshold;
+    }
+    return test->spec->protocol.has_threshold || !isnan(test->spec->protocol.tolerance) ||
            (figure != CHECKED_SURE && figure != CHECKED_SURE_WRONGLY);
 }
 
@@ -294,7 +311,11 @@ static bool print_table(const CheckBacktest *test, Error *error) {
         "A regret of 0 is the best arm, and 1 an average one. \"Checks alone\" picks by the");
     terminal_line("score on as many tasks, checked at random. After ± is the standard error.");
     putchar('\n');
-    TextGrid grid = {.alignment = isnan(protocol->tolerance) ? "rrrrr" : "rrrrrrr"};
+    char alignment[CHECKED_FIGURE_COUNT + 2] = "r";
+    for (CheckedFigure figure = 0; figure < CHECKED_FIGURE_COUNT; figure++) {
+        alignment[strlen(alignment)] = is_shown(test, figure) ? 'r' : '\0';
+    }
+    TextGrid grid = {.alignment = alignment};
     text_grid_headings(&grid, "checks");
     for (CheckedFigure figure = 0; figure < CHECKED_FIGURE_COUNT; figure++) {
         if (is_shown(test, figure)) {
@@ -312,6 +333,8 @@ static bool print_table(const CheckBacktest *test, Error *error) {
                 text_grid_headings(&grid, "-");
             } else if (figure == CHECKED_REGRET || figure == CHECKED_PLAIN_REGRET) {
                 text_grid_printf(&grid, "%.3f ± %.3f", mean.mean, running_mean_error(&mean));
+            } else if (figure == CHECKED_CALLS_RIGHT || figure == CHECKED_CALLS_WRONG) {
+                text_grid_printf(&grid, "%.1f", mean.mean);
             } else {
                 text_grid_printf(&grid, "%.1f%%", 100 * mean.mean);
             }

@@ -5,7 +5,7 @@
 #include "client/replay/backtest.h"
 #include "common/table/answers/answer_file.h"
 
-/* The protocol's budgets count checks, and only its tolerance, confidence and seed apply besides.
+/* The protocol's budgets count checks, and only its question and seed apply besides.
  * It prints a table, or JSON. */
 bool check_backtest_run(const AnswerFile *file, const BacktestSpec *spec, bool as_json,
                         Error *error);

@@ -210,6 +210,9 @@ static bool apply_choices(Choices *choices, ReplaySetup *replay, Error *error) {
     if (protocol->tolerance < 0) {
         return FAIL(error, ERROR_INVALID, "--tolerance cannot be negative");
     }
+    if (protocol->has_threshold && !isnan(protocol->good_enough)) {
+        return FAIL(error, ERROR_INVALID, "give --threshold or --good-enough, not both");
+    }
     if (protocol->confidence <= 0 || protocol->confidence >= 1) {
         return FAIL(error, ERROR_INVALID, "--confidence must lie between 0 and 1, as 0.95 does");
     }
@@ -291,7 +294,9 @@ static ExitCode run(int argc, char **argv) {
          .flag = &replay.spec.protocol.is_pooled},
         {"tolerance", "X", "also test stopping once the pick is likely to be within X of the best",
          .number = &replay.spec.protocol.tolerance},
-        {"confidence", "P", "how likely, for --tolerance and --good-enough (default: 0.95)",
+        {"threshold", "SCORE", "ask which arms average SCORE or better, and count the right calls",
+         .number = &replay.spec.protocol.threshold, .given = &replay.spec.protocol.has_threshold},
+        {"confidence", "P", "how sure a verdict must be to stop (default: 0.95)",
          .number = &replay.spec.protocol.confidence},
         {"steer", NULL, "also play with shortlists revealed to the sampler: three, and unlimited",
          .flag = &choices.steer},

@@ -1,5 +1,6 @@
 #include "client/replay/playthrough.h"
 
+#include "client/replay/call_tally.h"
 #include "client/replay/running_mean.h"
 #include "common/base/limits.h"
 #include "common/trials/simulation.h"
@@ -96,6 +97,8 @@ static bool set_up(Play *play, uint64_t key, Error *error) {
                 .price_weight = fold->price_weight,
                 .has_good_enough = is_bayes && !isnan(protocol->good_enough),
                 .good_enough = isnan(protocol->good_enough) ? 0 : protocol->good_enough,
+                .has_threshold = is_bayes && protocol->has_threshold,
+                .threshold = protocol->threshold,
                 .task_count = is_bayes && protocol->is_finite ? fold->task_count : 0};
     if (!protocol->is_finite) {
         return true;
@@ -112,6 +115,15 @@ static double covers(const Play *play, const RankedArm *row) {
 
 static double regret_of(const Play *play, const Recommendation *answer) {
     return answer->selected_count > 0 ? play->fold->regrets[play->arms[answer->selected[0]]] : 1;
+}
+
+static CallTally judge_calls(const Play *play, const BarCalls *bar) {
+    CallTally tally = {0};
+    for (size_t arm = 0; arm < bar->arm_count; arm++) {
+        call_tally_add(&tally, &play->requester.query, goal_sign(play->set->goal), &bar->arms[arm],
+                       play->fold->means[play->arms[arm]]);
+    }
+    return tally;
 }
 
 static void record_figures(const Play *play, const Recommendation *answer, double *figures) {
@@ -137,6 +149,21 @@ static void record_figures(const Play *play, const Recommendation *answer, doubl
         found && play->fold->shortfalls[play->arms[pick->arm]] > play->protocol->good_enough;
     figures[FIGURE_GOOD_ENOUGH_FOUND] = play->requester.query.has_good_enough ? (double)found : NAN;
     figures[FIGURE_GOOD_ENOUGH_WRONG] = play->requester.query.has_good_enough ? (double)wrong : NAN;
+    const CallTally calls = judge_calls(play, &answer->bar);
+    figures[FIGURE_CALLS_RIGHT] = play->requester.query.has_threshold ? calls.right : NAN;
+    figures[FIGURE_CALLS_WRONG] = play->requester.query.has_threshold ? calls.wrong : NAN;
+}
+
+/* What the verdict's probability is a claim about: 1 or 0, or a share of the arms. */
+static double truth_of_claim(const Play *play, const Recommendation *answer) {
+    const Fold *const fold = play->fold;
+    if (play->requester.query.has_threshold) {
+        const CallTally calls = judge_calls(play, &answer->bar);
+        return 1 - calls.leaning_wrongly / calls.arms;
+    }
+    return play->requester.query.has_good_enough
+               ? fold->shortfalls[play->arms[answer->selected[0]]] <= play->protocol->good_enough
+               : regret_of(play, answer) <= play->protocol->tolerance / fold->gap + 1e-12;
 }
 
 static void record_claim(void *context, const Recommendation *answer) {
@@ -145,11 +172,7 @@ static void record_claim(void *context, const Recommendation *answer) {
     if (isnan(claimed)) {
         return;
     }
-    const Fold *const fold = play->fold;
-    const bool within =
-        play->requester.query.has_good_enough
-            ? fold->shortfalls[play->arms[answer->selected[0]]] <= play->protocol->good_enough
-            : regret_of(play, answer) <= play->protocol->tolerance / fold->gap + 1e-12;
+    const double within = truth_of_claim(play, answer);
     size_t bin = 0;
     while (bin + 1 < CALIBRATION_BINS && claimed > CALIBRATION_EDGES[bin + 1]) {
         bin++;
@@ -160,7 +183,7 @@ static void record_claim(void *context, const Recommendation *answer) {
     playthrough->bins[bin].within += within;
     if (playthrough->stopped_at == 0 && answer->verdict.stop) {
         playthrough->stopped_at = play->simulation.log.round_count;
-        playthrough->stopped_wrongly = !within;
+        playthrough->stopped_wrongly = 1 - within;
     }
 }
 
@@ -220,7 +243,8 @@ static bool play_budgets(Play play, uint64_t key, size_t *next, Error *error) {
     }
     play.playthrough->arms_per_task = play.simulation.loop.team = team;
     const Query *const query = &play.requester.query;
-    if (end == count && (query->has_good_enough || !isnan(query->tolerance))) {
+    if (end == count &&
+        (query->has_threshold || query->has_good_enough || !isnan(query->tolerance))) {
         play.requester.look = record_claim;
     }
     for (; ok && *next < end; ++*next) {

@@ -47,7 +47,9 @@ typedef struct {
     bool is_finite;     /* no arm gets a task twice, and the estimator is told their number */
     double tolerance;   /* in the scores' units; NaN where it is not asked for */
     double good_enough; /* likewise; NaN to pick the best */
-    double confidence;  /* as in Query */
+    bool has_threshold;
+    double threshold;
+    double confidence; /* as in Query */
     uint64_t seed;
 } Protocol;
 
@@ -63,6 +65,8 @@ typedef enum {
     FIGURE_PICK_PRICE,
     FIGURE_GOOD_ENOUGH_FOUND,
     FIGURE_GOOD_ENOUGH_WRONG, /* 1 where one was found, and is not within the gap */
+    FIGURE_CALLS_RIGHT,       /* arms that rightly pass or fail the threshold */
+    FIGURE_CALLS_WRONG,
     FIGURE_COUNT
 } Figure;
 
@@ -75,9 +79,9 @@ typedef struct {
 typedef struct {
     double figures[MAX_BUDGETS][FIGURE_COUNT];
     CalibrationBin bins[CALIBRATION_BINS];
-    size_t arms_per_task; /* at the largest budget */
-    uint64_t stopped_at;  /* when the verdict first said so; 0 for never */
-    bool stopped_wrongly;
+    size_t arms_per_task;   /* at the largest budget */
+    uint64_t stopped_at;    /* when the verdict first said so; 0 for never */
+    double stopped_wrongly; /* 1 or 0; under a threshold, the share of arms on the wrong side */
 } Playthrough;
 
 /* Playthroughs of one `key` draw the same tasks, whatever their method. A budget that is planned

@@ -24,6 +24,8 @@ static const struct {
     {FIGURE_PICK_PRICE, "Price of the pick, on average"},
     {FIGURE_GOOD_ENOUGH_FOUND, "Runs that found an arm good enough"},
     {FIGURE_GOOD_ENOUGH_WRONG, "Runs that found one, and were wrong"},
+    {FIGURE_CALLS_RIGHT, "Arms that rightly passed or failed, on average"},
+    {FIGURE_CALLS_WRONG, "Arms that wrongly passed or failed, on average"},
 };
 
 typedef struct {
@@ -80,6 +82,8 @@ static void add_figure_row(const Report *report, size_t method, Figure figure, T
             text_grid_printf(grid, "-");
         } else if (figure == FIGURE_REGRET) {
             text_grid_printf(grid, "%.3f ± %.3f", average.mean, average.error);
+        } else if (figure == FIGURE_CALLS_RIGHT || figure == FIGURE_CALLS_WRONG) {
+            text_grid_printf(grid, "%.1f", average.mean);
         } else if (figure == FIGURE_ROUNDS || figure == FIGURE_SHORTLISTS ||
                    figure == FIGURE_PICK_PRICE) {
             text_grid_printf(grid, "%.*g", plot_digits(average.mean), average.mean);
@@ -127,8 +131,13 @@ static bool print_stopping(const Report *report, size_t method, Error *error) {
         return true;
     }
     const Protocol *const protocol = &report->spec->protocol;
-    printf("\n%s: is the pick within %g of the best?\n", label_of(report, method).text,
-           isnan(protocol->good_enough) ? protocol->tolerance : protocol->good_enough);
+    if (protocol->has_threshold) {
+        printf("\n%s: are the arms on their likelier side of %g?\n", label_of(report, method).text,
+               protocol->threshold);
+    } else {
+        printf("\n%s: is the pick within %g of the best?\n", label_of(report, method).text,
+               isnan(protocol->good_enough) ? protocol->tolerance : protocol->good_enough);
+    }
     TextGrid grid = {.alignment = "lrrr"};
     text_grid_headings(&grid, "chance\tlooks\tclaimed\ttrue");
     for (size_t index = 0; index < CALIBRATION_BINS; index++) {
@@ -147,8 +156,9 @@ static bool print_stopping(const Report *report, size_t method, Error *error) {
     printf("At a confidence of %g, the verdict was to stop in %.0f of %.0f runs",
            protocol->confidence, result->stopped_at.count, result->stopped.count);
     if (result->stopped_at.count > 0) {
-        printf(", after %.0f trials on average.\nStopping then was wrong in %.1f%% of those",
-               result->stopped_at.mean, 100 * result->stopped_wrongly.mean);
+        printf(", after %.0f trials on average.\nStopping then was wrong in %.1f%% of %s",
+               result->stopped_at.mean, 100 * result->stopped_wrongly.mean,
+               protocol->has_threshold ? "their arms" : "those");
     }
     puts(".");
     return true;

@@ -13,6 +13,8 @@ static const char *const FIGURE_NAMES[FIGURE_COUNT] = {
     [FIGURE_PICK_PRICE] = "pick_price",
     [FIGURE_GOOD_ENOUGH_FOUND] = "good_enough_found",
     [FIGURE_GOOD_ENOUGH_WRONG] = "good_enough_wrong",
+    [FIGURE_CALLS_RIGHT] = "calls_right",
+    [FIGURE_CALLS_WRONG] = "calls_wrong",
 };
 
 static void write_groups(JsonWriter *json, const Report *report) {
@@ -64,7 +66,8 @@ static void write_stopping(JsonWriter *json, const MethodResult *result) {
     json_begin_object(json, "stopping");
     json_put_rounded(json, "runs", result->stopped.count);
     json_put_rounded(json, "stopped", result->stopped_at.count);
-    json_put_rounded(json, "wrong", round(result->stopped_wrongly.mean * result->stopped_at.count));
+    json_put_rounded(json, "wrong",
+                     round(1e6 * result->stopped_wrongly.mean * result->stopped_at.count) / 1e6);
     json_put_rounded(json, "mean_rounds", running_mean_value(&result->stopped_at));
     json_begin_array(json, "calibration");
     for (size_t index = 0; index < CALIBRATION_BINS; index++) {
@@ -121,6 +124,8 @@ bool report_json(const Report *report, Error *error) {
     json_put_rounded(&json, "mean_price",
                      report->set->prices == NULL ? NAN : report->set->mean_price);
     json_put_rounded(&json, "good_enough", spec->protocol.good_enough);
+    json_put_rounded(&json, "threshold",
+                     spec->protocol.has_threshold ? spec->protocol.threshold : NAN);
     json_put_rounded(&json, "history_only", backtest_history_only(report->backtest));
     write_groups(&json, report);
     json_begin_array(&json, "methods");

@@ -193,10 +193,10 @@ static json_t *list_failures(const Sitting *sitting) {
 json_t *account_json(const Sitting *sitting, const LoopResult *result, const char *report) {
     const Ledger *const ledger = &sitting->ledger;
     const State *const state = sitting->state;
-    const char *const ending =
-        result->ending == ENDED_BY_VERDICT && sitting->request->has_good_enough
-            ? "good_enough"
-            : ENDING_NAMES[result->ending];
+    const char *const ending = result->ending != ENDED_BY_VERDICT  ? ENDING_NAMES[result->ending]
+                               : sitting->request->has_threshold   ? "threshold"
+                               : sitting->request->has_good_enough ? "good_enough"
+                                                                   : ENDING_NAMES[result->ending];
     return json_pack(
         "{ss ss sI sI sI sI sI so? so? so sO so?}", "name", state->name, "ended_by", ending,
         "trials", (json_int_t)ledger->trials, "failed", (json_int_t)ledger->failed, "cut_short",

@@ -17,7 +17,7 @@ enum {
 typedef struct {
     const char *schedule, *estimator;
     uint64_t select, top;
-    double tolerance, good_enough, confidence, failure_score;
+    double tolerance, good_enough, threshold, confidence, failure_score;
     bool has_confidence, has_failure_score, has_top, has_max_price, omits_voided;
 } PassedOn;
 
@@ -78,6 +78,9 @@ static const char *find_misuse(const RunRequest *request, const PassedOn *passed
         {passed->has_confidence && (passed->confidence <= 0 || passed->confidence >= 1),
          "--confidence must lie between 0 and 1, as 0.95 does"},
         {rules->has_tolerance && !request->uses_bayes, "--tolerance needs the estimator bayes"},
+        {request->has_threshold && !request->uses_bayes, "--threshold needs the estimator bayes"},
+        {request->has_threshold && request->has_good_enough,
+         "give --threshold or --good-enough, not both"},
         {request->steer && request->no_steer,
          "--no-steer does not go with --steer or --shortlists"},
         {request->steer && !request->uses_bayes, "--steer needs the estimator bayes"},
@@ -180,6 +183,9 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
         {"good-enough", "GAP",
          "look for the cheapest arm within GAP of the best, and stop once sure",
          .number = &passed.good_enough, .given = &request->has_good_enough},
+        {"threshold", "SCORE",
+         "look for every arm that averages SCORE or better, and stop once sure",
+         .number = &passed.threshold, .given = &request->has_threshold},
         {"failure-score", "X",
          "count each failed trial as this score (default: an arm's failures beyond the others' "
          "count as the worst score)",
@@ -188,13 +194,17 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
          .number = &request->max_price, .given = &passed.has_max_price},
     };
     const Option display[] = {
-        {"confidence", "P", "how sure, for --tolerance and --good-enough (default: 0.95)",
-         .number = &passed.confidence, .given = &passed.has_confidence},
         {"versus", "ARM", "compare the pick with this arm", .string = &request->versus},
         {"top", "N", "rows of the ranking (default: 10)", .count = &passed.top,
          .given = &passed.has_top},
         option_estimator(&passed.estimator),
-        {"tolerance", "GAP", "stop once sure that the pick is within GAP of the best",
+    };
+    const Option stopping[] = {
+        {"confidence", "P", "how sure it must be to stop (default: 0.95)",
+         .number = &passed.confidence, .given = &passed.has_confidence},
+        {"tolerance", "GAP",
+         "stop once sure that the pick is within GAP of the best; with --threshold, excuse arms so "
+         "near it",
          .number = &passed.tolerance, .given = &rules->has_tolerance},
     };
     const Option question[] = {
@@ -238,6 +248,7 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
     const OptionGroup selecting = OPTION_GROUP("The question", selection);
     const OptionGroup aiming = OPTION_GROUP("The question", aims);
     const OptionGroup displaying = OPTION_GROUP("The question", display);
+    const OptionGroup judging = OPTION_GROUP("The question", stopping);
     const OptionGroup groups[] = {
         request->files.file_group,
         OPTION_GROUP("Arms", arms),
@@ -246,6 +257,7 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
         creating,
         selecting,
         aiming,
+        judging,
         displaying,
         OPTION_GROUP("The question", question),
         OPTION_GROUP("With a given sampler", privacy),
@@ -279,6 +291,9 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
     parameters_add_options(&request->question, &selecting);
     parameters_add_options(&request->question, &aiming);
     parameters_add_options(&request->display, &displaying);
+    /* Who is undecided depends on these, so under a threshold the shortlists need them too. */
+    parameters_add_options(request->has_threshold ? &request->question : &request->display,
+                           &judging);
     if (passed.omits_voided) {
         parameters_add(&request->question, "include_voided", text_of("false"));
     }

@@ -49,6 +49,7 @@ typedef struct {
     const char *price_weight; /* a number, "unknown" or NULL */
     bool reveal_weight;
     bool has_good_enough;
+    bool has_threshold;
     const char *max_pulls;
     const char *goal;
     bool uses_bayes;
@@ -89,7 +90,7 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
 bool request_has_arms(const RunRequest *request);
 
 static inline bool request_asks_verdict(const RunRequest *request) {
-    return request->rules.has_tolerance || request->has_good_enough;
+    return request->rules.has_tolerance || request->has_good_enough || request->has_threshold;
 }
 
 /* The price_weight to create the experiment with, or NULL for none. The number goes to another's

@@ -65,6 +65,12 @@ static void write_line(const RunStatus *status, Buffer *line) {
         buffer_add_string(line, "no leader yet");
         return;
     }
+    const json_t *const calls = json_object_get(answer, "threshold");
+    if (calls != NULL) {
+        buffer_printf(line, "%.0f pass, %.0f fail, %.0f undecided", reply_number(calls, "pass"),
+                      reply_number(calls, "fail"), reply_number(calls, "undecided"));
+        return;
+    }
     const json_t *const verdict = json_object_get(answer, "verdict");
     const bool within = json_is_object(verdict);
     const double chance =

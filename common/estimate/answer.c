@@ -60,8 +60,20 @@ Recommendation recommendation_empty(void) {
         .versus = {NAN, NAN, NAN, NAN},
         .good_enough = {.chance = NAN},
         .routing = {.gain = NAN},
+        .bar = {.share_right = NAN},
         .verdict = {.probability = NAN},
     };
+}
+
+uint32_t next_favoured(const Recommendation *answer, size_t *place) {
+    const BarCalls *const bar = &answer->bar;
+    if (bar->arms == NULL) {
+        return *place < answer->selected_count ? answer->selected[(*place)++] : NO_INDEX;
+    }
+    while (*place < bar->arm_count && !leans_above(&bar->arms[*place])) {
+        ++*place;
+    }
+    return *place < bar->arm_count ? (uint32_t)(*place)++ : NO_INDEX;
 }
 
 void recommendation_free(Recommendation *recommendation) {
@@ -69,5 +81,6 @@ void recommendation_free(Recommendation *recommendation) {
     free(recommendation->ranking);
     free(recommendation->frontier);
     free(recommendation->routing.picks);
+    free(recommendation->bar.arms);
     *recommendation = (Recommendation){0};
 }

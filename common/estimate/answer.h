@@ -45,6 +45,33 @@ typedef struct {
     double cheaper_chance;
 } GoodEnough;
 
+typedef enum {
+    CALL_NONE, /* the arm is not asked about */
+    CALL_PASS,
+    CALL_FAIL,
+    CALL_UNDECIDED,
+    CALL_KINDS
+} BarCall;
+
+typedef struct {
+    BarCall call;
+    double chance; /* that its mean is at the bar, or on the better side */
+    double risk;   /* that it is not on its likelier side, by more than the tolerance */
+} ArmAtBar;
+
+static inline bool leans_above(const ArmAtBar *standing) {
+    return standing->chance >= 0.5;
+}
+
+/* It has no arms without `threshold`. */
+typedef struct {
+    size_t arm_count;
+    ArmAtBar *arms;     /* one an arm of the log */
+    bool has_few_tasks; /* to tell the arms' level from the tasks' difficulty */
+    size_t counts[CALL_KINDS];
+    double share_right; /* expected, were every arm put on its likelier side */
+} BarCalls;
+
 /* All zero without answers. */
 typedef struct {
     size_t tasks; /* that have an answer */
@@ -65,7 +92,7 @@ typedef struct {
     bool is_asked; /* otherwise it does not stop, and the rest means nothing */
     bool stop;
     VerdictReason reason;
-    double probability; /* that the pick answers the question */
+    double probability; /* that the pick answers the question; under `threshold`, an arm's side */
 } Verdict;
 
 enum {
@@ -111,6 +138,7 @@ typedef struct {
     double regret_bound;
     Versus versus;
     GoodEnough good_enough;
+    BarCalls bar;
     Checking checking;
     Routing routing;
     Verdict verdict;
@@ -123,6 +151,10 @@ static inline bool is_among_top(const Recommendation *answer, size_t place, size
     return place < top || (top > 0 && answer->good_enough.found &&
                            answer->ranking[place].arm == answer->selected[0]);
 }
+
+/* The arms that the requester would act on: the selection, or those that lean above the bar. Start
+ * `*place` at 0, and call until it returns NO_INDEX. */
+uint32_t next_favoured(const Recommendation *answer, size_t *place);
 
 void recommendation_free(Recommendation *recommendation);
 

@@ -42,6 +42,9 @@ static inline bool may_be_picked(const Question *question, uint32_t arm) {
 /* Whether some reward that counts is of a task that has a group. */
 bool question_has_groups(const Question *question);
 
+/* Whether the query asks about the arm: it is not excluded, too dear or retired. */
+bool question_admits(const Question *question, size_t arm);
+
 /* An estimator gets a Recommendation with `feedback` set, no arms, and NaN in every figure. It
  * calls rank_arms, then fills in what else it can give. Before the first reward it is asked only
  * if its row in ESTIMATORS says so. */

@@ -46,6 +46,8 @@ typedef struct {
     double max_price;     /* dearer arms are left out; 0 for no limit */
     bool has_good_enough; /* pick the cheapest arm that is probably within this gap of the best */
     double good_enough;
+    bool has_threshold; /* say of each arm whether its mean is at least this good */
+    double threshold;
     bool has_versus; /* compare the pick with this arm, which need not be eligible */
     uint32_t versus;
     uint64_t task_count; /* an arm's mean is over this many fixed tasks; 0 for tasks to come */

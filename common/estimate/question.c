@@ -75,6 +75,14 @@ static bool find_costs(Question *question, Error *error) {
     return arena_ok(question->arena, error);
 }
 
+bool question_admits(const Question *question, size_t arm) {
+    const Query *const query = question->query;
+    const bool limits_price = query->max_price > 0 && question->prices != NULL;
+    return (query->include_retired || !question->log->arms[arm].retired) &&
+           (query->excluded == NULL || !query->excluded[arm]) &&
+           (!limits_price || question->prices[arm] <= query->max_price);
+}
+
 static bool find_eligible(Question *question, Error *error) {
     const ScheduleLog *const log = question->log;
     const Query *const query = question->query;
@@ -82,14 +90,11 @@ static bool find_eligible(Question *question, Error *error) {
     if (!arena_ok(question->arena, error)) {
         return false;
     }
-    const bool limits_price = query->max_price > 0 && question->prices != NULL;
     size_t count = 0;
     size_t unscored = 0;
     for (size_t arm = 0; arm < log->arm_count; arm++) {
-        eligible[arm] = (query->include_retired || !log->arms[arm].retired) &&
-                        (query->excluded == NULL || !query->excluded[arm]) &&
-                        !failures_of(&question->failures, arm).is_ruled_out &&
-                        (!limits_price || question->prices[arm] <= query->max_price);
+        eligible[arm] =
+            question_admits(question, arm) && !failures_of(&question->failures, arm).is_ruled_out;
         count += eligible[arm];
         unscored += eligible[arm] && failures_of(&question->failures, arm).has_no_score;
     }

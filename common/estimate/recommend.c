@@ -3,6 +3,7 @@
 #include "common/base/work.h"
 #include "common/estimate/findings/checks.h"
 #include "common/estimate/model/bayes.h"
+#include "common/estimate/verdict/bar.h"
 #include "common/estimate/verdict/checking.h"
 #include "common/estimate/verdict/regret_bound.h"
 #include "common/estimate/verdict/verdict.h"
@@ -51,6 +52,7 @@ static bool check_prices(const ScheduleLog *log, const Query *query, Error *erro
 
 static bool check_posterior(const Query *query, Error *error) {
     const char *const asked = query->has_good_enough   ? "good_enough"
+                              : query->has_threshold   ? "threshold"
                               : query->has_versus      ? "versus"
                               : query->group_count > 0 ? "group"
                               : query->by_group        ? "by=group"
@@ -67,6 +69,12 @@ bool query_check(const ScheduleLog *log, const Query *query, Error *error) {
     }
     if (query->has_good_enough && query->select > 1) {
         return FAIL(error, ERROR_INVALID, "good_enough picks one arm, so select must be 1");
+    }
+    if (query->has_threshold && query->has_good_enough) {
+        return FAIL(error, ERROR_INVALID, "threshold and good_enough are two questions: ask one");
+    }
+    if (query->has_threshold && !reward_is_in_range(&log->settings, query->threshold)) {
+        return FAIL(error, ERROR_INVALID, "the threshold is outside the 'reward_range'");
     }
     if (query->has_failure_score && !reward_is_in_range(&log->settings, query->failure_score)) {
         return FAIL(error, ERROR_INVALID, "the score of a failure is outside the 'reward_range'");
@@ -139,6 +147,9 @@ static bool answer_question(const Question *question, Recommendation *answer, Er
     answer->observations = count_observations(question->rewards, question->reward_count);
     answer->price_weight = question->price_weight;
     answer->failed = question->failures.count;
+    if (query->has_threshold && !bar_start(question, &answer->bar, error)) {
+        return false;
+    }
     if (question->select == 0) {
         add_finding(answer, FINDING_NO_ARMS, NULL, 0,
                     "There is no arm to recommend: every arm %sis retired%s.",
@@ -196,6 +207,9 @@ bool recommend_from(const ScheduleLog *log, const RewardList *rewards, const Que
                     (query->skips_checks || run_checks(&question, recommendation, error));
     if (ok && question_has_groups(&question)) { /* every bound takes the tasks as independent */
         recommendation->regret_bound = NAN;
+    }
+    if (ok && query->has_threshold) {
+        bar_make_calls(&question, recommendation);
     }
     recommendation->verdict = verdict_of(query, recommendation);
     arena_free(&arena);

@@ -1,5 +1,6 @@
 // The cards that show one answer. The page and the report share them; a report has no controls.
 
+import { barCard } from "./bar.js";
 import { html } from "./dom.js";
 import { failuresCard, findingsCard } from "./findings.js";
 import { paragraphs } from "./passage.js";
@@ -34,6 +35,7 @@ export function answerCards(results, controls) {
       html("div", { class: "pair" }, pickCard(results), hasPick && verdictCard(results, controls)),
       findingsCard(results, controls),
       failuresCard(results, controls),
+      barCard(results, controls),
       pricesCard(results, controls),
       hasPick && versusCard(results, controls),
     ],

@@ -1,11 +1,9 @@
 // Offers the export. A plain link could not carry the token, so the page fetches the file itself.
 
-import { announce, fill, html } from "./dom.js";
+import { fill, html } from "./dom.js";
 import { attempt } from "./problem.js";
+import { save } from "./save.js";
 import { button, card, paragraph } from "./widgets.js";
-
-/** The browser may begin to read the file some time after the click. */
-const KEEP_FILE_MS = 60000;
 
 /** What a spreadsheet in the reader's language opens rightly on a double click. */
 function spreadsheetForm() {
@@ -22,11 +20,8 @@ export function downloadButtons(api, list, label) {
   const outcome = html("div");
   /** @param {import("./api.js").Query} options */
   const download = (options) => attempt(outcome, async () => {
-    const href = URL.createObjectURL(await api.exportCsv(list, options));
-    html("a", { href, download: `${api.name}-${list}.csv` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), KEEP_FILE_MS);
+    save(await api.exportCsv(list, options), `${api.name}-${list}.csv`);
     fill(outcome);
-    announce("The download has started.");
   });
   return [
     html("div", { class: "inline-form" },

@@ -9,9 +9,9 @@ const MOST_UNFOLDED = 5;
 const TITLE = "The pick";
 
 /** @param {Results} results */
-export function pickCard({ answer: { display } }) {
+export function pickCard({ answer: { display, threshold } }) {
   const { picks } = display;
-  return card("pick", TITLE, headed(display.pick),
+  return card("pick", threshold === undefined ? TITLE : "Who passes", headed(display.pick),
     picks.length > MOST_UNFOLDED && disclosure(`All ${whole(picks.length)} picks`,
       html("ol", {}, picks.map((arm) => html("li", {}, idText(arm))))),
     display.figures.length > 0 && figures(display.figures));
@@ -28,8 +28,9 @@ export function waitingCard() {
  * @param {Results} results
  * @param {Controls | null} controls
  */
-export function versusCard({ answer: { display: { versus }, feedback, ranking } }, controls) {
-  const mayAsk = controls !== null && feedback > 0 && ranking.length > 1;
+export function versusCard({ answer: { display: { versus }, feedback, ranking, threshold } },
+  controls) {
+  const mayAsk = controls !== null && feedback > 0 && ranking.length > 1 && !threshold;
   return (versus.length > 0 || mayAsk) && card("versus", "Is it worth switching?",
     versus.length > 0 ? paragraphs(versus)
       : note("Name an arm, such as the one that you use today."),

@@ -9,6 +9,7 @@
  */
 export const PARTS = {
   tolerance: { kind: "gap", label: "A gap too small to matter to you" },
+  threshold: { kind: "score", label: "The average score that an arm must reach" },
   confidence: { kind: "chance", label: "Chance needed to stop", example: "95%" },
   max_price: { kind: "amount", label: "Highest price" },
   good_enough: { kind: "gap", label: "Or the cheapest within this gap of the best" },

@@ -35,6 +35,11 @@ function intervalMark(x1, x2) {
   return svg("line", { class: "interval", x1, x2, y1: "50%", y2: "50%" });
 }
 
+/** @param {string} x */
+function barMark(x) {
+  return svg("line", { class: "threshold", x1: x, x2: x, y1: 0, y2: "100%" });
+}
+
 /** @param {string} cx */
 function estimateMark(cx) {
   return svg("circle", { class: "estimate", cx, cy: "50%", r: 5 });
@@ -45,8 +50,9 @@ function estimateMark(cx) {
  * them, and what lies off it becomes an arrow.
  * @param {RankedArm} row
  * @param {Axis} axis
+ * @param {number | undefined} bar
  */
-function plot({ estimate, lower, upper, observed_mean: observed }, axis) {
+function plot({ estimate, lower, upper, observed_mean: observed }, axis, bar) {
   /** @param {number} value */
   const arrow = (value) => (value < axis.low ? ARROW_LEFT : ARROW_RIGHT);
   return svg("svg", { "aria-hidden": "true" },
@@ -54,6 +60,7 @@ function plot({ estimate, lower, upper, observed_mean: observed }, axis) {
       svg("line", { class: "grid", x1: axis.at(tick), x2: axis.at(tick), y1: 0, y2: "100%" })),
     lower !== null && upper !== null && lower <= axis.high && upper >= axis.low &&
       intervalMark(axis.at(lower), axis.at(upper)),
+    bar !== undefined && estimate !== null && axis.holds(bar) && barMark(axis.at(bar)),
     estimate !== null && (axis.holds(estimate) ? estimateMark(axis.at(estimate))
       : shapeMark(axis.at(estimate), arrow(estimate), "far")),
     observed !== null &&
@@ -64,8 +71,10 @@ function plot({ estimate, lower, upper, observed_mean: observed }, axis) {
  * @param {Recommendation} answer
  * @param {Placed[]} shown
  */
-function rankingTable({ ranking, display }, shown) {
-  const axis = scoreAxis(display, shown.slice(0, MOST_PLOTTED).map(({ row }) => row));
+function rankingTable({ ranking, display, threshold }, shown) {
+  const bar = threshold?.value;
+  const axis = scoreAxis(display, [...shown.slice(0, MOST_PLOTTED).map(({ row }) => row),
+    { lower: null, estimate: bar ?? null, upper: null }]);
   // Before the first score there are no units, and a ruler would invent some.
   if (ranking[0].estimate === null) axis.ticks = [];
   const picks = new Set(display.picks);
@@ -73,11 +82,12 @@ function rankingTable({ ranking, display }, shown) {
   const rangeOf = (/** @type {Placed} */ { place }) => display.rows[place - 1][range];
 
   /** @type {(placed: Placed, index: number) => HTMLElement} */
-  const tableRow = ({ row, place }, index) => html("tr", { class: picks.has(row.arm) && "picked" },
+  const tableRow = ({ row, place }, index) => html("tr",
+    { class: (picks.has(row.arm) || row.call === "pass") && "picked" },
     html("th", { scope: "row" }, html("div", { class: "arm" },
       html("span", { class: "place" }, whole(place)), idText(row.arm),
       picks.has(row.arm) && html("span", { class: "badge good" }, "Pick"))),
-    html("td", { class: "plot" }, index < MOST_PLOTTED && plot(row, axis),
+    html("td", { class: "plot" }, index < MOST_PLOTTED && plot(row, axis, bar),
       html("span", { class: "range" }, rangeOf({ row, place }))),
     display.rows[place - 1].map((text, column) => column !== range &&
       html("td", { class: "number", "data-heading": display.columns[column].heading }, text)));
@@ -182,6 +192,8 @@ export function rankingCard(results, controls) {
     answer.ranking[0].estimate !== null && legend([
       [estimateMark("50%"), "Estimate"], [intervalMark("15%", "85%"), "90% range"],
       [shapeMark("50%", DIAMOND, "observed"), "Average seen"],
+      ...answer.threshold
+        ? [/** @type {[SVGElement, string]} */ ([barMark("50%"), "The bar"])] : [],
     ], goal === "minimize" ? "← Better" : "Better →"),
     table);
 }

@@ -50,6 +50,7 @@ interface RankedArm {
   observed_mean: number | null;
   price?: number | null;
   on_frontier?: boolean;
+  call?: "pass" | "fail" | "undecided";
 }
 
 interface Finding {
@@ -136,6 +137,7 @@ interface Recommendation {
   estimator: string;
   verdict: { stop: boolean; reason: string; probability: number | null } | null;
   confidence?: number;
+  threshold?: { value: number; passing: string[] };
   checking?: { tasks: number; checked: number };
   revealed?: { shortlists: number; lists: Shortlist[] };
   findings: Finding[];
@@ -210,6 +212,7 @@ type TokenUse = "read" | "upload" | "mend";
 /** What the reader asks, as the recommendation's query parameters. */
 interface Question {
   tolerance?: number;
+  threshold?: number;
   max_price?: number;
   good_enough?: number;
   price_weight?: number;

@@ -3,7 +3,7 @@
 
 BENCHMARKS := bench-design bench-scheduler bench-service bench-recommender bench-findings \
 	bench-model bench-schedules bench-crowd bench-pools bench-parsers \
-	bench-scale bench-paper bench-real bench-answers bench-gauntlet
+	bench-scale bench-paper bench-real bench-answers bench-threshold bench-gauntlet
 
 .PHONY: bench bench-service bench-parsers
 

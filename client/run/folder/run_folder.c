@@ -18,8 +18,9 @@ Option run_folder_option(RunFolder *run) {
  * go with. */
 static bool gives_way(const char *name, const Parameters *query) {
     static const char *const RIVALS[][2] = {
-        {"good_enough", "select"}, {"select", "good_enough"},   {"good_enough", "estimator"},
-        {"versus", "estimator"},   {"task_count", "estimator"}, {"tolerance", "estimator"},
+        {"good_enough", "select"},  {"select", "good_enough"},    {"good_enough", "estimator"},
+        {"versus", "estimator"},    {"task_count", "estimator"},  {"tolerance", "estimator"},
+        {"threshold", "estimator"}, {"threshold", "good_enough"}, {"good_enough", "threshold"},
     };
     bool has_rival = strcmp(name, "exclude") != 0 && parameters_have(query, name);
     for (size_t i = 0; i < COUNT_OF(RIVALS); i++) {

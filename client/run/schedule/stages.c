@@ -71,9 +71,11 @@ static bool record_list(Sitting *sitting, const TrialStage *stage, Error *error)
         const Text id = ids_get(&plan->log->arm_ids, stage->list->arms[place]);
         ok = json_array_append_new(arms, json_string(id.data)) == 0;
     }
-    json_t *const list =
-        json_pack("{so sI sI sI}", "arms", arms, "tasks", (json_int_t)stage->tasks, "after_trials",
-                  (json_int_t)sitting->ledger.trials, "after_round", (json_int_t)plan->last_round);
+    json_t *const list = json_pack(
+        "{so sI so* sI sI}", "arms", arms, "tasks", (json_int_t)stage->tasks, "arms_per_task",
+        stage->team < stage->list->arm_count ? json_integer((json_int_t)stage->team) : NULL,
+        "after_trials", (json_int_t)sitting->ledger.trials, "after_round",
+        (json_int_t)plan->last_round);
     return ((json_array_append_new(sitting->state->shortlists, list) == 0 && ok) ||
             FAIL(error, ERROR_NO_MEMORY, "out of memory")) &&
            state_save(sitting->state, error);
@@ -122,6 +124,10 @@ bool stages_resume(Sitting *sitting, TrialLoop *loop, Error *error) {
     /* It may be on record though the sitting ended before the sampler gave its rounds. */
     return read_shortlist(plan, last, &loop->last_list, error) &&
            (reply_count(last, "after_round") != plan->last_round ||
-            stages_draw(sitting, &(TrialStage){list, false, list->arm_count, list->tasks},
-                        &(bool){false}, error));
+            stages_draw(
+                sitting,
+                &(TrialStage){list, false,
+                              list->arms_per_task > 0 ? list->arms_per_task : list->arm_count,
+                              list->tasks},
+                &(bool){false}, error));
 }

@@ -3,6 +3,7 @@
 #include "common/estimate/answers/next_checks.h"
 #include "common/estimate/model/bayes.h"
 #include "common/estimate/recommend.h"
+#include "common/estimate/verdict/bar.h"
 
 #include <stdlib.h>
 
@@ -63,12 +64,16 @@ static double doubt_of(double chance) {
 
 static bool find_stakes(const Question *question, double *stakes, Error *error) {
     Recommendation answer = recommendation_empty();
-    const bool ok = question->select == 0 || bayes_recommend(question, &answer, error);
+    const bool ok = (!question->query->has_threshold || bar_start(question, &answer.bar, error)) &&
+                    (question->select == 0 || bayes_recommend(question, &answer, error));
     for (size_t place = 0; ok && place < answer.ranking_count; place++) {
         const RankedArm *const row = &answer.ranking[place];
         stakes[row->arm] = doubt_of(row->probability_selected) +
                            doubt_of(row->probability_good_enough) +
                            LEAST_STAKE / (double)(place + 1);
+    }
+    for (size_t arm = 0; ok && arm < answer.bar.arm_count; arm++) {
+        stakes[arm] = doubt_of(answer.bar.arms[arm].risk);
     }
     recommendation_free(&answer);
     return ok;
@@ -94,7 +99,7 @@ bool checks_find(const ScheduleLog *log, const RewardList *rewards, const Query 
     uint32_t *const tasks = ARENA_NEW(arena, uint32_t, count);
     checks->items = ARENA_NEW(arena, TaskCheck, count);
     if (!arena_ok(arena, error) || !find_stakes(&question, stakes, error) ||
-        !next_checks(truths, stakes, tasks, &count, error)) {
+        !next_checks(truths, stakes, !query->has_threshold, tasks, &count, error)) {
         return false;
     }
     for (; checks->count < count; checks->count++) {

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const Truths *truths;
+    float common_part; /* how much of what they share is taken out */
     size_t count;
     uint32_t *place_of_voter;         /* among these, from 1; 0 for the others */
     float shares[CHECKED_CONTENDERS]; /* of the stakes */
@@ -59,7 +60,7 @@ static void find_contenders(CheckedContenders *found, const double *stakes, Valu
     }
     for (size_t place = 0; place < found->count; place++) {
         for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
-            found->leads[place][draw] -= (float)COMMON_PART * common[draw];
+            found->leads[place][draw] -= found->common_part * common[draw];
         }
     }
 }
@@ -80,7 +81,7 @@ static void direct_gains(const CheckedContenders *contenders, const SheetChoice 
         }
     }
     for (size_t place = 0; place < contenders->count; place++) {
-        gains[place] -= (float)COMMON_PART * common;
+        gains[place] -= contenders->common_part * common;
     }
 }
 
@@ -132,12 +133,14 @@ static void merge(const Sheet *sheet, const Valued *telling, const Valued *by_lo
     }
 }
 
-bool next_checks(const Truths *truths, const double *stakes, uint32_t *tasks, size_t *count,
-                 Error *error) {
+bool next_checks(const Truths *truths, const double *stakes, bool are_rivals, uint32_t *tasks,
+                 size_t *count, Error *error) {
     const Sheet *const sheet = &truths->sheet;
     Arena arena = {0};
-    CheckedContenders contenders = {
-        .truths = truths, .place_of_voter = ARENA_NEW(&arena, uint32_t, sheet->voter_count)};
+    CheckedContenders contenders = {.truths = truths,
+                                    .common_part = are_rivals ? (float)COMMON_PART : 0,
+                                    .place_of_voter =
+                                        ARENA_NEW(&arena, uint32_t, sheet->voter_count)};
     Valued *const voters = ARENA_NEW(&arena, Valued, sheet->voter_count);
     Valued *const telling = ARENA_NEW(&arena, Valued, sheet->task_count);
     Valued *const by_lot = ARENA_NEW(&arena, Valued, sheet->task_count);

@@ -46,15 +46,17 @@ static void note_counted(const Question *question, Recommendation *answer) {
 
 /* The worst score seen may be a good one, and then failing costs an arm next to nothing. */
 static void doubt_failing_picks(const Question *question, Recommendation *answer) {
-    for (size_t place = 0; place < answer->selected_count; place++) {
-        const uint32_t pick = answer->selected[place];
+    size_t place = 0;
+    for (uint32_t pick; (pick = next_favoured(answer, &place)) != NO_INDEX;) {
         const ArmFailures *const arm = &question->failures.arms[pick];
         if (arm->counted > LEAST_MISSING_EXCESS * (arm->counted + arm->scored)) {
             add_finding(answer, FINDING_MISSING_REWARDS, &pick, 1,
-                        "Arm '%s' is picked although it failed in %u of %u trials. Nothing says "
+                        "Arm '%s' %s although it failed in %u of %u trials. Nothing says "
                         "how bad a failure is, so it may be far worse than it looks: give a score "
                         "for failures.",
-                        arm_id(question, pick), arm->failed, arm->failed + arm->scored);
+                        arm_id(question, pick),
+                        question->query->has_threshold ? "would pass" : "is picked", arm->failed,
+                        arm->failed + arm->scored);
             return;
         }
     }

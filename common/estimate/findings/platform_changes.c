@@ -27,14 +27,16 @@ static bool joined_after(const ScheduleLog *log, uint32_t arm, uint64_t revision
 
 static void check_newcomers(const Question *question, uint64_t first_scored,
                             Recommendation *answer) {
-    for (size_t place = 0; place < answer->selected_count; place++) {
-        const uint32_t pick = answer->selected[place];
+    size_t place = 0;
+    for (uint32_t pick; (pick = next_favoured(answer, &place)) != NO_INDEX;) {
         const size_t scores = question->statistics->arms[pick].count;
         if (scores < WELL_TRIED_REWARDS && joined_after(question->log, pick, first_scored)) {
             add_finding(answer, FINDING_PLATFORM_CHANGES, &pick, 1,
-                        "Arm '%s' joined after the trials had begun, and is picked with %zu "
+                        "Arm '%s' joined after the trials had begun, and %s with %zu "
                         "score%s of its own. Try it more before you act on that.",
-                        arm_id(question, pick), scores, scores == 1 ? "" : "s");
+                        arm_id(question, pick),
+                        question->query->has_threshold ? "would pass" : "is picked", scores,
+                        scores == 1 ? "" : "s");
             return;
         }
     }
@@ -123,6 +125,9 @@ bool check_platform_changes(const Question *question, Recommendation *answer, Er
         return true;
     }
     check_newcomers(question, first_scored, answer);
+    if (query->has_threshold) {
+        return true; /* no arm passes for another's being retired, or for a price */
+    }
     const size_t first_late = (size_t)((1 - LATE_SHARE) * (double)scored);
     return check_late_changes(question, revision_of_round(log, question->rewards[first_late].round),
                               answer, error);

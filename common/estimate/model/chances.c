@@ -1,5 +1,6 @@
 #include "common/estimate/model/chances.h"
 
+#include "common/estimate/model/bar_chances.h"
 #include "common/estimate/model/constants.h"
 #include "common/estimate/model/draws.h"
 #include "common/linalg/linalg.h"
@@ -256,10 +257,14 @@ bool chances_add(const Question *question, const Outcomes *outcomes, Recommendat
     bool *const contends = ARENA_NEW(arena, bool, arm_count);
     double *const scratch = ARENA_NEW(arena, double, arm_count);
     Draws draws;
-    if (!arena_ok(arena, error) ||
-        !draws_start(&draws, outcomes,
-                     flag_contenders(question, outcomes, question->cost, 0, scratch, contends),
-                     arena, error) ||
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    const size_t contenders =
+        flag_contenders(question, outcomes, question->cost, 0, scratch, contends);
+    if (!draws_start(&draws, outcomes,
+                     question->query->has_threshold ? question->eligible_count : contenders, arena,
+                     error) ||
         (question->query->has_good_enough && has_rewards &&
          !settle_good_enough(question, outcomes, &draws, answer, error))) {
         return false;
@@ -282,6 +287,9 @@ bool chances_add(const Question *question, const Outcomes *outcomes, Recommendat
     start_tally(&tally, answer, wanted);
     draws_visit(&draws, wanted, tally_arm, &tally);
     count_leaders(&tally, answer);
+    if (answer->bar.arms != NULL && has_rewards) {
+        bar_chances_count(question, outcomes, &draws, &answer->bar);
+    }
     if (question->query->has_versus && has_rewards) {
         answer->versus = describe_lead(&tally, outcomes);
     }

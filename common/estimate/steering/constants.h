@@ -14,9 +14,15 @@ static const double OPENING_FILLED = 0.5;
  * share of the budget. A judgement. */
 static const double MOST_OPENING_SHARE = 0.5;
 
-/* The arms on a task of the opening, where the sampler knows enough to choose among them. A
- * judgement. */
-static const double INFORMED_TEAM = 8;
+/* The arms on a task of the opening, where the sampler knows enough to choose among them, and
+ * on any task under a threshold. A judgement. */
+static const double SMALL_TEAM = 8;
+
+/* Under a threshold, a list leaves out the arms with under this share of the first one's worth, */
+static const double LEAST_WORTH = 0.5;
+/* unless the stage would then add more than this share to the others' scores, much of it after they
+ * are decided. Tuned on right calls. */
+static const double STAGE_GROWTH = 0.25;
 
 /* Under a prior, a list has at most so many arms beyond those to be selected, and one more for each
  * so many trials that are left. Without this limit, regret on real scores was twice as high at 200
@@ -30,6 +36,9 @@ static const double NEGLIGIBLE_DOUBT = 0.01;
 /* Chances are counted from draws, which seldom reach an outsider. This much of the normal tail
  * beyond an arm's distance from the bar is added, to order those. A judgement. */
 static const double TAIL_WEIGHT = 0.01;
+
+/* Log-odds for each deviation, where a logistic curve stands in for the normal one. */
+static const double LOGISTIC_SLOPE = 1.7;
 
 /* An arm that joined late gets so many trials however small its chance. A judgement. */
 enum {

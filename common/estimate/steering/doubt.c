@@ -17,6 +17,10 @@ static int compare_worth(const void *left, const void *right) {
     return (a->arm > b->arm) - (a->arm < b->arm);
 }
 
+void doubt_sort(ArmInDoubt *order, size_t count) {
+    qsort(order, count, sizeof *order, compare_worth);
+}
+
 static double merit_of(const RankedArm *row, double sign) {
     return sign * (isnan(row->value) ? row->estimate : row->value);
 }
@@ -25,7 +29,7 @@ static double merit_of(const RankedArm *row, double sign) {
 static double chance_of_crossing(const RankedArm *row, double sign, double bar) {
     const double distance =
         fabs(merit_of(row, sign) - bar) * INTERVAL_WIDTH / (row->upper - row->lower);
-    return isnan(distance) ? 0 : 1 / (1 + exp(1.7 * distance));
+    return isnan(distance) ? 0 : 1 / (1 + exp(LOGISTIC_SLOPE * distance));
 }
 
 static double doubt_of(double chance) {
@@ -71,6 +75,6 @@ size_t doubt_order(const Recommendation *answer, const Query *query, double sign
             order[count++] = (ArmInDoubt){row->arm, doubt, worth};
         }
     }
-    qsort(order, count, sizeof *order, compare_worth);
+    doubt_sort(order, count);
     return count;
 }

@@ -11,6 +11,9 @@ typedef struct {
     double worth; /* of a trial: the doubt, discounted by the price */
 } ArmInDoubt;
 
+/* From the most worth to the least. */
+void doubt_sort(ArmInDoubt *order, size_t count);
+
 /* `answer` ranks every eligible arm, and has a selection. Writes those that are `usable`, one flag
  * an arm of the log, from the most worth to the least, and returns their number. */
 size_t doubt_order(const Recommendation *answer, const Query *query, double sign,

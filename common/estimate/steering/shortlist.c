@@ -2,7 +2,7 @@
 
 #include "common/base/memory.h"
 #include "common/estimate/steering/constants.h"
-#include "common/estimate/steering/doubt.h"
+#include "common/estimate/steering/undecided.h"
 #include "common/schedule/budget.h"
 
 #include <math.h>
@@ -79,6 +79,11 @@ static bool list_arms(const bool *is_listed, size_t arm_count, size_t listed, Sh
     return shortlist->arms != NULL;
 }
 
+/* Otherwise the sampler gives the arms that it may choose from equal shares. */
+static bool is_informed(const ScheduleLog *log) {
+    return prior_is_informative(&log->settings.prior) || log->settings.kernel != KERNEL_NONE;
+}
+
 /* A stage without a list. Nothing here may read a reward: the sampler sees the stage's size. */
 static bool plan_open_stage(const StagePlan *plan, Shortlist *shortlist, Error *error) {
     const ScheduleLog *const log = plan->log;
@@ -95,10 +100,9 @@ static bool plan_open_stage(const StagePlan *plan, Shortlist *shortlist, Error *
     }
     const double share = 1 / (plan->stages + 1);
     const double trials = affordable(plan, 1, price);
-    const bool is_informed =
-        prior_is_informative(&log->settings.prior) || log->settings.kernel != KERNEL_NONE;
-    const double wanted = is_informed ? fmin(INFORMED_TEAM, share * trials)
-                                      : trials * fmax(share, MOST_OPENING_SHARE);
+    const double wanted = is_informed(log) || plan->query->has_threshold
+                              ? fmin(SMALL_TEAM, share * trials)
+                              : trials * fmax(share, MOST_OPENING_SHARE);
     /* Few tasks call for large teams, or the opening would use up more than its share of them. */
     const double team = fmin(fmax(floor(fmax(wanted, trials / fmax(plan->tasks, 1))), 1),
                              fmin(arms, (double)LIMIT_ARMS_PER_TASK));
@@ -145,6 +149,15 @@ static double longest_under_prior(const StagePlan *plan, const ArmInDoubt *order
     return (double)plan->query->select + INFORMED_RIVALS + trials / TRIALS_PER_RIVAL;
 }
 
+/* One task must not cost the later stages their turn. */
+static size_t cut_to_budget(const StagePlan *plan, const ArmInDoubt *order, size_t kept) {
+    const double least_tasks = fmin(plan->stages, 2);
+    while (kept > 2 && affordable(plan, (double)kept, cost_of(plan, order, kept)) < least_tasks) {
+        kept--;
+    }
+    return kept;
+}
+
 /* The lists shrink geometrically with the spending, from all arms toward one more than `select`. */
 static size_t choose_size(const StagePlan *plan, const ArmInDoubt *order, size_t count) {
     const double all = (double)count;
@@ -167,12 +180,7 @@ static size_t choose_size(const StagePlan *plan, const ArmInDoubt *order, size_t
             break;
         }
     }
-    /* One task must not cost the later stages their turn. */
-    const double least_tasks = fmin(plan->stages, 2);
-    while (kept > 2 && affordable(plan, (double)kept, cost_of(plan, order, kept)) < least_tasks) {
-        kept--;
-    }
-    return kept;
+    return cut_to_budget(plan, order, kept);
 }
 
 /* Eligible, and not one whose rounds the platform only ever voids. */
@@ -232,6 +240,40 @@ static size_t add_newcomers(const StagePlan *plan, const bool *is_newcomer, ArmI
     return size;
 }
 
+/* Each of these two puts the arms to be listed first in `order`, and returns their number. */
+static size_t list_contenders(StagePlan *plan, const Recommendation *answer, const bool *usable,
+                              const bool *is_newcomer, ArmInDoubt *order) {
+    plan->follows_prior = prior_is_informative(&plan->log->settings.prior) &&
+                          !plan->query->ignore_prior &&
+                          finding_of(answer, FINDING_PRIOR_CONTRADICTED) == NULL;
+    const size_t count =
+        doubt_order(answer, plan->query, goal_sign(plan->log->settings.goal), usable, order);
+    return count == 0
+               ? 0
+               : add_newcomers(plan, is_newcomer, order, count, choose_size(plan, order, count));
+}
+
+static size_t list_undecided(const StagePlan *plan, const Recommendation *answer,
+                             const bool *usable, ArmInDoubt *order) {
+    double price = 0;
+    for (size_t place = 0; place < answer->ranking_count; place++) {
+        price += price_of(plan, answer->ranking[place].arm) / (double)answer->ranking_count;
+    }
+    const TrialsLeft left = {affordable(plan, 1, price), plan->stages, plan->tasks};
+    const size_t count = undecided_order(answer, plan->query, usable, &left, order);
+    return cut_to_budget(plan, order, count < LIMIT_ARMS_PER_TASK ? count : LIMIT_ARMS_PER_TASK);
+}
+
+/* How hard a task is cancels between rivals, but against a bar only over many tasks. So there the
+ * listed arms take turns in small teams, as far as the tasks last. */
+static size_t choose_team(const StagePlan *plan, size_t size, double cost) {
+    if (!plan->query->has_threshold || is_informed(plan->log) || size == 0) {
+        return size;
+    }
+    const double trials = affordable(plan, 1, cost / (double)size);
+    return (size_t)fmin(fmax(SMALL_TEAM, ceil(trials / fmax(plan->tasks, 1))), (double)size);
+}
+
 static bool plan_listed_stage(StagePlan *plan, const Recommendation *answer, Shortlist *shortlist,
                               Error *error) {
     const size_t arm_count = plan->log->arm_count;
@@ -242,33 +284,30 @@ static bool plan_listed_stage(StagePlan *plan, const Recommendation *answer, Sho
     if (usable == NULL) {
         return false;
     }
-    plan->follows_prior = prior_is_informative(&plan->log->settings.prior) &&
-                          !plan->query->ignore_prior &&
-                          finding_of(answer, FINDING_PRIOR_CONTRADICTED) == NULL;
-    const size_t count =
-        doubt_order(answer, plan->query, goal_sign(plan->log->settings.goal), usable, order);
-    const size_t size = count == 0 ? 0
-                                   : add_newcomers(plan, is_newcomer, order, count,
-                                                   choose_size(plan, order, count));
+    const size_t size = plan->query->has_threshold
+                            ? list_undecided(plan, answer, usable, order)
+                            : list_contenders(plan, answer, usable, is_newcomer, order);
     for (size_t place = 0; place < size; place++) {
         is_listed[order[place].arm] = true;
     }
     shortlist->reveals = true;
-    shortlist->arms_per_task = size;
+    const double cost = cost_of(plan, order, size);
+    shortlist->arms_per_task = choose_team(plan, size, cost);
+    const double team = (double)shortlist->arms_per_task;
     shortlist->tasks =
-        size == 0 ? 0 : tasks_for(plan, 1 / plan->stages, (double)size, cost_of(plan, order, size));
+        size == 0 ? 0 : tasks_for(plan, 1 / plan->stages, team, cost * (team / (double)size));
     return list_arms(is_listed, arm_count, size, shortlist, error);
 }
 
 static bool plan_stage(StagePlan *plan, const RewardList *rewards, Shortlist *shortlist,
                        Error *error) {
     if (plan->stages == 0 || plan->progress < OPENING_FILLED / (plan->stages + 1) ||
-        plan->eligible_count <= plan->query->select) {
+        plan->eligible_count <= (plan->query->has_threshold ? 1 : plan->query->select)) {
         return plan_open_stage(plan, shortlist, error);
     }
     Query query = *plan->query;
     query.top = plan->log->arm_count;
-    query.tolerance = NAN;
+    query.tolerance = query.has_threshold ? query.tolerance : NAN;
     query.skips_checks = true;
     query.include_retired = query.has_versus = false;
     Recommendation answer;

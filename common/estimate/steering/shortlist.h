@@ -21,8 +21,8 @@ typedef struct {
 
 /* One stage: `tasks` new tasks, each for `arms_per_task` arms. */
 typedef struct {
-    /* If so, `arms` go to the sampler as `available`, and each of them gets every task. If not,
-     * `arms` are all that can be recommended, no list is sent, and the sampler chooses. */
+    /* If so, `arms` go to the sampler as `available`, and but for a threshold each gets every task.
+     * If not, `arms` are all that can be recommended, no list is sent, and the sampler chooses. */
     bool reveals;
     size_t arm_count;
     uint32_t *arms; /* by number, so that the order says nothing */

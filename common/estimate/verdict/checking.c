@@ -1,5 +1,6 @@
-/* The doubt about the pick's lead over its nearest rival has two parts. Checks take away the one
- * that comes from not knowing the truths, and trials the one that comes from having few tasks. */
+/* The doubt about the pick's lead over its nearest rival, or an arm's over the bar, has two parts.
+ * Checks take away the one that comes from not knowing the truths, and trials the one that comes
+ * from having few tasks. */
 #include "common/estimate/verdict/checking.h"
 
 enum {
@@ -42,6 +43,14 @@ static double variance_from_tasks(const Question *question, uint32_t pick, uint3
     return variance;
 }
 
+/* The arm whose side of the bar is least sure. */
+static uint32_t riskiest(const BarCalls *bar, uint32_t worst) {
+    for (uint32_t arm = 0; arm < bar->arm_count; arm++) {
+        worst = bar->arms[arm].risk > bar->arms[worst].risk ? arm : worst;
+    }
+    return worst;
+}
+
 bool add_checking(const Question *question, Recommendation *answer, Error *error) {
     if (question->grading == NULL) {
         return true;
@@ -60,12 +69,11 @@ bool add_checking(const Question *question, Recommendation *answer, Error *error
     if (!arena_ok(question->arena, error)) {
         return false;
     }
-    const uint32_t pick = answer->selected[answer->selected_count - 1];
+    const uint32_t pick = riskiest(&answer->bar, answer->selected[answer->selected_count - 1]);
+    const uint32_t rival = question->query->has_threshold ? NO_INDEX : answer->rival;
     const Moments *const arms = question->statistics->arms;
-    const bool are_tried =
-        arms[pick].count > 1 && (answer->rival == NO_INDEX || arms[answer->rival].count > 1);
-    checking->favours_checks =
-        are_tried && variance_from_truths(question, pick, answer->rival) >
-                         variance_from_tasks(question, pick, answer->rival, parts);
+    const bool are_tried = arms[pick].count > 1 && (rival == NO_INDEX || arms[rival].count > 1);
+    checking->favours_checks = are_tried && variance_from_truths(question, pick, rival) >
+                                                variance_from_tasks(question, pick, rival, parts);
     return true;
 }

@@ -18,13 +18,17 @@ double verdict_confidence(const Query *query) {
     return query->confidence > 0 ? query->confidence : USUAL_CONFIDENCE;
 }
 
+bool verdict_lacks_scores(const Recommendation *answer) {
+    return answer->feedback < FEWEST_SCORES || answer->bar.has_few_tasks ||
+           finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
+}
+
 static VerdictReason find_reason(const Query *query, const Recommendation *answer,
                                  double probability) {
     if (answer->checking.has_too_few) {
         return VERDICT_UNCHECKED;
     }
-    if (isnan(probability) || answer->feedback < FEWEST_SCORES ||
-        finding_of(answer, FINDING_EQUAL_REWARDS) != NULL) {
+    if (isnan(probability) || verdict_lacks_scores(answer)) {
         return VERDICT_TOO_EARLY;
     }
     for (size_t index = 0; index < answer->finding_count; index++) {
@@ -41,12 +45,13 @@ static VerdictReason find_reason(const Query *query, const Recommendation *answe
 }
 
 Verdict verdict_of(const Query *query, const Recommendation *answer) {
-    if ((!query->has_good_enough && isnan(query->tolerance)) ||
+    if ((!query->has_threshold && !query->has_good_enough && isnan(query->tolerance)) ||
         query->estimator != ESTIMATOR_BAYES || query->skips_checks) {
         return (Verdict){.probability = NAN};
     }
-    const double probability =
-        query->has_good_enough ? answer->good_enough.chance : answer->probability_within;
+    const double probability = query->has_threshold     ? answer->bar.share_right
+                               : query->has_good_enough ? answer->good_enough.chance
+                                                        : answer->probability_within;
     const VerdictReason reason = find_reason(query, answer, probability);
     return (Verdict){.is_asked = true,
                      .stop = reason == VERDICT_SURE,

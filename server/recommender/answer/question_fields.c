@@ -3,6 +3,13 @@
 const char *const PRIOR_CHOICES[] = {"platform", "none", NULL};
 
 bool question_fields_check(const QuestionFields *asked, Error *error) {
+    const Query *const query = &asked->query;
+    if (query->tolerance < 0) {
+        return FAIL(error, ERROR_INVALID, "'tolerance' cannot be negative");
+    }
+    if (asked->has_confidence && (query->confidence <= 0 || query->confidence >= 1)) {
+        return FAIL(error, ERROR_INVALID, "'confidence' must be above 0 and below 1, as in 0.95");
+    }
     if (asked->query.price_weight < 0 || asked->query.good_enough < 0) {
         return FAIL(error, ERROR_INVALID, "'%s' cannot be negative",
                     asked->query.price_weight < 0 ? "price_weight" : "good_enough");

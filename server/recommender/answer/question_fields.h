@@ -8,12 +8,13 @@
 #include "common/json/fields.h"
 #include "common/schedule/log.h"
 
-/* Start from {0}. It borrows from the request. */
+/* Start with query.tolerance NaN, and the rest 0. It borrows from the request. */
 typedef struct {
     Query query;
     uint64_t select; /* 0 for the experiment's */
     unsigned prior;
     bool has_max_price;
+    bool has_confidence;
     bool has_include_voided;
     bool include_voided;
     json_t *exclude;
@@ -37,6 +38,10 @@ extern const char *const PRIOR_CHOICES[];
     {.name = "max_price", .number = &(asked).query.max_price, .given = &(asked).has_max_price},    \
     {.name = "good_enough", .number = &(asked).query.good_enough,                                  \
      .given = &(asked).query.has_good_enough},                                                     \
+    {.name = "threshold", .number = &(asked).query.threshold,                                      \
+     .given = &(asked).query.has_threshold},                                                       \
+    {.name = "tolerance", .number = &(asked).query.tolerance},                                     \
+    {.name = "confidence", .number = &(asked).query.confidence, .given = &(asked).has_confidence}, \
     {.name = "failure_score", .number = &(asked).query.failure_score,                              \
      .given = &(asked).query.has_failure_score},                                                   \
     {.name = "task_count", .count = &(asked).query.task_count, .least = 1}

@@ -28,15 +28,12 @@ static bool read_parameters(const json_t *parameters, RecommendationCall *call, 
     unsigned division = 0;
     unsigned estimator = ESTIMATOR_BAYES;
     uint64_t top = DEFAULT_TOP;
-    bool has_confidence = false;
     query->tolerance = NAN;
     const Field fields[] = {
         {"estimator", .choice = &estimator, .choices = ESTIMATOR_NAMES},
         {"top", .count = &top},
-        {"tolerance", .number = &query->tolerance},
         {"through", .count = &query->through, .given = &query->has_through},
         {"include_retired", .flag = &query->include_retired},
-        {"confidence", .number = &query->confidence, .given = &has_confidence},
         {"accept_changes", .flag = &query->accepts_changes},
         {"versus", .string = &call->versus, .given = &query->has_versus},
         {"by", .choice = &division, .choices = DIVISIONS, .given = &query->by_group},
@@ -49,12 +46,6 @@ static bool read_parameters(const json_t *parameters, RecommendationCall *call, 
     }
     query->estimator = (Estimator)estimator;
     query->top = top < LIMIT_ARMS ? top : LIMIT_ARMS;
-    if (query->tolerance < 0) {
-        return FAIL(error, ERROR_INVALID, "'tolerance' cannot be negative");
-    }
-    if (has_confidence && (query->confidence <= 0 || query->confidence >= 1)) {
-        return FAIL(error, ERROR_INVALID, "'confidence' must be above 0 and below 1, as in 0.95");
-    }
     return question_fields_check(&call->asked, error);
 }
 

@@ -1,5 +1,6 @@
 #include "server/recommender/answer/recommendation_json.h"
 
+#include "common/estimate/verdict/bar.h"
 #include "common/estimate/verdict/verdict.h"
 #include "server/recommender/answer/revealed.h"
 #include "server/recommender/display/checkpoints.h"
@@ -34,6 +35,10 @@ static void write_ranking(JsonWriter *json, const ScheduleLog *log, size_t top,
         json_put_rounded(json, "probability_best", row->probability_best);
         if (shows_selection) {
             json_put_rounded(json, "probability_selected", row->probability_selected);
+        }
+        if (result->bar.arms != NULL) {
+            json_put_rounded(json, "probability_above", result->bar.arms[row->arm].chance);
+            json_put_string(json, "call", BAR_CALL_NAMES[result->bar.arms[row->arm].call]);
         }
         json_put_count(json, "pulls", row->reward_count);
         if (result->failed > 0) {
@@ -107,6 +112,23 @@ static void write_comparisons(JsonWriter *json, const ScheduleLog *log, const Qu
         json_put_rounded(json, "probability", result->versus.chance);
         json_end_object(json);
     }
+}
+
+static void write_bar(JsonWriter *json, const ScheduleLog *log, double threshold,
+                      const BarCalls *bar) {
+    json_begin_object(json, "threshold");
+    json_put_shortest(json, "value", threshold);
+    for (BarCall call = CALL_PASS; call < CALL_KINDS; call++) {
+        json_put_count(json, BAR_CALL_NAMES[call], bar->counts[call]);
+    }
+    json_begin_array(json, "passing");
+    for (uint32_t arm = 0; arm < bar->arm_count; arm++) {
+        if (bar->arms[arm].call == CALL_PASS) {
+            json_put_text(json, NULL, ids_get(&log->arm_ids, arm));
+        }
+    }
+    json_end_array(json);
+    json_end_object(json);
 }
 
 static void write_checking(JsonWriter *json, const Checking *checking) {
@@ -199,6 +221,9 @@ bool recommendation_write(Buffer *out, const Snapshot *snapshot, const Query *qu
     json_put_rounded(&json, "expected_regret", result->expected_regret);
     json_put_rounded(&json, "regret_bound", result->regret_bound);
     write_comparisons(&json, log, query, result);
+    if (query->has_threshold) {
+        write_bar(&json, log, query->threshold, &result->bar);
+    }
     if (!revealed_write(&json, log, rounds, error)) {
         return false;
     }

@@ -88,5 +88,9 @@ bool handle_shortlist(void *store, const Request *request, Reply *reply, Error *
     };
     return fields_read_text(request->query, fields, COUNT_OF(fields), error) &&
            question_fields_check(&call.asked, error) &&
+           (call.asked.query.has_threshold ||
+            (isnan(call.asked.query.tolerance) && !call.asked.has_confidence) ||
+            FAIL(error, ERROR_INVALID,
+                 "a shortlist takes 'tolerance' and 'confidence' only with 'threshold'")) &&
            snapshot_answer(store, request, "shortlist", answer, &call, &reply->body, error);
 }

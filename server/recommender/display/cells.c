@@ -1,5 +1,7 @@
 #include "server/recommender/display/cells.h"
 
+#include "common/estimate/verdict/bar.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -10,6 +12,8 @@ typedef enum {
     COLUMN_VALUE,
     COLUMN_BEST,
     COLUMN_SELECTED,
+    COLUMN_ABOVE,
+    COLUMN_CALL,
     COLUMN_SCORES,
     COLUMN_FAILED,
     COLUMN_AVERAGE,
@@ -26,6 +30,8 @@ static const struct {
     [COLUMN_VALUE] = {"value", "Value"},
     [COLUMN_BEST] = {"probability_best", "Chance best"},
     [COLUMN_SELECTED] = {"probability_selected", "Chance among best"},
+    [COLUMN_ABOVE] = {"probability_above", "Chance to pass"},
+    [COLUMN_CALL] = {"call", "Call"},
     [COLUMN_SCORES] = {"pulls", "Scores"},
     [COLUMN_FAILED] = {"failed", "Failed"},
     [COLUMN_AVERAGE] = {"observed_mean", "Average seen"},
@@ -33,7 +39,8 @@ static const struct {
 
 static bool has_column(const Shown *shown, RankingColumn column) {
     const Recommendation *const answer = shown->answer;
-    const bool has_chances = !isnan(answer->probability_best);
+    const bool has_bar = shown->query->has_threshold;
+    const bool has_chances = !isnan(answer->probability_best) && !has_bar;
     switch (column) {
     case COLUMN_PRICE:
         return shown->log->settings.priced;
@@ -42,7 +49,11 @@ static bool has_column(const Shown *shown, RankingColumn column) {
     case COLUMN_BEST:
         return answer->selected_count == 1 && has_chances;
     case COLUMN_SELECTED:
-        return answer->selected_count > 1 && !isnan(answer->ranking[0].probability_selected);
+        return answer->selected_count > 1 && !has_bar &&
+               !isnan(answer->ranking[0].probability_selected);
+    case COLUMN_ABOVE:
+    case COLUMN_CALL:
+        return has_bar;
     case COLUMN_FAILED:
         return answer->failed > 0;
     default:
@@ -60,6 +71,8 @@ static FigureText figure_in(const Shown *shown, const RankedArm *row, RankingCol
         return percent_of(row->probability_best);
     case COLUMN_SELECTED:
         return percent_of(row->probability_selected);
+    case COLUMN_ABOVE:
+        return percent_of(shown->answer->bar.arms[row->arm].chance);
     case COLUMN_SCORES:
         return figure_of_count(row->reward_count);
     case COLUMN_FAILED:
@@ -86,6 +99,8 @@ static void write_cells(JsonWriter *json, const char *key, const Shown *shown,
             snprintf(range, sizeof range, "%s to %s", figure.text,
                      shown_score(shown, row->upper).text);
             json_put_string(json, NULL, range);
+        } else if (column == COLUMN_CALL) {
+            json_put_string(json, NULL, BAR_CALL_NAMES[shown->answer->bar.arms[row->arm].call]);
         } else {
             json_put_string(json, NULL, figure.text);
         }

@@ -40,7 +40,7 @@ bool checkpoints_write(JsonWriter *json, const ScheduleLog *log, const RewardLis
     Query query = *asked;
     query.top = query.select + 1; /* is_tie looks for an arm that is not picked */
     query.has_through = query.skips_checks = true;
-    query.has_versus = false;
+    query.has_versus = query.has_threshold = false;
     bool ok = true;
     json_begin_array(json, "checkpoints");
     for (size_t index = 1; ok && index <= count; index++) {

@@ -67,14 +67,18 @@ static void write_figure(JsonWriter *json, const char *label, double value, Figu
 
 static void write_picks(JsonWriter *json, const Shown *shown) {
     const Recommendation *const answer = shown->answer;
-    const size_t count = is_tie(answer) ? 0 : answer->selected_count;
+    const size_t count = is_tie(answer) || shown->query->has_threshold ? 0 : answer->selected_count;
     json_begin_array(json, "picks");
     for (size_t place = 0; place < count; place++) {
         json_put_string(json, NULL, shown_id(shown, answer->selected[place]));
     }
     json_end_array(json);
     json_begin_array(json, "figures");
-    if (count == 1) {
+    if (shown->query->has_threshold) {
+        write_figure(json, "Pass", 0, figure_of_count(answer->bar.counts[CALL_PASS]));
+        write_figure(json, "Fail", 0, figure_of_count(answer->bar.counts[CALL_FAIL]));
+        write_figure(json, "Undecided", 0, figure_of_count(answer->bar.counts[CALL_UNDECIDED]));
+    } else if (count == 1) {
         const RankedArm *const pick = shown_row(shown, answer->selected[0]);
         const bool is_enough = answer->good_enough.found;
         const double chance = is_enough ? answer->good_enough.chance : pick->probability_best;

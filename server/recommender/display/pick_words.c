@@ -1,5 +1,7 @@
 #include "server/recommender/display/pick_words.h"
 
+#include "common/estimate/verdict/verdict.h"
+
 #include <math.h>
 
 enum {
@@ -184,13 +186,53 @@ static void say_one(const Shown *shown, const RankedArm *pick, Passage *passage)
     say_rival(shown, pick, passage);
 }
 
+static void say_passing(const Shown *shown, Passage *passage) {
+    const BarCalls *const bar = &shown->answer->bar;
+    uint32_t named[MOST_NAMED];
+    size_t known = 0;
+    for (uint32_t arm = 0; arm < bar->arm_count && known < MOST_NAMED; arm++) {
+        named[known] = arm;
+        known += bar->arms[arm].call == CALL_PASS;
+    }
+    if (known > 0) {
+        passage_add(passage, "Passing: ");
+        add_some_of(shown, named, known, bar->counts[CALL_PASS], passage);
+        passage_say(passage, ".");
+    }
+}
+
+static void say_bar(const Shown *shown, Passage *passage) {
+    const Query *const query = shown->query;
+    const size_t *const counts = shown->answer->bar.counts;
+    const size_t asked = counts[CALL_PASS] + counts[CALL_FAIL] + counts[CALL_UNDECIDED];
+    passage_say(passage, "%s of %s arm%s pass%s the bar of %s.",
+                figure_of_count(counts[CALL_PASS]).text, figure_of_count(asked).text, plural(asked),
+                counts[CALL_PASS] == 1 ? "es" : "", figure_as_given(query->threshold).text);
+    say_passing(shown, passage);
+    passage_say(passage, "%s fail%s, and %s %s undecided.", figure_of_count(counts[CALL_FAIL]).text,
+                counts[CALL_FAIL] == 1 ? "s" : "", figure_of_count(counts[CALL_UNDECIDED]).text,
+                counts[CALL_UNDECIDED] == 1 ? "is" : "are");
+    passage_add(passage,
+                "The bar is an average score of at %s %s. An arm passes or fails once that is "
+                "%s%% sure",
+                shown->log->settings.goal == GOAL_MINIMIZE ? "most" : "least",
+                figure_as_given(query->threshold).text,
+                figure_as_given(100 * verdict_confidence(query)).text);
+    if (query->tolerance > 0) {
+        passage_add(passage, ", give or take %s", figure_as_given(query->tolerance).text);
+    }
+    passage_say(passage, ".");
+}
+
 void say_pick(const Shown *shown, Passage *passage) {
     const Recommendation *const answer = shown->answer;
     if (answer->selected_count == 0) {
         say_no_pick(shown, passage);
         return;
     }
-    if (is_tie(answer)) {
+    if (shown->query->has_threshold) {
+        say_bar(shown, passage);
+    } else if (is_tie(answer)) {
         say_tie(shown, passage);
     } else if (answer->selected_count > 1) {
         say_several(shown, passage);

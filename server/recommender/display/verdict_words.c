@@ -27,6 +27,17 @@ static void add_chance(const Shown *shown, double chance, double gap, Passage *p
     passage_add(passage, ".");
 }
 
+static void add_share_right(const Shown *shown, Passage *passage) {
+    passage_add(passage,
+                "With every arm put on its likelier side of the bar, " FIGURE_PART
+                " are expected to be on the right one",
+                percent_of(shown->answer->verdict.probability).text);
+    if (shown->query->tolerance > 0) {
+        passage_add(passage, ", or within %s of it", figure_as_given(shown->query->tolerance).text);
+    }
+    passage_add(passage, ".");
+}
+
 static void say_starting_gap(const Shown *shown, Passage *passage) {
     passage_say(passage, "There is no verdict until you choose a gap.");
     add_chance(shown, shown->at_starting_gap.probability, shown->scale.starting_gap, passage);
@@ -38,8 +49,12 @@ static void say_chosen_gap(const Shown *shown, Passage *passage) {
     const Recommendation *const answer = shown->answer;
     const Verdict *const verdict = &answer->verdict;
     passage_say(passage, "%s", HEADLINES[verdict->reason]);
-    add_chance(shown, verdict->probability,
-               query->has_good_enough ? query->good_enough : query->tolerance, passage);
+    if (query->has_threshold) {
+        add_share_right(shown, passage);
+    } else {
+        add_chance(shown, verdict->probability,
+                   query->has_good_enough ? query->good_enough : query->tolerance, passage);
+    }
     passage_say(passage, " Stopping needs %s%%.",
                 figure_as_given(100 * verdict_confidence(query)).text);
     if (answer->good_enough.has_cheaper) {
@@ -77,7 +92,10 @@ void say_verdict(const Shown *shown, Passage *passage) {
         const bool are_equal =
             answer->feedback > 1 && finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
         passage_say(passage, "%s", HEADLINES[VERDICT_TOO_EARLY]);
-        passage_say(passage, "That takes %s.", are_equal ? "scores that differ" : "more scores");
+        passage_say(passage, "That takes %s.",
+                    are_equal                   ? "scores that differ"
+                    : answer->bar.has_few_tasks ? "scores on more tasks"
+                                                : "more scores");
     } else if (answer->verdict.is_asked) {
         say_chosen_gap(shown, passage);
     } else if (shown->at_starting_gap.is_asked) {
@@ -92,6 +110,9 @@ void say_verdict(const Shown *shown, Passage *passage) {
 
 void say_stakes(const Shown *shown, Passage *passage) {
     const Recommendation *const answer = shown->answer;
+    if (shown->query->has_threshold) {
+        return; /* regret is the pick's */
+    }
     const double regret = answer->expected_regret;
     const double least = pow(10, -shown->scale.decimals);
     if (!isnan(regret) && !is_too_early(shown)) {

@@ -106,13 +106,10 @@ bool handle_checks(void *store, const Request *request, Reply *reply, Error *err
     Query *const query = &call.asked.query;
     const Field fields[] = {
         {"count", .count = &call.count, .least = 1, .most = LIMIT_CHECKS_PER_REQUEST},
-        {"tolerance", .number = &query->tolerance},
         {"include_retired", .flag = &query->include_retired},
         QUESTION_FIELDS(call.asked),
     };
     return fields_read_text(request->query, fields, COUNT_OF(fields), error) &&
-           (!(query->tolerance < 0) ||
-            FAIL(error, ERROR_INVALID, "'tolerance' cannot be negative")) &&
            question_fields_check(&call.asked, error) &&
            snapshot_answer_by_name(store, request, "checks", write_checks, &call, &reply->body,
                                    error);
