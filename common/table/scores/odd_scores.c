@@ -348,19 +348,22 @@ static bool find_counts(Inspection *look) {
 /* Of two tasks over the arms that have both, and how likely so strong a one is by chance. */
 static double correlate(const double *one, const double *other, size_t arms, double *chance) {
     double count = 0;
-    double means[2] = {0};
+    double sums[2] = {0};
     double moments[3] = {0};
-    for (size_t arm = 0; arm < arms; arm++) {
+    for (size_t arm = 0, first = 0; arm < arms; arm++) {
         if (!isnan(one[arm] + other[arm])) {
-            const double steps[] = {one[arm] - means[0], other[arm] - means[1]};
-            means[0] += steps[0] / ++count;
-            means[1] += steps[1] / count;
-            moments[0] += steps[0] * (one[arm] - means[0]);
-            moments[1] += steps[1] * (other[arm] - means[1]);
-            moments[2] += steps[0] * (other[arm] - means[1]);
+            first = count++ == 0 ? arm : first; /* steps from it keep the sums from cancelling */
+            const double steps[] = {one[arm] - one[first], other[arm] - other[first]};
+            sums[0] += steps[0];
+            sums[1] += steps[1];
+            moments[0] += steps[0] * steps[0];
+            moments[1] += steps[1] * steps[1];
+            moments[2] += steps[0] * steps[1];
         }
     }
-    const double correlation = moments[2] / sqrt(moments[0] * moments[1]);
+    const double correlation =
+        (count * moments[2] - sums[0] * sums[1]) /
+        sqrt((count * moments[0] - sums[0] * sums[0]) * (count * moments[1] - sums[1] * sums[1]));
     *chance = pow(fmax(1 - correlation * correlation, 0), (count - 2) / 2);
     return count < LEAST_TO_JUDGE ? NAN : correlation;
 }
