@@ -10,10 +10,10 @@
 #define OTHER_TASK_MARK "other:"
 
 typedef struct {
-    uint32_t arm;
-    uint32_t task; /* in ObservedScores.tasks */
+    uint32_t arm : 31;
+    bool retracted : 1; /* it is remembered so that a retried request does not bring it back */
+    uint32_t task;      /* in ObservedScores.tasks */
     double reward;
-    bool retracted; /* it is remembered so that a retried request does not bring it back */
 } ObservedScore;
 
 typedef struct {
@@ -23,7 +23,8 @@ typedef struct {
     IdTable tasks;
     /* private */
     size_t capacity;
-    IdTable pairs;
+    uint32_t *slots; /* a hash table by arm and task, of places in `items` plus 1 */
+    size_t slot_count;
     uint32_t *order; /* of the first `ordered` items, by task id and arm */
     size_t ordered;
     size_t order_capacity;
