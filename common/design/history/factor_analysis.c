@@ -14,7 +14,9 @@ enum {
     WIDTH = PRIOR_MAX_RANK,
     REFITS = 10,
     STEPS_PER_REFIT = 2,
-    OPENING_STEPS = 3
+    OPENING_STEPS = 3,
+    CELLS_AHEAD = 8,
+    DOUBLES_PER_CACHE_LINE = 8
 };
 
 typedef struct {
@@ -52,11 +54,19 @@ static void whiten(const FactorAnalysis *analysis, double *rows) {
 
 static void multiply_by_covariance(const FactorAnalysis *analysis) {
     const TwoWayTable *const table = analysis->table;
+    const size_t cells = table->starts[table->task_count];
     whiten(analysis, analysis->vectors);
     memset(analysis->images, 0, table->arm_count * WIDTH * sizeof(double));
     for (size_t task = 0; task < table->task_count; task++) {
         double sum[WIDTH] = {0};
         for (size_t cell = table->starts[task]; cell < table->starts[task + 1]; cell++) {
+            /* With many arms their rows outgrow the cache, and the cells name them in no order. */
+            const size_t soon =
+                (size_t)table->arms[cell + CELLS_AHEAD < cells ? cell + CELLS_AHEAD : cell] * WIDTH;
+            for (size_t column = 0; column < WIDTH; column += DOUBLES_PER_CACHE_LINE) {
+                __builtin_prefetch(analysis->vectors + soon + column);
+                __builtin_prefetch(analysis->images + soon + column);
+            }
             add_scaled(sum, table->residuals[cell],
                        analysis->vectors + (size_t)table->arms[cell] * WIDTH);
         }
