@@ -246,7 +246,7 @@ interface Controls {
   rankAll(): void;
 }
 
-/** As `blindpick audit --json` prints it. */
+/** As `blindpick audit --json` prints it, less the arms. */
 interface Audit {
   verdict: "passed" | "unchecked" | "steered" | "failed";
   summary: string;

@@ -56,8 +56,20 @@ static void put_unsteered(JsonWriter *json, const Counterfactual *counterfactual
     json_end_object(json);
 }
 
+static void put_arms(JsonWriter *json, const ScheduleLog *log, const Audit *audit) {
+    json_begin_array(json, "arms");
+    for (uint32_t arm = 0; arm < log->arm_count; arm++) {
+        json_begin_object(json, NULL);
+        json_put_text(json, "arm", ids_get(&log->arm_ids, arm));
+        put_deeds(json, &audit->arms[arm]);
+        put_unsteered(json, &audit->counterfactual, arm);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void put_discretion(JsonWriter *json, const ScheduleLog *log, const Audit *audit,
-                           const AuditWords *words) {
+                           const AuditWords *words, bool lists_arms) {
     json_begin_object(json, "discretion");
     json_begin_array(json, "notes");
     for (size_t note = 0; note < words->note_count; note++) {
@@ -69,20 +81,14 @@ static void put_discretion(JsonWriter *json, const ScheduleLog *log, const Audit
     json_begin_object(json, "total");
     put_deeds(json, &audit->total);
     json_end_object(json);
-    json_begin_array(json, "arms");
-    for (uint32_t arm = 0; arm < log->arm_count; arm++) {
-        json_begin_object(json, NULL);
-        json_put_text(json, "arm", ids_get(&log->arm_ids, arm));
-        put_deeds(json, &audit->arms[arm]);
-        put_unsteered(json, &audit->counterfactual, arm);
-        json_end_object(json);
+    if (lists_arms) {
+        put_arms(json, log, audit);
     }
-    json_end_array(json);
     json_end_object(json);
 }
 
 bool audit_report_write(Buffer *out, const char *source, const ScheduleCopy *copy,
-                        const Audit *audit, Error *error) {
+                        const Audit *audit, bool lists_arms, Error *error) {
     const ScheduleLog *const log = &copy->log;
     AuditWords words;
     const bool ok = audit_words_make(log, audit, &words, error);
@@ -96,7 +102,7 @@ bool audit_report_write(Buffer *out, const char *source, const ScheduleCopy *cop
         json_put_count(&json, "revision", log->revision);
         put_counts(&json, log, audit);
         put_first_wrong(&json, log, audit);
-        put_discretion(&json, log, audit, &words);
+        put_discretion(&json, log, audit, &words, lists_arms);
         json_end_object(&json);
     }
     audit_words_free(&words);
@@ -109,7 +115,7 @@ bool audit_report_of_copy(Remote *recommender, const char *name, Buffer *out, Er
     Audit audit = {0};
     const bool ok = linalg_reserve(1, error) && log_fetch(recommender, name, &copy, error) &&
                     audit_log(&copy.log, &audit, error) &&
-                    audit_report_write(out, recommender->role, &copy, &audit, error);
+                    audit_report_write(out, recommender->role, &copy, &audit, false, error);
     audit_free(&audit);
     log_free(&copy.log);
     return ok;

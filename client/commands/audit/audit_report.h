@@ -8,10 +8,10 @@
 
 /* Appends one object. `source` says whose log it was: "recommender", "sampler" or "file". */
 bool audit_report_write(Buffer *out, const char *source, const ScheduleCopy *copy,
-                        const Audit *audit, Error *error);
+                        const Audit *audit, bool lists_arms, Error *error);
 
-/* The same for the recommender's copy, which it fetches and audits. The sampler hears nothing of
- * it. */
+/* The same, without the arms, for the recommender's copy, which it fetches and audits. The sampler
+ * hears nothing of it. */
 bool audit_report_of_copy(Remote *recommender, const char *name, Buffer *out, Error *error);
 
 #endif

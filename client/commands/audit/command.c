@@ -63,7 +63,7 @@ static bool load(AuditCommand *command, const char **source, Error *error) {
 static bool print_json(const char *source, const ScheduleCopy *copy, const Audit *audit,
                        Error *error) {
     Buffer json = {0};
-    const bool ok = audit_report_write(&json, source, copy, audit, error) &&
+    const bool ok = audit_report_write(&json, source, copy, audit, true, error) &&
                     reply_print_json(buffer_text(&json), error);
     buffer_free(&json);
     return ok;

@@ -53,6 +53,7 @@ static bool add_answer(Gathering *gathering, Error *error) {
         return false;
     }
     json_put_encoded(&gathering->json, "answer", buffer_text(&gathering->recommender->reply));
+    buffer_free(&gathering->recommender->reply);
     return true;
 }
 
