@@ -1,7 +1,10 @@
 """CPU time and memory where an input is far larger than usual. Arguments pick sections."""
+import contextlib
 import os
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
 import numpy as np
 from recommender_speed import cpu_seconds
@@ -12,12 +15,17 @@ from support.paths import BIN
 
 
 def client(rig, *words):
-    """The CPU time and the peak memory of a command."""
-    with subprocess.Popen([BIN / "blindpick", *map(str, words)], stdout=subprocess.DEVNULL,
-                          env=environment(urls(rig.sampler, rig.recommender))) as process:
-        _, status, usage = os.wait4(process.pid, 0)
+    """The CPU time and the peak memory of a command. The peak in its rusage would be our own."""
+    process = subprocess.Popen([BIN / "blindpick", *map(str, words)], stdout=subprocess.DEVNULL,
+                               env=environment(urls(rig.sampler, rig.recommender)))
+    peak = 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        with contextlib.suppress(TypeError):  # it has just ended
+            peak = memory(SimpleNamespace(process=process), "VmHWM")
+        time.sleep(0.005)
+    _, status, usage = ended
     assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
+    return usage.ru_utime + usage.ru_stime, peak
 
 
 def audits(rig):
