@@ -8,8 +8,8 @@
 /* Rounds key the generator with their numbers, which stay below this. */
 static const uint64_t ARM_KEYS = (uint64_t)1 << 32;
 
-/* The most by which a seed likes one arm over another. */
-static const double POOLED_LIKING_RANGE = 4;
+/* The most by which a seed likes one arm over another. docs/results.md has its cost. */
+static const double POOLED_LIKING_RANGE = 3;
 
 static Random arm_random(const Situation *situation, uint32_t arm, uint64_t draws) {
     Random random = random_keyed(situation->log->settings.seed, ARM_KEYS + arm);

@@ -144,7 +144,7 @@ def main():
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(dir=BUILD)))
         db = stack.enter_context(Postgres()).new_database() if chosen.postgres else None
-        sampler = PatientDaemon("sampler", folder, db=db, flags=["--cache-mb", 4096]).start()
+        sampler = PatientDaemon("sampler", folder, db=db, flags=["--cache-mb", 8192]).start()
         stack.callback(sampler.stop)
         measure_spread(sampler)
         measure(sampler, chosen.workers)

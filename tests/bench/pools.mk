@@ -1,4 +1,4 @@
-# make bench-pools   times a pool of 100,000 workers with 100 experiments; it needs 5 GB of memory
+# make bench-pools   times a pool of 100,000 workers with 100 experiments; it needs 8 GB of memory
 
 .PHONY: bench-pools
 
