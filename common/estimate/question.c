@@ -2,13 +2,31 @@
 #include "common/estimate/estimator.h"
 #include "common/estimate/other_tasks.h"
 
+#include <string.h>
+
 static bool round_counts(const ScheduleLog *log, const Query *query, uint32_t round) {
     return round >= query->since && (!query->has_through || round <= query->through) &&
            (!query->omits_voided || !log->rounds[round - 1].voided);
 }
 
+/* `counted` shares the items of `all` until one in their midst has been left out. */
+static void count_item(const RewardList *all, size_t index, RewardList *counted, Arena *arena) {
+    if (counted->items == all->items && counted->count < index) {
+        CountedReward *const own =
+            arena->failed ? NULL : ARENA_NEW(arena, CountedReward, all->count);
+        if (own == NULL) {
+            return;
+        }
+        counted->items = memcpy(own, all->items, counted->count * sizeof *own);
+    }
+    if (counted->items != all->items) {
+        counted->items[counted->count] = all->items[index];
+    }
+    counted->count++;
+}
+
 /* Leaves out an observation whose pair has a round's reward, which is the same score told twice. */
-static void add_observations(const ScheduleLog *log, const CountedReward *observed, size_t count,
+static void add_observations(const ScheduleLog *log, const RewardList *all, size_t first,
                              RewardList *counted, Arena *arena) {
     bool *const is_counted = ARENA_NEW(arena, bool, log->round_count + 1);
     uint32_t *const last_task_of_arm = ARENA_NEW(arena, uint32_t, log->arm_count); /* from 1 */
@@ -18,9 +36,10 @@ static void add_observations(const ScheduleLog *log, const CountedReward *observ
     for (size_t index = 0; index < counted->count; index++) {
         is_counted[counted->items[index].round] = true;
     }
-    for (size_t index = 0; index < count; index++) {
+    const CountedReward *const observed = all->items;
+    for (size_t index = first; index < all->count; index++) {
         const uint32_t task = observed[index].task;
-        if (task < log->task_ids.count && (index == 0 || task != observed[index - 1].task)) {
+        if (task < log->task_ids.count && (index == first || task != observed[index - 1].task)) {
             for (uint32_t round = log->last_round_of_task[task]; round != 0;
                  round = log->rounds[round - 1].previous_of_task) {
                 if (is_counted[round]) {
@@ -29,7 +48,7 @@ static void add_observations(const ScheduleLog *log, const CountedReward *observ
             }
         }
         if (last_task_of_arm[observed[index].arm] != task + 1) {
-            counted->items[counted->count++] = observed[index];
+            count_item(all, index, counted, arena);
         }
     }
 }
@@ -42,19 +61,15 @@ static RewardList count_rewards(const Question *question) {
     if (!has_observations && log->voided_count == 0 && query->since == 0 && !query->has_through) {
         return *all;
     }
-    RewardList counted = {ARENA_NEW(question->arena, CountedReward, all->count),
-                          .task_numbers = all->task_numbers};
-    if (counted.items == NULL) {
-        return counted;
-    }
+    RewardList counted = {all->items, .task_numbers = all->task_numbers};
     size_t index = 0;
     for (; index < all->count && all->items[index].round > 0; index++) {
         if (round_counts(log, query, all->items[index].round)) {
-            counted.items[counted.count++] = all->items[index];
+            count_item(all, index, &counted, question->arena);
         }
     }
     if (has_observations && query_counts_observations(query)) {
-        add_observations(log, all->items + index, all->count - index, &counted, question->arena);
+        add_observations(log, all, index, &counted, question->arena);
     }
     return counted;
 }
