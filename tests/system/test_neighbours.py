@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from support.certificates import make_certificate
 from support.daemons import carry
 from support.databases import is_postgres, query, wait_until
 from support.load import EXPERIMENT
@@ -168,6 +169,20 @@ def check_half_closed(clients):
 
 def test_a_half_closed_client_still_gets_a_slow_answer(slow_answers):
     check_half_closed(slow_answers(3))
+
+
+def test_a_half_closed_client_gets_its_answer_over_tls(launch, sampler, tmp_path):
+    certificate = make_certificate(tmp_path)
+    context = certificate.client_context()
+    recommender = launch("recommender", flags=certificate.flags, tls_context=context)
+    sampler.put("x", form={"kernel": npy(3000, 200), "schedule": "round_robin"}).ok(201)
+    sampler.post("x/rounds", {"count": 500}).ok()
+    carry(sampler, recommender, "x")
+    recommender.post("x/feedback", [{"round": at + 1, "reward": at % 7} for at in range(500)]).ok()
+    with context.wrap_socket(dial(recommender), server_hostname="127.0.0.1") as client:
+        client.sendall(head("GET", "x/recommendation"))
+        socket.socket.shutdown(client, socket.SHUT_WR)  # the TLS socket's own would end TLS
+        assert read_reply(client).ok()["feedback"] == 500
 
 
 @needs_docker_proxy
