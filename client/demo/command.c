@@ -75,7 +75,7 @@ static bool play_rounds(Demo *demo, uint64_t count, Error *error) {
         const json_t *const round = json_array_get(rounds, i);
         Random random = random_keyed(~demo->seed, demo->trials++);
         scoreboard_add(&demo->scoreboard, reply_count(round, "round"),
-                       crowd_draw(&demo->crowd, arm_of(demo, round), &random));
+                       crowd_draw(&demo->crowd, arm_of(demo, round), &random), NULL);
     }
     json_decref(reply);
     return ok;

@@ -21,12 +21,16 @@ double scoreboard_reward_of(const json_t *row) {
                                                         : reply_number(row, "reward");
 }
 
-static void add_row(const Scoreboard *scoreboard, Buffer *rows, uint64_t round, double reward) {
+static void add_row(const Scoreboard *scoreboard, Buffer *rows, uint64_t round, double reward,
+                    const char *group) {
     buffer_add_string(rows, rows->size == 0 ? "[" : ",");
     JsonWriter json = json_writer(rows);
     json_begin_object(&json, NULL);
     json_put_count(&json, "round", round);
     scoreboard_put_reward(&json, scoreboard->answers, reward);
+    if (group != NULL) {
+        json_put_string(&json, "group", group);
+    }
     json_end_object(&json);
 }
 
@@ -45,8 +49,8 @@ static bool send_rows(const Scoreboard *scoreboard, const char *method, Buffer *
     return ok;
 }
 
-void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward) {
-    add_row(scoreboard, &scoreboard->unsent, round, reward);
+void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward, const char *group) {
+    add_row(scoreboard, &scoreboard->unsent, round, reward, group);
 }
 
 bool scoreboard_send(Scoreboard *scoreboard, Error *error) {
@@ -59,7 +63,7 @@ bool scoreboard_send(Scoreboard *scoreboard, Error *error) {
 
 bool scoreboard_replace(const Scoreboard *scoreboard, uint64_t round, double reward, Error *error) {
     Buffer rows = {0};
-    add_row(scoreboard, &rows, round, reward);
+    add_row(scoreboard, &rows, round, reward, NULL);
     const bool ok = send_rows(scoreboard, "PUT", &rows, error);
     buffer_free(&rows);
     return ok;

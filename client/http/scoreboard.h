@@ -16,8 +16,8 @@ typedef struct {
     Buffer unsent;
 } Scoreboard;
 
-/* The reward may be REWARD_FAILED. */
-void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward);
+/* The reward may be REWARD_FAILED, and the group NULL. */
+void scoreboard_add(Scoreboard *scoreboard, uint64_t round, double reward, const char *group);
 
 bool scoreboard_send(Scoreboard *scoreboard, Error *error);
 

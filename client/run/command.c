@@ -2,6 +2,7 @@
 #include "client/run/schedule/observed.h"
 #include "client/run/schedule/setup.h"
 #include "client/run/summary.h"
+#include "client/run/task_file.h"
 #include "client/terminal/files.h"
 #include "client/terminal/method_options.h"
 #include "client/terminal/reading_print.h"
@@ -20,6 +21,7 @@ typedef struct {
     RunRequest request;
     ExperimentInput input;
     IdTable tasks;
+    TaskGroups groups;
     ScoreTable observed;
     RunGold gold;
 
@@ -51,14 +53,6 @@ static bool read_arms(Run *run, Error *error) {
                     input->arms.count);
     }
     return true;
-}
-
-/* A command without a task has one all the same, which it repeats. */
-static bool read_tasks(Run *run, Error *error) {
-    const char *const path = run->request.tasks_path;
-    uint32_t unused = 0;
-    return path == NULL ? ids_intern(&run->tasks, text_of("trial"), &unused, error)
-                        : file_read_ids(path, &run->tasks, error);
 }
 
 static bool has_default_methods(const Run *run) {
@@ -151,8 +145,8 @@ static bool make_plan(Run *run, Error *error) {
     if ((state->has_own_daemons &&
          !local_daemons_start(&run->daemons, state->folder, &request->connection, error)) ||
         !setup_experiment(&run->setup, request, &run->input, state, error) ||
-        !task_names_open(&run->names, &run->tasks, &run->setup.schedule.log.task_ids, state,
-                         error) ||
+        !task_names_open(&run->names, &run->tasks, &run->groups, &run->setup.schedule.log.task_ids,
+                         state, error) ||
         !plan_open(&run->plan, &run->setup.schedule.log, run->setup.wanted, &run->names,
                    &state->journal, request->repeat, error)) {
         return false;
@@ -202,7 +196,8 @@ static ExitCode play(Run *run) {
 static ExitCode execute(Run *run) {
     ClientConnection *const connection = &run->request.connection;
     Error error;
-    if (!read_arms(run, &error) || !read_tasks(run, &error) ||
+    if (!read_arms(run, &error) ||
+        !task_file_read(&run->request, &run->tasks, &run->groups, &error) ||
         !run_gold_read(&run->gold, run->request.gold_path, &run->tasks, &error) ||
         !observed_read(&run->request, &run->observed, &error)) {
         return exit_report(&error);
@@ -235,6 +230,7 @@ static ExitCode run_command(int argc, char **argv) {
     scores_free(&run.observed);
     answer_file_free(&run.gold.file);
     ids_free(&run.tasks);
+    groups_free(&run.groups);
     experiment_input_free(&run.input);
     request_free(&run.request);
     return code;

@@ -92,6 +92,10 @@ static const char *find_misuse(const RunRequest *request, const PassedOn *passed
         {request->command.prints_answer && request->goal != NULL &&
              strcmp(request->goal, "minimize") == 0,
          "a right answer scores 1, so answers do not go with --goal minimize"},
+        {request->group_column != NULL && !has_tasks, "--group-column needs --tasks"},
+        {request->groups.count > 0 &&
+             (request->group_column == NULL || request->finite || !request->uses_bayes),
+         "--group needs --group-column and the estimator bayes, and does not go with --finite"},
         {request->finite && !has_tasks, "--finite needs --tasks"},
         {request->finite && request->repeat,
          "--finite takes one score a task as exact, so it does not go with --repeat"},
@@ -135,6 +139,8 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
     };
     const Option trials[] = {
         {"tasks", "FILE", "the tasks, one a line", .string = &request->tasks_path},
+        {"group-column", "NAME", "--tasks is a table, with each task's subject or passage there",
+         .string = &request->group_column},
         {"budget", "N", "the most trials to pay for, failures included", .count = &rules->budget,
          .least = 1, .most = LIMIT_ROUNDS, .given = &rules->has_budget},
         {"max-spend", "AMOUNT", "the most to spend, by --price or by the cost that a trial reports",
@@ -190,6 +196,8 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
          "count each failed trial as this score (default: an arm's failures beyond the others' "
          "count as the worst score)",
          .number = &passed.failure_score, .given = &passed.has_failure_score},
+        {"group", "NAME", "ask about tasks of this group, not about new groups",
+         .list = &request->groups},
         {"max-price", "PRICE", "neither try nor recommend a dearer arm",
          .number = &request->max_price, .given = &passed.has_max_price},
     };

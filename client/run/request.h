@@ -55,8 +55,10 @@ typedef struct {
     bool uses_bayes;
 
     const char *tasks_path;
-    bool tells_task; /* the command has {task} */
-    bool hide_tasks; /* from its own daemons too */
+    const char *group_column; /* then that file is a table */
+    OptionList groups;        /* that the question is about */
+    bool tells_task;          /* the command has {task} */
+    bool hide_tasks;          /* from its own daemons too */
     bool reveal_tasks;
     bool finite;
     bool repeat;

@@ -2,6 +2,7 @@
 
 #include "client/http/reply.h"
 #include "client/run/schedule/observed.h"
+#include "client/run/task_file.h"
 #include "common/estimate/summary/reward.h"
 
 #include <math.h>
@@ -56,7 +57,8 @@ static bool give_reward(Sitting *sitting, Slot *slot, double score, Error *error
         record != NULL && record->has_ever_failed && known == sitting->state->failure_score;
     if (isnan(known)) {
         slot->reward = reward;
-        scoreboard_add(&sitting->scoreboard, slot->round, reward);
+        scoreboard_add(&sitting->scoreboard, slot->round, reward,
+                       task_names_group(sitting->draw->plan->names, slot->task));
     } else if (known != reward && (reward_is_failure(known) || stands_in)) {
         slot->reward = reward;
         return sitting_send(sitting, error) &&
@@ -127,6 +129,7 @@ bool sitting_open(Sitting *sitting, const ScoreTable *observed, Error *error) {
         !remote_export(&request->connection.recommender, state->name, "/feedback", take_row, plan,
                        error) ||
         !observed_send(request, state, observed, plan, &sitting->observed, error) ||
+        !task_file_send_groups(plan->names, &request->connection.recommender, state->name, error) ||
         !sitting_settle(sitting, error)) {
         return false;
     }

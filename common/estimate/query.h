@@ -52,7 +52,8 @@ typedef struct {
     uint32_t versus;
     uint64_t task_count; /* an arm's mean is over this many fixed tasks; 0 for tasks to come */
 
-    /* An arm's mean is over these groups of the RewardList, each once; or over groups to come. */
+    /* An arm's mean is over these groups of the RewardList, each once; or over groups to come.
+     * Those that the list lacks come last, as NO_INDEX. */
     const uint32_t *groups;
     size_t group_count;
     bool by_group; /* also name the best arm for each group */

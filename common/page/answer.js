@@ -3,6 +3,7 @@
 import { barCard } from "./bar.js";
 import { html } from "./dom.js";
 import { failuresCard, findingsCard } from "./findings.js";
+import { groupsCard } from "./groups.js";
 import { paragraphs } from "./passage.js";
 import { pickCard, versusCard } from "./pick.js";
 import { pricesCard } from "./prices.js";
@@ -15,9 +16,9 @@ import { notice } from "./widgets.js";
  * @param {Results} results
  * @param {Controls | null} controls
  */
-function scope({ question: { since, include_voided }, answer }, controls) {
-  const usual = { since: undefined, include_voided: undefined };
-  return (since !== undefined || include_voided === false) &&
+function scope({ question: { since, include_voided, group }, answer }, controls) {
+  const usual = { since: undefined, include_voided: undefined, group: undefined };
+  return (since !== undefined || include_voided === false || group !== undefined) &&
     notice("plain", "This is not the usual answer", paragraphs(answer.display.basis),
       controls?.button("Show the usual answer", usual) ?? null);
 }
@@ -36,6 +37,7 @@ export function answerCards(results, controls) {
       findingsCard(results, controls),
       failuresCard(results, controls),
       barCard(results, controls),
+      groupsCard(results, controls),
       pricesCard(results, controls),
       hasPick && versusCard(results, controls),
     ],

@@ -9,7 +9,7 @@
     X(icon, svg) X(base, css) X(cards, css) X(plots, css) X(print, css)                            \
     X(answer, js) X(dom, js) X(facts, js) X(findings, js) X(format, js) X(glossary, js)            \
     X(passage, js) X(pick, js) X(prices, js) X(progress, js) X(ranking, js) X(revealed, js)        \
-    X(bar, js) X(save, js) X(scale, js) X(verdict, js) X(widgets, js)
+    X(bar, js) X(groups, js) X(save, js) X(scale, js) X(verdict, js) X(widgets, js)
 
 #define EACH_PAGE_FILE(X)                                                                          \
     X(api, js) X(checking, js) X(controls, js) X(experiment, js) X(export, js) X(list, js)         \

@@ -22,6 +22,8 @@ export const PARTS = {
   select: { kind: "whole" },
   task_count: { kind: "whole" },
   exclude: { kind: "ids" },
+  group: { kind: "ids" },
+  by: { kind: "id" },
   prior: { kind: "id" },
   estimator: { kind: "id" },
 };

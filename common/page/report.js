@@ -19,6 +19,8 @@ function resultsOf({ experiment, answer, asked }) {
   const question = {
     since: answer.since,
     include_voided: given.get("include_voided") !== "false",
+    group: given.has("group")
+      ? asked.filter(([name]) => name === "group").map(([, value]) => value) : undefined,
   };
   return { experiment, question, answer };
 }

@@ -117,6 +117,16 @@ interface Display {
   /** The cells of each row of the ranking. */
   rows: string[][];
   frontier: FrontierArm[];
+  groups?: { summary: Passage; arms: string[]; rows: GroupRow[] };
+}
+
+interface GroupRow {
+  group: string;
+  arm: string;
+  chance: string;
+  /** One for each of `arms`, as are the shades, which run from 0 up to 1 for the best. */
+  cells: string[];
+  shades: number[];
 }
 
 /** The answer as it stood after `round`. */
@@ -225,6 +235,8 @@ interface Question {
   select?: number;
   task_count?: number;
   exclude?: string[];
+  group?: string[];
+  by?: string;
   prior?: string;
   estimator?: string;
 }

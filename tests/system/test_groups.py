@@ -130,10 +130,12 @@ def test_questions_that_cannot_be_answered_are_refused(sampler, recommender):
     empty = recommender.get("x/recommendation?by=group").ok()
     assert (empty["groups"], empty["routing_gain"]) == ([], None)
     recommender.post("x/observations", rows_of(np.ones((2, 1, 2)), "ab")).ok()
-    for query, naming in [("group=g9", "g9"), ("by=task", "group"),
+    for query, naming in [("group=", "group"), ("by=task", "group"),
                           ("group=g0&task_count=9", "task_count"),
                           ("by=group&estimator=empirical", "bayes")]:
         recommender.get(f"x/recommendation?{query}").refused(422, naming=naming)
     assert len(recommender.get("x/recommendation?by=group&display=true").ok()["groups"]) == 2
+    new = recommender.get("x/recommendation?group=g9&group=g0&by=group&display=true").ok()
+    assert len(new["groups"]) == 1 and any("g9" in warning for warning in new["warnings"])
     classic = recommender.get("x/recommendation?estimator=empirical").ok()
     assert any("groups" in warning for warning in classic["warnings"])

@@ -1,5 +1,6 @@
 #include "client/run/folder/task_names.h"
 
+#include "common/base/arena.h"
 #include "common/base/random.h"
 
 #include <inttypes.h>
@@ -94,15 +95,54 @@ static bool add_pseudonyms(TaskNames *names, const IdTable *published, const Sta
     return ok;
 }
 
-bool task_names_open(TaskNames *names, const IdTable *lines, const IdTable *published,
-                     const State *state, Error *error) {
-    *names = (TaskNames){lines, memory_new(lines->count, sizeof *names->order, error),
+/* Puts every group's first task before any second one, and so on. Tasks without a group count as
+ * one more. */
+static bool spread_over_groups(const TaskNames *names, Error *error) {
+    const size_t count = names->lines->count;
+    const size_t group_count = names->groups->names.count;
+    Arena arena = {0};
+    uint32_t *const sizes = ARENA_NEW(&arena, uint32_t, group_count + 1);
+    uint32_t *const laps = ARENA_NEW(&arena, uint32_t, count);
+    uint32_t *const starts = ARENA_NEW(&arena, uint32_t, count + 1); /* of each lap */
+    uint32_t *const shuffled = ARENA_NEW(&arena, uint32_t, count);
+    const bool ok = arena_ok(&arena, error);
+    for (size_t place = 0; ok && place < count; place++) {
+        shuffled[place] = names->order[place];
+        const uint32_t group = names->groups->of_task[shuffled[place]];
+        laps[place] = sizes[group == NO_INDEX ? group_count : group]++;
+        starts[laps[place] + 1]++;
+    }
+    for (size_t lap = 1; ok && lap < count; lap++) {
+        starts[lap] += starts[lap - 1];
+    }
+    for (size_t place = 0; ok && place < count; place++) {
+        names->order[starts[laps[place]]++] = shuffled[place];
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+const char *task_names_group(const TaskNames *names, uint32_t task) {
+    const TaskGroups *const groups = names->groups;
+    return groups->names.count == 0 || groups->of_task[task] == NO_INDEX
+               ? NULL
+               : ids_get(&groups->names, groups->of_task[task]).data;
+}
+
+bool task_names_open(TaskNames *names, const IdTable *lines, const TaskGroups *groups,
+                     const IdTable *published, const State *state, Error *error) {
+    *names = (TaskNames){lines, groups, memory_new(lines->count, sizeof *names->order, error),
                          .are_hidden = state->hides_tasks};
     if (names->order == NULL) {
         return false;
     }
     Random random = random_keyed(state->order_seed, SHUFFLE_KEY);
     random_permutation(&random, names->order, lines->count);
+    /* A platform that sees the lines could read the groups off their order. */
+    if (groups->names.count > 0 && (names->are_hidden || state->has_own_daemons) &&
+        !spread_over_groups(names, error)) {
+        return false;
+    }
     return names->are_hidden ? add_pseudonyms(names, published, state, error)
                              : add_hashes(names, error);
 }

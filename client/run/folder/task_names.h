@@ -4,10 +4,12 @@
 #define BLINDPICK_FOLDER_TASK_NAMES_H
 
 #include "client/run/folder/state.h"
+#include "common/table/scores/groups.h"
 
 typedef struct {
     const IdTable *lines;
-    uint32_t *order; /* the shuffled order in which they go out */
+    const TaskGroups *groups; /* of the lines; may be empty */
+    uint32_t *order;          /* the shuffled order in which they go out */
     /* private */
     bool are_hidden;
     IdTable stand_ins; /* one a task: its pseudonym, or a hash for where its line will not do */
@@ -15,8 +17,11 @@ typedef struct {
 
 /* Pseudonyms are kept in the state's folder. `published` are the names that the experiment has
  * already. Release the names also after a failure. */
-bool task_names_open(TaskNames *names, const IdTable *lines, const IdTable *published,
-                     const State *state, Error *error);
+bool task_names_open(TaskNames *names, const IdTable *lines, const TaskGroups *groups,
+                     const IdTable *published, const State *state, Error *error);
+
+/* NULL for none. */
+const char *task_names_group(const TaskNames *names, uint32_t task);
 
 /* Appends the name of a copy, of which the first is 1. */
 void task_names_write(const TaskNames *names, uint32_t task, uint64_t copy, Buffer *name);

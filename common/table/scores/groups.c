@@ -14,6 +14,8 @@ typedef struct {
     Table table; /* unless they come as a JSON value */
     TableKey task;
     TableKey group;
+    const char *column; /* of the groups, or NULL for the usual one */
+    IdTable *listed;    /* `tasks`, while they are being read */
 } GroupSource;
 
 static bool find_columns(GroupSource *source, Error *error) {
@@ -21,15 +23,20 @@ static bool find_columns(GroupSource *source, Error *error) {
     size_t *const task = source->task.columns;
     size_t *const group = source->group.columns;
     if (!columns_guess(table, "task", HOLDS_TASKS, task, error) ||
-        !columns_find(table, text_of("group"), group, error)) {
+        !(source->column == NULL ? columns_find(table, text_of("group"), group, error)
+                                 : columns_require(table, text_of(source->column), group, error))) {
         return false;
     }
     if (table->width == 2) {
-        *task = *task == 1 || *group == 0;
+        *task = *group == 0 || (*task == 1 && source->column == NULL);
         *group = 1 - *task;
     }
-    return (*task != NO_COLUMN && *group != NO_COLUMN) ||
-           columns_advise(table, "expected the columns task and group", error);
+    return (*task != NO_COLUMN && *group != NO_COLUMN && *task != *group) ||
+           columns_advise(table,
+                          source->column == NULL
+                              ? "expected the columns task and group"
+                              : "expected a column task beside that of the groups",
+                          error);
 }
 
 static bool place_task(TaskGroups *groups, uint32_t task, Text name, Error *error) {
@@ -76,14 +83,36 @@ static bool check_all_listed(const IdTable *tasks, const TaskGroups *groups, con
                                        id_sample_finish(&unlisted));
 }
 
-bool groups_read(Text file, const IdTable *tasks, TaskGroups *groups, Error *error) {
-    GroupSource source = {tasks, groups, .task.count = 1, .group.count = 1};
-    const bool ok = start_groups(tasks, groups, error) &&
-                    table_open(&source.table, file, &(TableOptions){0}, NULL, error) &&
+static bool list_task(void *context, Error *error) {
+    GroupSource *const source = context;
+    Text id;
+    uint32_t task = 0;
+    return table_read_id(&source->table, &source->task, &id, error) &&
+           ids_intern(source->listed, id, &task, error);
+}
+
+static bool read_rows(GroupSource source, Text file, Error *error) {
+    source.task.count = source.group.count = 1;
+    const bool ok = table_open(&source.table, file, &(TableOptions){0}, NULL, error) &&
                     find_columns(&source, error) &&
-                    table_read_rows(&source.table, read_row, &source, error);
+                    table_read_rows(&source.table, source.listed != NULL ? list_task : read_row,
+                                    &source, error);
     table_close(&source.table);
-    return ok && check_all_listed(tasks, groups, "row", error);
+    return ok;
+}
+
+bool groups_read(Text file, const IdTable *tasks, TaskGroups *groups, Error *error) {
+    return start_groups(tasks, groups, error) &&
+           read_rows((GroupSource){.tasks = tasks, .groups = groups}, file, error) &&
+           check_all_listed(tasks, groups, "row", error);
+}
+
+bool groups_read_tasks(Text file, const char *column, IdTable *tasks, TaskGroups *groups,
+                       Error *error) {
+    return read_rows((GroupSource){.column = column, .listed = tasks}, file, error) &&
+           start_groups(tasks, groups, error) &&
+           read_rows((GroupSource){.tasks = tasks, .groups = groups, .column = column}, file,
+                     error);
 }
 
 static bool visit_item(void *context, size_t task, json_t *item, Error *error) {

@@ -13,6 +13,11 @@ typedef struct {
  * ignored. Release `groups` also after a failure. */
 bool groups_read(Text file, const IdTable *tasks, TaskGroups *groups, Error *error);
 
+/* For a table of the tasks themselves, which are added to `tasks`. It has their groups in `column`.
+ */
+bool groups_read_tasks(Text file, const char *column, IdTable *tasks, TaskGroups *groups,
+                       Error *error);
+
 /* The same from JSON: an array with a group for each task, or an object of them by task id. A task
  * with null is in none. */
 bool groups_read_json(Text json, const IdTable *tasks, TaskGroups *groups, Error *error);

@@ -1,5 +1,7 @@
 #include "server/recommender/answer/question_fields.h"
 
+#include <stdlib.h>
+
 const char *const PRIOR_CHOICES[] = {"platform", "none", NULL};
 
 bool question_fields_check(const QuestionFields *asked, Error *error) {
@@ -43,30 +45,34 @@ static bool exclude_arms(const IdTable *arms, const json_t *exclude, bool *exclu
     return ok;
 }
 
-static bool find_groups(const json_t *names, const GroupList *known, Query *query, Arena *arena,
-                        Error *error) {
+static int compare_groups(const void *left, const void *right) {
+    const uint32_t a = *(const uint32_t *)left;
+    const uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+static bool find_groups(QuestionFields *asked, const GroupList *known, Arena *arena, Error *error) {
+    const json_t *const names = asked->groups;
     const size_t count = json_is_array(names) ? json_array_size(names) : 1;
-    bool *const is_asked = ARENA_NEW(arena, bool, known->count);
     uint32_t *const groups = ARENA_NEW(arena, uint32_t, count);
-    if (!arena_ok(arena, error)) {
-        return false;
-    }
-    for (size_t index = 0; index < count; index++) {
+    IdTable seen = {0};
+    bool ok = arena_ok(arena, error);
+    for (size_t index = 0; ok && index < count; index++) {
         const char *const name =
             json_string_value(json_is_array(names) ? json_array_get(names, index) : names);
-        const uint32_t group = group_list_find(known, name);
-        if (group == NO_INDEX) {
-            return FAIL(error, ERROR_INVALID, "no score has named the group '%s'", name);
-        }
-        is_asked[group] = true;
+        uint32_t place = 0;
+        ok = (id_check(text_of(name), error) || FAIL_AT(error, "'group'")) &&
+             ids_intern(&seen, text_of(name), &place, error);
+        groups[place] = group_list_find(known, name);
+        asked->new_group = groups[place] == NO_INDEX ? name : asked->new_group;
     }
-    query->groups = groups;
-    for (uint32_t group = 0; group < known->count; group++) {
-        if (is_asked[group]) {
-            groups[query->group_count++] = group;
-        }
+    if (ok) {
+        qsort(groups, seen.count, sizeof *groups, compare_groups);
+        asked->query.groups = groups;
+        asked->query.group_count = seen.count;
     }
-    return true;
+    ids_free(&seen);
+    return ok;
 }
 
 bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, const GroupList *groups,
@@ -76,7 +82,7 @@ bool question_fields_resolve(QuestionFields *asked, const ScheduleLog *log, cons
     query->omits_voided = asked->has_include_voided && !asked->include_voided;
     const uint64_t usual_select = query->has_good_enough ? 1 : log->settings.select;
     query->select = asked->select > 0 ? asked->select : usual_select;
-    if (asked->groups != NULL && !find_groups(asked->groups, groups, query, arena, error)) {
+    if (asked->groups != NULL && !find_groups(asked, groups, arena, error)) {
         return false;
     }
     if (asked->exclude == NULL) {

@@ -19,6 +19,7 @@ typedef struct {
     bool include_voided;
     json_t *exclude;
     json_t *groups;
+    const char *new_group; /* one of those that no score has named, once they are resolved */
 } QuestionFields;
 
 extern const char *const PRIOR_CHOICES[];

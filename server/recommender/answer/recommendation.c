@@ -101,6 +101,11 @@ static bool answer(void *context, const Snapshot *snapshot, Buffer *out, Error *
     bool ok = estimate(call, snapshot, &result, error);
     if (ok) {
         add_findings_of_state(snapshot, &result);
+        if (call->asked.new_group != NULL) {
+            add_finding(&result, FINDING_PARAMETER_IGNORED, NULL, 0,
+                        "No score has named the group '%s', so it is taken for a new one.",
+                        call->asked.new_group);
+        }
         const Query *const query = &call->asked.query;
         result.verdict = verdict_of(query, &result);
         call->parts.selection = call->asked.select > 0 || query->select > 1;

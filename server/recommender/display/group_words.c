@@ -26,9 +26,9 @@ void say_of_groups(const Shown *shown, Passage *passage) {
                     figure_of_count(groups->count).text, plural(groups->count),
                     shown->query->task_count > 0 ? ""
                                                  : " Future tasks are taken to be of new groups.");
-    } else if (asked > MOST_NAMED_GROUPS) {
-        passage_say(passage, "Only tasks of the %s groups that were named are meant.",
-                    figure_of_count(asked).text);
+    } else if (asked > MOST_NAMED_GROUPS || shown->query->groups[asked - 1] == NO_INDEX) {
+        passage_say(passage, "Only tasks of the %s group%s that you named are meant.",
+                    figure_of_count(asked).text, plural(asked));
     } else {
         passage_add(passage, "Only tasks of the group%s ", plural(asked));
         for (size_t index = 0; index < asked; index++) {

@@ -51,7 +51,8 @@ void focus_on(Focus *focus, const Likelihood *likelihood, const double *means,
     }
     Common all = {0};
     for (size_t index = 0; index < group_count; index++) {
-        const uint32_t team = parts->of_groups[groups[index]];
+        const uint32_t team =
+            groups[index] == NO_INDEX ? NO_INDEX : parts->of_groups[groups[index]];
         if (team != NO_INDEX) {
             const Common one = add_group(focus, likelihood, means, team, share);
             all = (Common){all.offset + one.offset, all.lean + one.lean};

@@ -1,4 +1,4 @@
-/* From an arm's overall mean μ to its mean on some groups, which count alike (23). All is in the
+/* From an arm's overall mean μ to its mean on some groups, which count alike. All is in the
  * units of the Clipped values. */
 #ifndef BLINDPICK_GROUPS_FOCUS_H
 #define BLINDPICK_GROUPS_FOCUS_H
@@ -20,8 +20,8 @@ typedef struct {
     double level_variance;  /* of what moves all arms alike beside it */
 } Focus;
 
-/* Overwrites `focus`, whose `arms` are the caller's. `groups` are numbers in the GroupList, each
- * once. `means` has the posterior mean of μ for each arm. */
+/* Overwrites `focus`, whose `arms` are the caller's. `groups` are as in a Query.
+ * `means` has the posterior mean of μ for each arm. */
 void focus_on(Focus *focus, const Likelihood *likelihood, const double *means,
               const uint32_t *groups, size_t group_count);
 

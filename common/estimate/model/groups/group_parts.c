@@ -16,7 +16,7 @@ static const double WHOLE_VARIANCE = 1;
 
 typedef struct {
     double count;     /* of its rewards */
-    double precision; /* p of (21), with which they give its mean */
+    double precision; /* p, with which they give its mean */
     double mean;      /* as fitted so far */
     /* Sums over its rewards, of their weights and of those times their residuals. */
     double weight;
@@ -29,11 +29,11 @@ typedef struct {
     Teams by_cell;    /* the tasks' teams, with cells sitting in place of arms */
     uint32_t *groups; /* one a task's team: its team in `parts` */
     Cell *cells;
-    double *values;      /* one a cell: x of (21) */
-    double *task_errors; /* one a group: L of (21), the variance of its tasks' mean effect */
+    double *values;      /* one a cell: x */
+    double *task_errors; /* one a group: L, the variance of its tasks' mean effect */
     double *arm_means;   /* one a position, as is the next */
     double *arm_weights;
-    double noise; /* s of (22) */
+    double noise; /* s, as in group_variance.h */
     double noise_freedom;
 } Fit;
 

@@ -1,5 +1,5 @@
-/* The term for groups of tasks (21): a value is also moved by its group's level, and by its arm's
- * part for that group.
+/* The term for groups of tasks, as in docs/groups.md: a value is also moved by its group's level,
+ * and by its arm's part for that group.
  *
  * All that an arm scored in a group is summed up in one cell. Cells are then to groups what seats
  * are to teams, so blocks.h takes them as it takes shared tasks. All is in the units of the Clipped

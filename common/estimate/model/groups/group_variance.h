@@ -1,4 +1,4 @@
-/* A variance that is seen through noise, averaged over a grid (22). */
+/* A variance that is seen through noise, averaged over a grid. */
 #ifndef BLINDPICK_GROUPS_GROUP_VARIANCE_H
 #define BLINDPICK_GROUPS_GROUP_VARIANCE_H
 

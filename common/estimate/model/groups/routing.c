@@ -143,7 +143,7 @@ static void compare_with_one_arm(const Router *router, double *sums, Routing *ro
 static size_t list_groups(const Question *question, const GroupParts *parts, uint32_t *groups) {
     const Query *const query = question->query;
     size_t count = 0;
-    for (; count < query->group_count; count++) {
+    for (; count < query->group_count && query->groups[count] != NO_INDEX; count++) {
         groups[count] = query->groups[count];
     }
     for (uint32_t group = 0; query->group_count == 0 && group < question->all_rewards->groups.count;
@@ -164,6 +164,9 @@ bool routing_add(const Question *question, const Outcomes *outcomes, Recommendat
         return arena_ok(arena, error);
     }
     const size_t count = list_groups(question, &likelihood->groups, groups);
+    if (count == 0) {
+        return true;
+    }
     if (arm_count > LIMIT_ROUTED_ARMS || arm_count * count > LIMIT_ROUTED_PAIRS) {
         return FAIL(error, ERROR_OVER_LIMIT,
                     "an answer by group is for at most %zu arms, and %zu pairs of an arm and a "
