@@ -109,8 +109,10 @@ def speed(rig, rng):
         return lambda: seconds(
             lambda: rig.recommender.get(f"{name}/recommendation?top={next(tops)}{query}").ok())
 
-    for arm_count, size in ((5, 4), (50, 2)):
-        rows = passages(rng, arm_count, 1000, size)[1]
+    tasks = np.arange(10_000)
+    alone = (rng.integers(300, size=len(tasks)), tasks, tasks // 10, rng.normal(size=len(tasks)))
+    for rows in (passages(rng, 5, 1000, 4)[1], passages(rng, 50, 1000, 2)[1], alone):
+        arm_count = rows[0].max() + 1
         plain, grouped = (observe(rig, arm_count, rows, flag) for flag in (False, True))
         without, *others = medians(5, timer(plain), timer(grouped), timer(grouped, "&by=group"))
         for label, measured in zip(("an answer", "by=group"), others):

@@ -59,6 +59,17 @@ def test_winning_five_passages_of_eight_is_not_sure(sampler, recommender):
     assert not grouped["verdict"]["stop"] and grouped["regret_bound"] is None
 
 
+def test_groups_make_nothing_surer_where_scores_hardly_differ(sampler, recommender):
+    rows = rows_of(np.ones((3, 5, 2)), "ab")
+    widths = []
+    create(sampler, recommender, "ab")
+    for sent in ([{**row, "group": None} for row in rows], rows):
+        recommender.post("x/observations", sent).ok()
+        row = recommender.get("x/recommendation").ok()["ranking"][0]
+        widths.append(row["upper"] - row["lower"])
+    assert widths[1] > 0.9 * widths[0]
+
+
 def dense_posterior(scores, deviations):
     """The means and the covariance of every arm on every group, and then overall, by dense algebra
     with the true deviations of arms, groups, parts, tasks and noise."""

@@ -212,9 +212,14 @@ static bool take_step(Fit *fit, double *scratch, Arena *arena, Error *error) {
     }
     const Variances found = residuals_variances(&of_parts, WHOLE_VARIANCE / parts->usual_unit);
     parts->part_variance = found.signal;
-    fit->noise = found.noise;
     parts->level_variance =
         parts->effects.is_contest ? 0 : residuals_variances(&of_levels, WHOLE_VARIANCE).signal;
+    /* Groups only divide up the noise that was found without them, whose caution is kept. That of
+     * a reward alone on its task has the group's level in it. */
+    const Teams *const tasks = &fit->by_cell;
+    const double alone = (double)(tasks->count - tasks->shared_count) / (double)tasks->seat_count;
+    fit->noise =
+        fmax(found.noise, 1 - found.signal - alone * parts->level_variance / parts->usual_unit);
     apply_variances(fit);
     return true;
 }
