@@ -66,8 +66,9 @@ static inline bool leans_above(const ArmAtBar *standing) {
 /* It has no arms without `threshold`. */
 typedef struct {
     size_t arm_count;
-    ArmAtBar *arms;     /* one an arm of the log */
-    bool has_few_tasks; /* to tell the arms' level from the tasks' difficulty */
+    ArmAtBar *arms;      /* one an arm of the log */
+    bool has_few_tasks;  /* to tell the arms' level from the tasks' difficulty */
+    bool has_few_groups; /* likewise, where the question is about new groups */
     size_t counts[CALL_KINDS];
     double share_right; /* expected, were every arm put on its likelier side */
 } BarCalls;

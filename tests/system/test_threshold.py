@@ -107,6 +107,16 @@ def test_two_hard_tasks_fail_nobody(daemons, rng):
         assert counts(answer) == [0, 0, 40] and answer["verdict"]["reason"] == "too_early"
 
 
+def test_two_groups_decide_only_about_themselves(daemons, rng):
+    experiment = Experiment(daemons, arms=unrelated(2))
+    experiment.reward([])
+    daemons[1].post(f"{experiment.name}/observations", [
+        {"arm": str(arm), "task": f"t{task}", "group": "ab"[task % 2],
+         "reward": rng.normal(arm, 0.1)} for arm in range(2) for task in range(60)]).ok()
+    assert counts(experiment.ask(query="&threshold=0.5")) == [0, 0, 2]
+    assert counts(experiment.ask(query="&threshold=0.5&group=a&group=b")) == [1, 1, 0]
+
+
 @pytest.mark.parametrize("asked, said", [
     ("recommendation?threshold=80", b"reward_range"),
     ("recommendation?threshold=0.5&good_enough=0.1", b"ask one"),

@@ -8,7 +8,7 @@ static const double BAR_ROUNDING = 1e-12;
 
 enum {
     /* A task that is hard for all cancels between arms, but not against a bar. How much the tasks
-     * differ is hardly known from fewer, however many arms have had them. */
+     * differ is hardly known from fewer, however many arms have had them. So too for groups. */
     FEWEST_TASKS = 10
 };
 
@@ -45,7 +45,10 @@ void bar_chances_count(const Question *question, const Outcomes *outcomes, const
                       question->sign * (query->threshold - clipped->centre) -
                           BAR_ROUNDING * (fabs(query->threshold) + clipped->scale),
                       isnan(query->tolerance) ? 0 : query->tolerance};
-    const size_t tasks = outcomes->posterior->likelihood->teams.count;
+    const Likelihood *const likelihood = outcomes->posterior->likelihood;
+    const size_t tasks = likelihood->teams.count;
     bar->has_few_tasks = tasks < FEWEST_TASKS && tasks != query->task_count;
+    bar->has_few_groups = likelihood->has_groups && query->group_count == 0 &&
+                          query->task_count == 0 && likelihood->groups.teams.count < FEWEST_TASKS;
     draws_visit(draws, question->eligible, count_sides, &sides);
 }

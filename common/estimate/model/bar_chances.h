@@ -4,7 +4,7 @@
 
 #include "common/estimate/model/draws.h"
 
-/* Sets `chance` and `risk` of every eligible arm of `bar`, and `has_few_tasks`. */
+/* Sets `chance` and `risk` of every eligible arm of `bar`, and its two flags. */
 void bar_chances_count(const Question *question, const Outcomes *outcomes, const Draws *draws,
                        BarCalls *bar);
 

@@ -20,7 +20,7 @@ double verdict_confidence(const Query *query) {
 
 bool verdict_lacks_scores(const Recommendation *answer) {
     return answer->feedback < FEWEST_SCORES || answer->bar.has_few_tasks ||
-           finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
+           answer->bar.has_few_groups || finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
 }
 
 static VerdictReason find_reason(const Query *query, const Recommendation *answer,

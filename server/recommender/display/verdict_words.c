@@ -93,7 +93,9 @@ void say_verdict(const Shown *shown, Passage *passage) {
             answer->feedback > 1 && finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
         passage_say(passage, "%s", HEADLINES[VERDICT_TOO_EARLY]);
         passage_say(passage, "That takes %s.",
-                    are_equal                   ? "scores that differ"
+                    are_equal ? "scores that differ"
+                    : answer->bar.has_few_groups
+                        ? "scores in more groups, or a question that names the groups"
                     : answer->bar.has_few_tasks ? "scores on more tasks"
                                                 : "more scores");
     } else if (answer->verdict.is_asked) {
