@@ -143,7 +143,7 @@ def test_nobody_passes_on_agreement_alone_and_checks_settle_it(sampler, recommen
     asked = "crowd/recommendation?threshold=0.82"
     answer = recommender.get(asked).ok()
     assert counts(answer) == [0, 0, 5] and answer["verdict"]["reason"] == "unchecked"
-    for _ in range(6):
+    for _ in range(13):
         checks = recommender.get("crowd/checks?threshold=0.82&count=10").ok()["checks"]
         recommender.post("crowd/gold", gold_rows({each["task"]: truths[each["task"]]
                                                   for each in checks})).ok()

@@ -1,6 +1,6 @@
 /* A check is worth the variance that it takes out of the contenders' accuracies, less their common
  * part. It does so directly, and by what it teaches of tasks like it. That is weighed by the chance
- * that it mends the task's own label. */
+ * that it mends the task's own label. Against a bar, neither of these two steps is taken. */
 #include "common/estimate/answers/next_checks.h"
 
 #include "common/base/random.h"
@@ -115,7 +115,8 @@ static double worth_of(const CheckedContenders *contenders, const SheetTask *tas
                      (chances[choice] + LEAST_CHANCE);
         }
     }
-    return worth * (1 - likeliest);
+    /* Tasks on which all agree bear on no lead, but on every accuracy. */
+    return contenders->common_part > 0 ? worth * (1 - likeliest) : worth;
 }
 
 /* Checks fall where arms disagree, so tasks on which all are wrong would go unseen without some
