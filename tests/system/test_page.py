@@ -178,7 +178,7 @@ def test_a_file_goes_as_raw_bytes_with_the_options_chosen(page, recommender, pla
     upload("\ufeffN° & essai;Qualité;arm\r\n1;0,25;left\r\n61;0,5;right\r\n")
     assert "refused" in page.text("#upload .notice")
     marked = "return [...document.querySelectorAll('[aria-invalid=true]')].map((c) => c.name)"
-    assert page.run(marked) == ["reward_column"]
+    assert page.run(marked) == ["reward_column", "answer_column", "gold_column"]
     page.enter("[name=round_column]", "N° & essai")
     page.enter("[name=reward_column]", "Qualité")
     page.enter("[name=arm_column]", "")

@@ -27,7 +27,7 @@ def test_a_wrong_method_is_405_with_allow(sampler):
     for method in ["POST", "OPTIONS", "BREW"]:
         reply = sampler.request(method, "birds")
         reply.refused(405, "method-not-allowed")
-        assert set(reply.headers["Allow"].split(", ")) == {"GET", "HEAD", "PUT", "DELETE"}
+        assert set(reply.headers["Allow"].split(", ")) == {"GET", "HEAD", "PUT", "PATCH", "DELETE"}
 
 
 def test_head_is_get_without_the_body(sampler):

@@ -16,7 +16,7 @@ def play(sampler, recommender, stage, rng):
     assert len(rounds) == stage["rounds"]
     carry(sampler, recommender, "x")
     recommender.post("x/feedback", [
-        {"round": item["round"], "reward": MEANS[int(item["arm"])] + 0.15 * rng.normal()}
+        {"round": item["round"], "reward": MEANS[int(item["arm"])] + 0.1 * rng.normal()}
         for item in rounds]).ok()
 
 

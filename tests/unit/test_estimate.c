@@ -95,7 +95,8 @@ static ScheduleLog make_log(KernelKind kernel, size_t rounds, Random *random) {
 }
 
 static Recommendation ask(const ScheduleLog *log, Evidence *evidence, Estimator estimator) {
-    const Query query = {.estimator = estimator, .top = ARMS, .select = 1, .tolerance = NAN};
+    const Query query = {
+        .estimator = estimator, .top = ARMS, .select = 1, .tolerance = NAN, .omits_voided = true};
     Recommendation answer;
     assert_true(recommend(log, evidence, &query, &answer, &error));
     return answer;

@@ -95,20 +95,20 @@ static void rescale_tasks(History *tamed, TaskScale *tasks, UsualTask usual, Wil
 typedef struct {
     double count;
     double total;
-} Clipped;
+} ClippedScores;
 
 /* An arm's rare disasters still count against it: they are spread evenly over its scores, and move
  * it by at most the inner range. */
-static void give_back(History *tamed, const Clipped *arms, const Fences *fences) {
+static void give_back(History *tamed, const ClippedScores *arms, const Fences *fences) {
     const double most = fences->inner_high - fences->inner_low;
     for (Score *cell = tamed->scores; cell < tamed->scores + tamed->score_count; cell++) {
-        const Clipped *const arm = &arms[cell->arm];
+        const ClippedScores *const arm = &arms[cell->arm];
         cell->score +=
             most > 0 ? most * tanh(arm->total / (arm->count + IMAGINED_COUNT) / most) : 0;
     }
 }
 
-static void clip_scores(History *tamed, const TaskScale *tasks, double *values, Clipped *arms,
+static void clip_scores(History *tamed, const TaskScale *tasks, double *values, ClippedScores *arms,
                         WildScores *wild) {
     for (size_t index = 0; index < tamed->score_count; index++) {
         values[index] = tamed->scores[index].score;
@@ -140,7 +140,7 @@ bool history_tame(const History *history, History *tamed, WildScores *wild, Aren
     TaskScale *const tasks = ARENA_NEW(&scratch, TaskScale, history->task_count);
     double *const values =
         ARENA_NEW(&scratch, double, history->score_count + 2 * history->task_count);
-    Clipped *const arms = ARENA_NEW(&scratch, Clipped, history->arm_count);
+    ClippedScores *const arms = ARENA_NEW(&scratch, ClippedScores, history->arm_count);
     const bool ok = arena_ok(arena, error) && arena_ok(&scratch, error);
     if (ok) {
         for (size_t index = 0; index < history->score_count; index++) {
