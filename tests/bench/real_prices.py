@@ -36,18 +36,24 @@ def write_prices(folder: Path, spread: int, seed: int, path: Path) -> None:
         csv.writer(file).writerows([("arm", "price"), *zip((each[0] for each in rows), prices)])
 
 
-def made_up_markets(bench: Bench) -> Iterator[Market]:
+def made_up_markets(bench: Bench, spreads: tuple[int, ...] = SPREADS) -> Iterator[Market]:
     """For the sets that have no prices. Each file lasts until the next is asked for."""
     seed = int(bench.options[bench.options.index("--seed") + 1])
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         for folder in bench.folders:
-            for spread in () if (folder / "prices.csv").exists() else SPREADS:
+            for spread in () if (folder / "prices.csv").exists() else spreads:
                 write_prices(folder, spread, seed, Path(file.name))
                 yield folder, Path(file.name)
 
 
+def one_market_each(bench: Bench) -> Iterator[Market]:
+    yield from own_markets(bench)
+    yield from made_up_markets(bench, SPREADS[:1])
+
+
 def print_value_lost(bench: Bench, title: str, markets: Iterator[Market], share: float) -> None:
     results = [[bench.replay(folder, "--price", prices, "--price-units", units, "--rounds", BUDGETS,
+                             "--arms-per-task", 1,
                              *(f"--sampler-weight={how}" for how in told), share=share)
                 for units, told in WEIGHTS] for folder, prices in markets]
     if results:

@@ -3,16 +3,17 @@ import argparse
 import os
 import statistics
 from collections.abc import Collection
+from pathlib import Path
 
 from bench import successive_rejects
-from bench.real_prices import print_good_enough, print_made_up_prices, print_prices
+from bench.real_prices import (one_market_each, print_good_enough, print_made_up_prices,
+                               print_prices)
 from bench.real_sets import (Bench, Result, budget_heading, by_budget, heading, lowest_coverage,
                              means, regrets, row)
 from support.paths import REAL_DATA
 
-STOP_REPEATS = 25  # counts of stops are scaled to this many runs a group
 BENCHMARKS = ("oboe", "swebench")  # the sets with enough tasks for 5,000 trials to be few
-FIRST_SETS = ("bluebirds", "oboe", "openclip", "swebench")
+ALONE = ("--arms-per-task", 1)
 
 
 def history_only(results: Collection[Result]) -> str:
@@ -20,7 +21,7 @@ def history_only(results: Collection[Result]) -> str:
 
 
 def print_regret(bench: Bench) -> None:
-    results = bench.each()
+    results = bench.each(*ALONE)
     every = list(results.values())
     budget_heading("Regret", every[0], "history only")
     for name, result in results.items():
@@ -39,33 +40,45 @@ def print_regret(bench: Bench) -> None:
     row("the pick's interval alone", means(every, "pick_coverage", ".0%"))
 
 
-def print_stops(bench: Bench, *options: object, share: float = 1 / 4) -> None:
-    results = {folder.name: bench.replay(folder, "--tolerance", bench.tolerance(folder), *options,
-                                         share=share) for folder in bench.folders}
-    scale = STOP_REPEATS / next(iter(results.values()))["repeats"]
-    stopping = {name: result["methods"][-2]["stopping"] for name, result in results.items()}
-    heading("probability_within, at a tenth of the gap", "claim", ["looks", "claimed", "true"])
-    for bins in zip(*(each["calibration"] for each in stopping.values())):
+def stops_of(bench: Bench, folder: Path, prices: Path) -> dict[str, Result]:
+    """By kind of run. The tolerance is a tenth of the set's gap, and good enough is three."""
+    tenth = bench.tolerance(folder)
+    within = ("--tolerance", tenth, "--rounds", 5000)
+    priced = ("--price", prices, "--rounds", 2000)
+    kinds = {"one arm a task": (1 / 4, *within, *ALONE),
+             "in teams": (1 / 8, *within, "--arms-per-task", 4),
+             "steered": (1 / 16, *within, "--shortlists", "unlimited"),
+             "priced": (1 / 8, *priced, "--tolerance", tenth, "--price-units", 0.25),
+             "good enough": (1 / 8, *priced, "--price-weight=unknown", "--good-enough", 3 * tenth)}
+    return {kind: bench.replay(folder, *options, share=share)["methods"][-2]
+            for kind, (share, *options) in kinds.items()}
+
+
+def print_stops(bench: Bench) -> None:
+    def cell(methods: list[Result]) -> str:
+        return " / ".join(f"{sum(each['stopping'][key] for each in methods):,}"
+                          for key in ("wrong", "stopped", "runs"))
+
+    sets = []
+    for folder, prices in one_market_each(bench):
+        sets.append(stops_of(bench, folder, prices))
+        if len(sets) == 1:
+            heading("Wrong stops / stops / runs", "set", list(sets[0]))
+        row(folder.name, [cell([method]) for method in sets[-1].values()])
+    row("all", [cell([each[kind] for each in sets]) for kind in sets[0]])
+
+    heading("The verdict's probability, with one arm a task", "claim", ["looks", "claimed", "true"])
+    for bins in zip(*(each["one arm a task"]["stopping"]["calibration"] for each in sets)):
         seen = [each for each in bins if each["looks"]]
         if looks := sum(each["looks"] for each in seen):
             shares = [sum(each["looks"] * each[key] for each in seen) / looks
                       for key in ("claimed", "within")]
             row(f"{bins[0]['from']} to {bins[0]['to']}",
                 [f"{looks:,}", *(f"{share:.1%}" for share in shares)])
-    heading("Stopping when it first passes 0.95", "set",
-            ["runs", "stopped", "mean rounds then", "wrong"])
-    for name, sets in [*((name, [each]) for name, each in stopping.items()),
-                       ("all", list(stopping.values()))]:
-        runs, stopped, wrong = (sum(each[key] for each in sets)
-                                for key in ("runs", "stopped", "wrong"))
-        rounds = sum(each["stopped"] * (each["mean_rounds"] or 0) for each in sets)
-        then = [f"{rounds / stopped:,.0f}", f"{wrong} ({wrong / stopped:.1%})"] if stopped else []
-        row(name, [f"{runs:,}", f"{stopped:,}", *(then or ["", ""])])
-    print(f"\nThat is {scale * (stopped - wrong):.0f} right stops in {STOP_REPEATS} runs a group.")
 
 
 def print_teams(bench: Bench) -> None:
-    for history, sizes, share in (("true", "2,4,8", 1 / 2), ("none", "1,2,4,8", 1 / 4)):
+    for history, sizes, share in (("true", "2,8", 1 / 2), ("none", "1,2,8", 1 / 4)):
         every = list(bench.each("--arms-per-task", sizes, "--use-history", history,
                                 share=share).values())
         budget_heading(f"Mean regret by arms a task, history {history}", every[0],
@@ -79,21 +92,20 @@ def print_features(bench: Bench) -> None:
     heading("Regret with weak features and no history", "rounds", [*budgets, "lowest coverage"])
     for folder in (each for each in bench.folders if (each / "features.csv").exists()):
         for label, kernel in (("features", ("--kernel", folder / "features.csv")), ("none", ())):
-            result = bench.replay(folder, *kernel, "--use-history", "none",
+            result = bench.replay(folder, *kernel, *ALONE, "--use-history", "none",
                                   "--rounds", ",".join(budgets), share=2 / 5)
             row(f"{folder.name}, {label}", [*regrets([result]), lowest_coverage([result])])
 
 
 def print_misleading(bench: Bench) -> None:
-    shuffled = list(bench.each("--use-history", "shuffled", share=1 / 4).values())
+    shuffled = list(bench.each(*ALONE, "--use-history", "shuffled", share=1 / 4).values())
     budget_heading("Mean regret without a true history", shuffled[0])
     row("shuffled history", regrets(shuffled))
-    row("no history", regrets(bench.each("--use-history", "none", share=1 / 4).values()))
     row("round robin", regrets(shuffled, -1))
 
 
 def print_classic(bench: Bench) -> None:
-    every = list(bench.each("--schedule", "spanner", "--estimator", "least_squares",
+    every = list(bench.each(*ALONE, "--schedule", "spanner", "--estimator", "least_squares",
                             share=1 / 4).values())
     budget_heading("Mean regret of the paper's method", every[0])
     row("Algorithm 2", regrets(every))
@@ -107,7 +119,7 @@ def print_dial(results: Collection[Result]) -> None:
 
 def print_finite(bench: Bench) -> None:
     folders = [folder for folder in bench.folders if folder.name in BENCHMARKS]
-    results = {folder: bench.replay(folder, "--steer", "--finite", share=2, grouped=False)
+    results = {folder: bench.replay(folder, *ALONE, "--steer", "--finite", share=2, grouped=False)
                for folder in folders}
     if not results:
         return
@@ -123,19 +135,9 @@ def print_finite(bench: Bench) -> None:
 
 
 def print_steering(bench: Bench) -> None:
-    results = bench.each("--steer", "--rounds", "200,1000,5000", share=1 / 4)
-    early = [result for name, result in results.items() if name in FIRST_SETS]
-    for title, chosen in (("the first four sets", early), ("all sets", list(results.values()))):
-        if chosen:
-            budget_heading(f"Steering with a history, {title}", chosen[0], "lowest coverage")
-            print_dial(chosen)
-    budget_heading("Unlimited shortlists by set", chosen[0], "lowest coverage")
-    for name, result in results.items():
-        row(name, [*regrets([result], -2), lowest_coverage([result], -2)])
-
-
-def print_steered_stops(bench: Bench) -> None:
-    print_stops(bench, "--shortlists", "unlimited", "--rounds", 5000, share=1 / 8)
+    results = list(bench.each("--steer", "--rounds", "200,1000,5000", share=1 / 4).values())
+    budget_heading("Steering with a history", results[0], "lowest coverage")
+    print_dial(results)
 
 
 def print_spreading(bench: Bench) -> None:
@@ -149,7 +151,7 @@ TABLES = {"regret": print_regret, "stops": print_stops, "teams": print_teams,
           "misleading": print_misleading, "features": print_features, "classic": print_classic,
           "prices": print_prices, "made-up-prices": print_made_up_prices,
           "good-enough": print_good_enough, "finite": print_finite, "steering": print_steering,
-          "steered-stops": print_steered_stops, "spreading": print_spreading}
+          "spreading": print_spreading}
 
 
 def main() -> None:

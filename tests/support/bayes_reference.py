@@ -136,8 +136,9 @@ class Rewards:
         free = len(y) - len(self.teams)
         of_totals, of_pattern = ((1 - 1 / sizes) @ x[self.sitters] for x in (self.totals, pattern))
         guess = min(scatter * free + 2 / (1 + free / 20) * of_totals, (free + 2) * of_totals)
-        return moderated((y - design @ fit) ** 2 @ self.seats, freedoms, pattern, self.likeness,
-                         guess / ((free + 2) * of_pattern) / 2)
+        noises = moderated((y - design @ fit) ** 2 @ self.seats, freedoms, pattern, self.likeness,
+                           guess / ((free + 2) * of_pattern) / 2)
+        return noises + self.totals / (self.counts + 2) / 2
 
     def are_contests(self):
         means = np.array([self.y[team].mean() for team in self.shared])
@@ -238,7 +239,7 @@ class Model:
         of_factors, of_kernel = np.array([*itertools.product(GRID if has_factors else [1],
                                                              GRID if has_kernel else [1])]).T
         typical = stats.gmean(prior.residual)
-        owns = (2 * own * typical * (prior.residual / typical) ** 0.7 + prior.error +
+        owns = (own * typical * (prior.residual / typical) ** 0.7 + prior.error +
                 0.05 * (self.standing - self.usual_standing) ** 2)
         fit = self.solve(FLAT, owns, 0.05 * of_factors,
                          0.2 * np.mean(0.05 * prior.residual + prior.error) * of_kernel,

@@ -48,9 +48,6 @@ static const double ELSEWHERE_NOISE = 2;
 
 /* ---- The own parts (9, 15) ---- */
 
-/* With a prior, an own part scales with this multiple of the arms' typical residual variance. Tuned
- * on coverage. */
-static const double OWN_EXCESS = 2;
 /* The rewards need not follow the prior mean in a straight line. This is the variance that an arm
  * gains, over its squared distance from those that were tried. Tuned on coverage. */
 static const double BEND = 0.05;
@@ -104,7 +101,8 @@ static const double CONVINCED = 0.9;
 
 /* An arm's excesses are pooled with the others' as if those were so many rewards of its own. */
 static const double BORROWED_REWARDS = 5;
-/* Imagined at each end, as in Jeffreys' prior for a coin. */
+/* Imagined at each end, as in Jeffreys' prior for a coin; and in (7), on which a shared task
+ * explains nothing. */
 static const double UNSEEN_REWARDS = 0.5;
 
 /* ---- The draws (20) ---- */

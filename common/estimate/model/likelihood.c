@@ -149,12 +149,11 @@ static bool size_own_parts(Likelihood *likelihood, Arena *arena, Error *error) {
         likelihood->own_scales[arm] = log(columns_variance(columns, arm, PRIOR_RESIDUAL) + 1e-12);
         typical += likelihood->own_scales[arm] / (double)count;
     }
-    likelihood->usual_own_scale = OWN_EXCESS * exp(typical);
     for (uint32_t arm = 0; arm < count; arm++) {
         const double distance =
             teams->arm_count > 0 ? columns_standing(columns, arm) - likelihood->usual_standing : 0;
         likelihood->own_scales[arm] =
-            likelihood->usual_own_scale * exp(CARRY_OVER * (likelihood->own_scales[arm] - typical));
+            exp(typical + CARRY_OVER * (likelihood->own_scales[arm] - typical));
         likelihood->own_floors[arm] =
             columns_variance(columns, arm, PRIOR_MEAN_ERROR) + BEND * distance * distance;
     }

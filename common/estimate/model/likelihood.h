@@ -26,8 +26,7 @@ typedef struct {
     /* With a prior, one an arm of the log: its own part has the variance a·scale + floor. */
     double *own_scales;
     double *own_floors;
-    double usual_own_scale; /* their geometric mean */
-    double usual_standing;  /* the mean over the rewards of their arms' prior means */
+    double usual_standing; /* the mean over the rewards of their arms' prior means */
 
     /* (width + 1)²: the scatter of rows and values about their arm's means. Its last cell is W. */
     double *within;
