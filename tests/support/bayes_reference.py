@@ -138,7 +138,7 @@ class Rewards:
         guess = min(scatter * free + 2 / (1 + free / 20) * of_totals, (free + 2) * of_totals)
         noises = moderated((y - design @ fit) ** 2 @ self.seats, freedoms, pattern, self.likeness,
                            guess / ((free + 2) * of_pattern) / 2)
-        return noises + self.totals / (self.counts + 2) / 2
+        return noises + self.totals / (self.counts + 2) / 4
 
     def are_contests(self):
         means = np.array([self.y[team].mean() for team in self.shared])
@@ -156,7 +156,8 @@ class Rewards:
         for index, team in enumerate(self.teams):
             if len(team) > 1:
                 own, totals = self.within[self.sitters[team]], self.totals[self.sitters[team]]
-                effect = max((totals / own - 1).sum(), 0) / (1 / own).sum() + FLAT * are_contests
+                effect = max((totals / own - 1).sum(), 0) / (1 / own).sum()
+                effect = effect * (1 + 8 / len(self.teams)) + FLAT * are_contests
                 covariance[np.ix_(team, team)] = np.diag(own) + effect  # (7)
                 self.effects[index, team] = effect * np.linalg.inv(np.diag(own) + effect).sum(0)
         weighted = np.linalg.solve(covariance, self.seats)

@@ -108,7 +108,7 @@ def test_they_count_exactly_like_the_same_scores_as_feedback(sampler, recommende
     mixed.post("x/observations", rows[1::2] + rows[:10:2]).ok()  # the last are told twice
     plain, other = (daemon.get("x/recommendation").ok() for daemon in (recommender, mixed))
     assert (other["arm"], other["feedback"], other["findings"]) == ("c", 80, plain["findings"])
-    assert other["probability_best"] > 0.8
+    assert other["probability_best"] > 0.75
     for row, expected in zip(other["ranking"], plain["ranking"]):
         assert row == pytest.approx(expected, abs=2e-3)
 

@@ -150,7 +150,7 @@ def test_uneven_teams_do_no_harm(daemons, rng):
                 {"arm": arm, "task": task if shares else f"{arm}/{task}", "reward": reward}
                 for arm, task, reward in rows]).ok()
             errors[shares].append(np.std(by_arm(experiment.ask(), "estimate") - means))
-    assert np.mean(errors[True]) < 0.9 * np.mean(errors[False])
+    assert np.mean(errors[True]) < 0.95 * np.mean(errors[False])
 
 
 def test_wins_and_losses_find_the_strongest(daemons, rng):

@@ -41,6 +41,10 @@ static const double LEAST_PAST_NOISE = 1e-4;
 
 /* ---- Shared tasks (7, 8) ---- */
 
+/* Imagined for each arm, on which the task explains nothing. Tuned on the regret of steering. */
+static const double PARTING_REWARDS = 0.25;
+/* Among so many tasks, the variance of their effects counts double. Tuned on coverage. */
+static const double FEW_TASKS = 8;
 /* Teams are contests if so many add up alike, and as many more for each that does not. */
 static const size_t CONTESTS_SEEN = 8;
 /* A team mate outside the block counts as this much noisier. */
@@ -101,14 +105,13 @@ static const double CONVINCED = 0.9;
 
 /* An arm's excesses are pooled with the others' as if those were so many rewards of its own. */
 static const double BORROWED_REWARDS = 5;
-/* Imagined at each end, as in Jeffreys' prior for a coin; and in (7), on which a shared task
- * explains nothing. */
+/* Imagined at each end, as in Jeffreys' prior for a coin. */
 static const double UNSEEN_REWARDS = 0.5;
 
 /* ---- The draws (20) ---- */
 
 /* The one step of calibration: the draws are Student's, with this many degrees of freedom, and more
- * for each reward that the average arm has. docs/results.md says how the first was fitted. */
+ * for each reward that the average arm has. Tuned on coverage and wrong stops. */
 static const double LEAST_FREEDOM = 6;
 static const double FREEDOM_PER_REWARD = 0.01;
 /* An arm this many deviations behind is not drawn for the chances. */

@@ -228,9 +228,10 @@ static void scatter_about_fit(const TaskEffects *effects, const double *means, S
     }
 }
 
-/* τ² of (7). */
+/* τ² of (7). A few tasks understate how far tasks differ, however many rewards they have. */
 static void weigh_teams(TaskEffects *effects, const double *totals) {
     const Teams *const teams = effects->teams;
+    const double margin = 1 + FEW_TASKS / (double)teams->count;
     for (size_t team = 0; team < teams->count; team++) {
         const bool is_shared = team_size(teams, team) > 1;
         double weights = 0;
@@ -242,8 +243,8 @@ static void weigh_teams(TaskEffects *effects, const double *totals) {
             beyond += effects->weights[seat] * totals[position] - 1;
         }
         effects->effect_precisions[team] = is_shared && effects->is_contest ? 0
-                                           : is_shared && beyond > 0        ? weights / beyond
-                                                                            : INFINITY;
+                                           : is_shared && beyond > 0 ? weights / (margin * beyond)
+                                                                     : INFINITY;
     }
 }
 
@@ -287,7 +288,7 @@ bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipped *c
     /* Arms that went together on every task so far may part on the next. */
     for (size_t position = 0; position < count; position++) {
         effects->noises[position] +=
-            UNSEEN_REWARDS * totals[position] / (teams->counts[position] + IMAGINED_REWARDS);
+            PARTING_REWARDS * totals[position] / (teams->counts[position] + IMAGINED_REWARDS);
     }
     weigh_teams(effects, totals);
     return true;
