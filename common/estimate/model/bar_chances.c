@@ -40,7 +40,7 @@ static void count_sides(void *context, uint32_t arm, double *results) {
 void bar_chances_count(const Question *question, const Outcomes *outcomes, const Draws *draws,
                        BarCalls *bar) {
     const Query *const query = question->query;
-    const Clipped *const clipped = &outcomes->posterior->likelihood->clipped;
+    const Clipping *const clipped = &outcomes->posterior->likelihood->clipped;
     BarTally sides = {bar, draws->count, question->sign,
                       question->sign * (query->threshold - clipped->centre) -
                           BAR_ROUNDING * (fabs(query->threshold) + clipped->scale),

@@ -47,7 +47,7 @@ static void report_on_fit(const Question *question, const Posterior *posterior,
 }
 
 /* Before the first reward, the rewards' units are unknown. */
-static double as_reward(const Question *question, const Clipped *clipped, double result) {
+static double as_reward(const Question *question, const Clipping *clipped, double result) {
     const Settings *const settings = &question->log->settings;
     const double reward = clipped->centre + result;
     if (question->reward_count == 0) {

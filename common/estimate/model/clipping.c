@@ -12,7 +12,7 @@ enum {
 };
 
 /* (1). Every part of it is an order statistic, so it moves no further than the rewards do. */
-static void find_fences(Clipped *clipped, size_t all, double *sample) {
+static void find_fences(Clipping *clipped, size_t all, double *sample) {
     const size_t count = all < FENCE_SAMPLE ? all : FENCE_SAMPLE;
     Random random = random_keyed(0, 0);
     for (size_t index = 0; index < count; index++) {
@@ -50,7 +50,7 @@ typedef struct {
     ExcessKind far_kind;
 } Outliers;
 
-static Outliers count_outliers(const Clipped *clipped, const Teams *teams, bool is_vouched_for) {
+static Outliers count_outliers(const Clipping *clipped, const Teams *teams, bool is_vouched_for) {
     const Fences *const fences = &clipped->fences;
     const double far = SLIP_SIZE * (fabs(fences->median) + fences->high - fences->low);
     Outliers outliers = {.far = is_vouched_for || far == 0 ? INFINITY : far,
@@ -68,7 +68,7 @@ static Outliers count_outliers(const Clipped *clipped, const Teams *teams, bool 
 }
 
 /* `copy` has room for a team of which most are beyond the fences. */
-static void cut_team(Clipped *clipped, const Teams *teams, size_t team, const Outliers *outliers,
+static void cut_team(Clipping *clipped, const Teams *teams, size_t team, const Outliers *outliers,
                      double *copy) {
     const Fences *const fences = &clipped->fences;
     double *const values = clipped->values + teams->starts[team];
@@ -96,7 +96,7 @@ static void cut_team(Clipped *clipped, const Teams *teams, size_t team, const Ou
     }
 }
 
-static bool cut_at_fences(Clipped *clipped, const Question *question, const Teams *teams,
+static bool cut_at_fences(Clipping *clipped, const Question *question, const Teams *teams,
                           Error *error) {
     /* A range, or a failure among the rewards, says that those far off are meant. */
     const bool is_vouched_for =
@@ -124,7 +124,7 @@ static double guess_scale(const Settings *settings, double value) {
 }
 
 /* (3). Sums are about the median, so that a large centre rounds nothing away. */
-static void standardise(Clipped *clipped, size_t count, const Settings *settings) {
+static void standardise(Clipping *clipped, size_t count, const Settings *settings) {
     double *const values = clipped->values;
     double total = 0;
     double squares = 0;
@@ -144,7 +144,7 @@ static void standardise(Clipped *clipped, size_t count, const Settings *settings
     }
 }
 
-static void summarise_arms(Clipped *clipped, const Teams *teams) {
+static void summarise_arms(Clipping *clipped, const Teams *teams) {
     for (size_t position = 0; position < teams->arm_count; position++) {
         clipped->arms[position].extremes[SIDE_BELOW] = INFINITY;
         clipped->arms[position].extremes[SIDE_ABOVE] = -INFINITY;
@@ -169,7 +169,7 @@ static void summarise_arms(Clipped *clipped, const Teams *teams) {
 
 /* Of the values of the arms that are at least as good as the middle one. `merits` has room for one
  * a position. */
-static Moments better_half(const Clipped *clipped, const Teams *teams, double sign,
+static Moments better_half(const Clipping *clipped, const Teams *teams, double sign,
                            double *merits) {
     for (size_t position = 0; position < teams->arm_count; position++) {
         merits[position] = sign * clipped->arms[position].mean;
@@ -189,7 +189,7 @@ static Moments better_half(const Clipped *clipped, const Teams *teams, double si
 }
 
 /* (4), and what it weighs. */
-static void weigh_arms(Clipped *clipped, const Teams *teams, double sign, double *scratch) {
+static void weigh_arms(Clipping *clipped, const Teams *teams, double sign, double *scratch) {
     const Moments half = better_half(clipped, teams, sign, scratch);
     const double reach = HOPELESS_LAG * sqrt(half.scatter / (double)half.count);
     double total = 0;
@@ -229,11 +229,11 @@ static void weigh_arms(Clipped *clipped, const Teams *teams, double sign, double
     }
 }
 
-bool clipping_apply(Clipped *clipped, const Question *question, const Teams *teams, bool has_prior,
+bool clipping_apply(Clipping *clipped, const Question *question, const Teams *teams, bool has_prior,
                     Error *error) {
     const Settings *const settings = &question->log->settings;
     const size_t count = teams->seat_count;
-    *clipped = (Clipped){
+    *clipped = (Clipping){
         /* Until a reward says otherwise, costs are in the prior's units. */
         .scale = has_prior ? settings->prior.parameters[PRIOR_TYPICAL_NOISE] : 1,
         .is_scale_guessed = true,

@@ -52,13 +52,13 @@ typedef struct {
     ArmSummary *arms;            /* one a position */
     double spread;               /* G of (5): how far the values vary, but for hopeless arms */
     double extremes[SIDE_COUNT]; /* of the values, likewise */
-} Clipped;
+} Clipping;
 
 /* The arrays are the question's arena's. */
-bool clipping_apply(Clipped *clipped, const Question *question, const Teams *teams, bool has_prior,
+bool clipping_apply(Clipping *clipped, const Question *question, const Teams *teams, bool has_prior,
                     Error *error);
 
-static inline bool clipping_is_wild(const Clipped *clipped, double reward) {
+static inline bool clipping_is_wild(const Clipping *clipped, double reward) {
     const double distance = reward - clipped->fences.median;
     return distance > clipped->fences.wild_distance || -distance > clipped->fences.wild_distance;
 }

@@ -120,7 +120,7 @@ static bool measure_arms(Likelihood *likelihood, const Question *question, Error
 /* (15). A few arms cannot show how far the next may be from them, however exactly they are known.
  */
 static double untried_variance(const Likelihood *likelihood) {
-    const Clipped *const clipped = &likelihood->clipped;
+    const Clipping *const clipped = &likelihood->clipped;
     const size_t tried = likelihood->teams.arm_count;
     const Settings *const settings = &likelihood->columns.log->settings;
     const double reach = settings->has_reward_range

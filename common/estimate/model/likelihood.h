@@ -1,5 +1,5 @@
 /* The rewards as the normal model takes them (9): one noisy value for each arm that has any, in
- * the units of the Clipped values. Variances are in units of `usual_noise`. */
+ * the units of the clipped values. Variances are in units of `usual_noise`. */
 #ifndef BLINDPICK_MODEL_LIKELIHOOD_H
 #define BLINDPICK_MODEL_LIKELIHOOD_H
 
@@ -9,7 +9,7 @@
 typedef struct {
     Columns columns;
     Teams teams;
-    Clipped clipped;
+    Clipping clipped;
     TaskEffects effects; /* unset, like `blocks`, where no task is shared */
     Blocks blocks;
     bool has_groups; /* then `blocks` are of the arms that share groups */

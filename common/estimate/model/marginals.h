@@ -1,4 +1,5 @@
-/* What the posterior says of single arms. It is about their mean clipped, in the Clipped' units. */
+/* What the posterior says of single arms. It is about their mean clipped, in the Clipping' units.
+ */
 #ifndef BLINDPICK_MODEL_MARGINALS_H
 #define BLINDPICK_MODEL_MARGINALS_H
 

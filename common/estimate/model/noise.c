@@ -56,7 +56,7 @@ double noise_carried_over(double past) {
     return pow(past + LEAST_PAST_NOISE, CARRY_OVER);
 }
 
-bool noise_of_arms(const Teams *teams, const Clipped *clipped, const Columns *columns,
+bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *columns,
                    double *variances, Arena *arena, Error *error) {
     Scatter *const scatters = ARENA_NEW(arena, Scatter, teams->arm_count);
     if (!arena_ok(arena, error)) {

@@ -1,4 +1,4 @@
-/* How noisy each arm is (5, 6), in the units of the Clipped values. Arrays have one a position. */
+/* How noisy each arm is (5, 6), in the units of the clipped values. Arrays have one a position. */
 #ifndef BLINDPICK_MODEL_NOISE_H
 #define BLINDPICK_MODEL_NOISE_H
 
@@ -23,7 +23,7 @@ double noise_carried_over(double past);
 
 /* Writes tᵢ, the variance of one of an arm's values. `columns` is NULL where the history's noise is
  * not to be used. */
-bool noise_of_arms(const Teams *teams, const Clipped *clipped, const Columns *columns,
+bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *columns,
                    double *variances, Arena *arena, Error *error);
 
 #endif

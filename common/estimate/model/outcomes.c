@@ -35,7 +35,7 @@ static FixedTasks fixed_tasks_of(const Outcomes *outcomes, uint32_t arm) {
 
 void outcomes_draw(const Outcomes *outcomes, uint32_t arm, size_t count, const Luck *luck,
                    double *restrict values) {
-    const Clipped *const clipped = &outcomes->posterior->likelihood->clipped;
+    const Clipping *const clipped = &outcomes->posterior->likelihood->clipped;
     const Tails tails = outcomes->tails[arm];
     const FixedTasks fixed = fixed_tasks_of(outcomes, arm);
     const double limits[] = {outcomes->limits[SIDE_BELOW], outcomes->limits[SIDE_ABOVE]};
@@ -67,7 +67,7 @@ typedef struct {
 static double sum_tasks(const Question *question, const Likelihood *likelihood, const double *means,
                         TaskSums *sums) {
     const Teams *const teams = &likelihood->teams;
-    const Clipped *const clipped = &likelihood->clipped;
+    const Clipping *const clipped = &likelihood->clipped;
     double effects = 0;
     for (size_t team = 0; team < teams->count; team++) {
         const double effect = clipped->shifts[team] +
@@ -147,7 +147,7 @@ static void describe_arm(Outcomes *outcomes, uint32_t arm, double body) {
 
 void outcomes_focus(Outcomes *outcomes, const uint32_t *groups, size_t group_count) {
     const Likelihood *const likelihood = outcomes->posterior->likelihood;
-    const Clipped *const clipped = &likelihood->clipped;
+    const Clipping *const clipped = &likelihood->clipped;
     focus_on(&outcomes->focus, likelihood, outcomes->means, groups, group_count);
     outcomes->level = clipped->scale * sqrt(outcomes->focus.level_variance);
     outcomes->fixed = NULL;
@@ -165,7 +165,7 @@ void outcomes_focus(Outcomes *outcomes, const uint32_t *groups, size_t group_cou
 bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior *posterior,
                    Error *error) {
     const Likelihood *const likelihood = posterior->likelihood;
-    const Clipped *const clipped = &likelihood->clipped;
+    const Clipping *const clipped = &likelihood->clipped;
     const Settings *const settings = &question->log->settings;
     const size_t count = question->log->arm_count;
     const bool has_rewards = question->reward_count > 0;

@@ -1,6 +1,6 @@
 /* From an arm's mean under the normal model, its body, to what is asked about (18, 19): kept within
  * the range, with its tails, and over fixed tasks where the query says so. Results are in the
- * rewards' units, less the centre of the Clipped values, which would round differences away. */
+ * rewards' units, less the centre of the clipped values, which would round differences away. */
 #ifndef BLINDPICK_MODEL_OUTCOMES_H
 #define BLINDPICK_MODEL_OUTCOMES_H
 

@@ -28,7 +28,7 @@ static void add_excess(ExcessSums *sums, double excess, double weight) {
 }
 
 static Edge find_edge(const Question *question, const Likelihood *likelihood, size_t side) {
-    const Clipped *const clipped = &likelihood->clipped;
+    const Clipping *const clipped = &likelihood->clipped;
     const Settings *const settings = &question->log->settings;
     Edge edge = {
         .sign = side_sign(side),
@@ -138,7 +138,7 @@ enum {
     ROUND_BYTES = 24
 };
 
-bool tails_report(const Question *question, const Teams *teams, const Clipped *clipped,
+bool tails_report(const Question *question, const Teams *teams, const Clipping *clipped,
                   Recommendation *answer, Error *error) {
     if (teams->seat_count == 0 || isinf(clipped->fences.wild_distance)) {
         return true;

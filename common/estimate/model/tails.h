@@ -36,7 +36,7 @@ bool tails_find(Tails *tails, const Question *question, const Likelihood *likeli
                 const double *bodies, Error *error);
 
 /* Adds the finding about wild rewards, if there are any. */
-bool tails_report(const Question *question, const Teams *teams, const Clipped *clipped,
+bool tails_report(const Question *question, const Teams *teams, const Clipping *clipped,
                   Recommendation *answer, Error *error);
 
 #endif

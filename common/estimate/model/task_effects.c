@@ -120,7 +120,7 @@ static Scatter scatter_in_team(const Teams *teams, const double *values, size_t 
 }
 
 /* Neither a tie nor just what its arms always score: those add up alike without any contest. */
-static bool is_decided(const Teams *teams, const Clipped *clipped, size_t team, double *mean) {
+static bool is_decided(const Teams *teams, const Clipping *clipped, size_t team, double *mean) {
     double scatter = 0;
     for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
         scatter += clipped->arms[teams->sitters[seat]].scatter;
@@ -130,7 +130,7 @@ static bool is_decided(const Teams *teams, const Clipped *clipped, size_t team, 
 }
 
 /* `means` has room for one a team. */
-static bool is_contest(const Teams *teams, const Clipped *clipped, double *means) {
+static bool is_contest(const Teams *teams, const Clipping *clipped, double *means) {
     size_t count = 0;
     for (size_t team = 0; team < teams->count; team++) {
         count += is_decided(teams, clipped, team, &means[count]);
@@ -248,7 +248,7 @@ static void weigh_teams(TaskEffects *effects, const double *totals) {
     }
 }
 
-bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipped *clipped,
+bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipping *clipped,
                       const Columns *columns, const double *totals, Arena *arena, Error *error) {
     const size_t count = teams->arm_count;
     *effects = (TaskEffects){

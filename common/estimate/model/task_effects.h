@@ -1,5 +1,5 @@
 /* The arms of a team share their task's effect (7) and (8): a value is its arm's mean, plus that
- * effect, plus noise. This finds the variances of the last two, in the units of the Clipped values.
+ * effect, plus noise. This finds the variances of the last two, in the units of the clipped values.
  */
 #ifndef BLINDPICK_MODEL_TASK_EFFECTS_H
 #define BLINDPICK_MODEL_TASK_EFFECTS_H
@@ -20,7 +20,7 @@ typedef struct {
 
 /* For teams of which some are shared. `totals` is from noise_of_arms, and `columns` as there.
  * The arrays are the arena's. */
-bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipped *clipped,
+bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipping *clipped,
                       const Columns *columns, const double *totals, Arena *arena, Error *error);
 
 /* The expected effect of a team's task, given the arms' means, which have one a position. */

@@ -1,5 +1,5 @@
 /* From an arm's overall mean μ to its mean on some groups, which count alike. All is in the
- * units of the Clipped values. */
+ * units of the clipped values. */
 #ifndef BLINDPICK_GROUPS_FOCUS_H
 #define BLINDPICK_GROUPS_FOCUS_H
 

@@ -11,7 +11,7 @@ enum {
     FIT_STEPS = 4
 };
 
-/* Of the Clipped values, all causes together. No one cause has more. */
+/* Of the clipped values, all causes together. No one cause has more. */
 static const double WHOLE_VARIANCE = 1;
 
 typedef struct {
@@ -225,7 +225,7 @@ static bool take_step(Fit *fit, double *scratch, Arena *arena, Error *error) {
 }
 
 /* Shares out what clipping took off. `of_arms` has one a position and `sizes` one a group. */
-static void share_clipped(const Fit *fit, const Question *question, const Clipped *clipped,
+static void share_clipped(const Fit *fit, const Question *question, const Clipping *clipped,
                           double *of_arms, double *sizes) {
     const Teams *const teams = fit->tasks.teams;
     const GroupParts *const parts = fit->parts;
@@ -255,8 +255,8 @@ static void share_clipped(const Fit *fit, const Question *question, const Clippe
 }
 
 /* For teams of one, whose tasks' effects are part of the noise. */
-static TaskEffects without_effects(const Teams *teams, const Clipped *clipped, const double *totals,
-                                   Arena *arena) {
+static TaskEffects without_effects(const Teams *teams, const Clipping *clipped,
+                                   const double *totals, Arena *arena) {
     const TaskEffects effects = {.teams = teams,
                                  .values = clipped->values,
                                  .weights = ARENA_NEW(arena, double, teams->count),
@@ -308,7 +308,7 @@ static bool gather_cells(Fit *fit, const Question *question, Error *error) {
 }
 
 bool group_parts_fit(GroupParts *parts, const Question *question, const Teams *teams,
-                     const Clipped *clipped, const TaskEffects *tasks, const double *totals,
+                     const Clipping *clipped, const TaskEffects *tasks, const double *totals,
                      Error *error) {
     Arena *const arena = question->arena;
     /* The first step takes the arms' parts and the noise to be as large as each other. */

@@ -2,8 +2,8 @@
  * and by its arm's part for that group.
  *
  * All that an arm scored in a group is summed up in one cell. Cells are then to groups what seats
- * are to teams, so blocks.h takes them as it takes shared tasks. All is in the units of the Clipped
- * values. */
+ * are to teams, so blocks.h takes them as it takes shared tasks. All is in the units of the
+ * Clipping values. */
 #ifndef BLINDPICK_GROUPS_GROUP_PARTS_H
 #define BLINDPICK_GROUPS_GROUP_PARTS_H
 
@@ -24,7 +24,7 @@ typedef struct {
 /* `tasks` is NULL where none is shared, and `totals` is from noise_of_arms. The arrays are the
  * question's arena's. `parts` must not be moved afterwards. */
 bool group_parts_fit(GroupParts *parts, const Question *question, const Teams *teams,
-                     const Clipped *clipped, const TaskEffects *tasks, const double *totals,
+                     const Clipping *clipped, const TaskEffects *tasks, const double *totals,
                      Error *error);
 
 #endif
