@@ -52,6 +52,7 @@ typedef struct {
     double *chances; /* one an arm */
 } Nearness;
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is a DrawSink */
 static void raise_best(void *context, uint32_t arm, double *results) {
     (void)arm;
     const Nearness *const nearness = context;
@@ -61,6 +62,7 @@ static void raise_best(void *context, uint32_t arm, double *results) {
     }
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is a DrawSink */
 static void count_near(void *context, uint32_t arm, double *results) {
     const Nearness *const nearness = context;
     const double sign = nearness->question->sign;
@@ -138,13 +140,14 @@ static double interval_end(const double *values, size_t count, double sign, doub
         kept[size++] = sign * values[index];
     }
     double guess = order_nth_largest(kept, size, size / 8);
-    for (size = 0; size <= place; guess = -INFINITY) {
+    do {
         size = 0;
         for (size_t index = 0; index < count; index++) {
             kept[size] = sign * values[index];
             size += !(kept[size] < guess);
         }
-    }
+        guess = -INFINITY;
+    } while (size <= place);
     return sign * order_nth_largest(kept, size, place);
 }
 
