@@ -293,6 +293,7 @@ def test_the_keyboard_reaches_every_control_and_each_has_a_name(page, recommende
     assert page.key("\t").text.startswith("crowd")
     assert page.key("\n").tag_name == "h1"
     names = ["Refresh", "A gap too small to matter to you", "Chance needed to stop", "Judge",
+             "The average score that an arm must reach", "Set the bar",
              "Compare the pick with", "Compare", "The checkpoints as a table",
              "If arms have changed", "CSV or JSON file",
              "These scores are from elsewhere, and not from the platform’s trials",
