@@ -83,7 +83,7 @@ static double share_right(const Confusions *fit, float *counts, double usual, do
 
 /* Shrinks one voter's counts toward the crowd's confusions, with the odds of being right moved to
  * the voter's own. `crowd` holds chances. */
-static void fit_voter(Confusions *fit, uint32_t voter, float *crowd, double crowd_right) {
+static void fit_voter(Confusions *fit, uint32_t voter, const float *crowd, double crowd_right) {
     float *const counts = row_of(fit, fit->counts, voter, 0);
     float *const log_chances = row_of(fit, fit->log_chances, voter, 0);
     const double right = share_right(fit, counts, crowd_right, IMAGINED_VOTES);
@@ -235,7 +235,7 @@ Consensus *consensus_find(const Sheet *sheet, Arena *arena, Error *error) {
         }
         for (const SheetTask *task = sheet->tasks; task < sheet->tasks + sheet->task_count;
              task++) {
-            float of_truth[MOST_CLASSES + 1];
+            float of_truth[MOST_CLASSES + 1] = {0};
             weigh_task(&fit, task, of_truth, of_choice);
             count_task(&fit, task, of_truth, of_choice);
         }

@@ -1,4 +1,4 @@
-/* The term for groups of tasks, as in docs/groups.md: a value is also moved by its group's level,
+/* The term for groups of tasks, as in docs/model.md: a value is also moved by its group's level,
  * and by its arm's part for that group.
  *
  * All that an arm scored in a group is summed up in one cell. Cells are then to groups what seats
