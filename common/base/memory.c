@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    HUGE_PAGES_FROM_BYTES = 16 << 20
+    HUGE_PAGES_FROM_BYTES = 4 << 20
 };
 
 /* Faulting in a large array 4 KiB at a time costs more than filling it. The advice covers its whole

@@ -18,9 +18,12 @@ static double order_statistic(const double *values, size_t count, double sign, s
     }
     for (size_t index = 0; index < count; index++) {
         double value = sign * values[index];
-        for (size_t place = 0; place <= rank && value > largest[rank]; place++) {
+        if (value <= largest[rank]) {
+            continue;
+        }
+        for (size_t place = 0; place <= rank; place++) {
             const double smaller = value < largest[place] ? value : largest[place];
-            largest[place] = value < largest[place] ? largest[place] : value;
+            largest[place] = value > largest[place] ? value : largest[place];
             value = smaller;
         }
     }
@@ -33,7 +36,8 @@ void winsorise(double *values, size_t count) {
     const double high = order_statistic(values, count, 1, rank);
     const double low = order_statistic(values, count, -1, rank);
     for (size_t index = 0; index < count; index++) {
-        values[index] = values[index] > high ? high : values[index] < low ? low : values[index];
+        const double capped = values[index] > high ? high : values[index];
+        values[index] = capped < low ? low : capped;
     }
 }
 
@@ -101,7 +105,7 @@ ChangePoint change_point_find(double *leads, const double *baselines, size_t cou
     const double n = (double)count;
     double sum = 0;
     double common_sum = 0;
-    double strongest = 0; /* z² */
+    double strongest = bar; /* z² */
     double change = 0;
     for (size_t before = 1; before <= count; before++) {
         leads[before - 1] = (leads[before - 1] - mean) / deviation;
@@ -121,7 +125,7 @@ ChangePoint change_point_find(double *leads, const double *baselines, size_t cou
             found.before = before;
         }
     }
-    if (strongest < bar) {
+    if (found.before == 0) {
         return found;
     }
     const double before = (double)found.before;

@@ -14,6 +14,12 @@ typedef struct {
 } TaskTotal;
 
 typedef struct {
+    double origin; /* its first reward, about which equal ones sum to exactly 0 */
+    double mean;   /* less the origin */
+    size_t shared; /* its rewards on tasks that have another */
+} ArmLevel;
+
+typedef struct {
     const Question *question;
     size_t count;      /* the rewards of rounds, which come first */
     size_t *starts;    /* arm_count + 1: each arm's part of `places` */
@@ -21,7 +27,8 @@ typedef struct {
     double *centred;   /* by place: the winsorised reward less its arm's mean */
     double *running;   /* count + 1: the sum of those before each place */
     TaskTotal *tasks;  /* likewise, by task */
-    uint32_t *changes; /* one an arm: the place of its first reward after the change */
+    ArmLevel *levels;  /* one an arm */
+    uint32_t *changes; /* likewise: the place of its first reward after the change */
     /* One arm's series. */
     double *leads;
     double *baselines;
@@ -41,44 +48,61 @@ static void sort_by_arm(const Timeline *timeline) {
     }
 }
 
-/* Gives the most rewards that one arm has. */
-static size_t centre_rewards(const Timeline *timeline) {
-    const Question *const question = timeline->question;
+static size_t count_of_arm(const Timeline *timeline, size_t arm) {
+    return timeline->starts[arm + 1] - timeline->starts[arm];
+}
+
+/* Every pass is in order of time, since going arm by arm would miss the cache at each reward. */
+static void centre_rewards(const Timeline *timeline) {
+    const CountedReward *const rewards = timeline->question->rewards;
+    const size_t arm_count = timeline->question->log->arm_count;
     double *const centred = timeline->centred;
+    ArmLevel *const levels = timeline->levels;
     for (size_t place = 0; place < timeline->count; place++) {
-        centred[place] = question->rewards[place].reward;
+        centred[place] = rewards[place].reward;
     }
     winsorise(centred, timeline->count);
-    size_t most = 0;
-    for (size_t arm = 0; arm < question->log->arm_count; arm++) {
-        const uint32_t *const places = timeline->places + timeline->starts[arm];
-        const size_t count = timeline->starts[arm + 1] - timeline->starts[arm];
-        const double origin = count > 0 ? centred[places[0]] : 0;
-        double sum = 0;
-        for (size_t index = 0; index < count; index++) {
-            centred[places[index]] -= origin;
-            sum += centred[places[index]];
+    for (size_t arm = 0; arm < arm_count; arm++) {
+        if (count_of_arm(timeline, arm) > 0) {
+            levels[arm].origin = centred[timeline->places[timeline->starts[arm]]];
         }
-        for (size_t index = 0; index < count; index++) {
-            centred[places[index]] -= sum / (double)count;
-        }
-        most = count > most ? count : most;
     }
     for (size_t place = 0; place < timeline->count; place++) {
-        timeline->running[place + 1] = timeline->running[place] + centred[place];
-        const uint32_t task = question->rewards[place].task;
-        if (task != NO_INDEX) {
-            timeline->tasks[task].sum += centred[place];
-            timeline->tasks[task].count++;
+        ArmLevel *const level = &levels[rewards[place].arm];
+        level->mean += centred[place] - level->origin;
+    }
+    for (size_t arm = 0; arm < arm_count; arm++) {
+        levels[arm].mean /= fmax((double)count_of_arm(timeline, arm), 1);
+    }
+    double sum = 0;
+    for (size_t place = 0; place < timeline->count; place++) {
+        const ArmLevel *const level = &levels[rewards[place].arm];
+        centred[place] = centred[place] - level->origin - level->mean;
+        sum += centred[place];
+        timeline->running[place + 1] = sum;
+        if (rewards[place].task != NO_INDEX) {
+            timeline->tasks[rewards[place].task].sum += centred[place];
+            timeline->tasks[rewards[place].task].count++;
         }
     }
-    return most;
+}
+
+static bool is_shared(const Timeline *timeline, uint32_t task) {
+    return task != NO_INDEX && timeline->tasks[task].count > 1;
+}
+
+static void count_shared(const Timeline *timeline) {
+    const Question *const question = timeline->question;
+    for (size_t place = 0; question->task_numbers > 0 && place < timeline->count; place++) {
+        const CountedReward *const reward = &question->rewards[place];
+        timeline->levels[reward->arm].shared += is_shared(timeline, reward->task);
+    }
 }
 
 /* NaN where no other arm had the task. */
 static double baseline_of_task(const Timeline *timeline, uint32_t place) {
     const uint32_t task = timeline->question->rewards[place].task;
-    if (task == NO_INDEX || timeline->tasks[task].count < 2) {
+    if (!is_shared(timeline, task)) {
         return NAN;
     }
     return (timeline->tasks[task].sum - timeline->centred[place]) /
@@ -107,16 +131,12 @@ static double baseline_of_time(const Timeline *timeline, const uint32_t *places,
 
 static double evidence_against(const Timeline *timeline, uint32_t arm, double bar) {
     const uint32_t *const places = timeline->places + timeline->starts[arm];
-    const size_t count = timeline->starts[arm + 1] - timeline->starts[arm];
-    size_t shared = 0;
-    for (size_t index = 0; index < count; index++) {
-        shared += isnan(baseline_of_task(timeline, places[index])) ? 0 : 1;
-    }
+    const size_t count = count_of_arm(timeline, arm);
+    const bool is_by_task = 2 * timeline->levels[arm].shared >= count;
     size_t used = 0;
     for (size_t index = 0; index < count; index++) {
-        const double baseline = 2 * shared >= count
-                                    ? baseline_of_task(timeline, places[index])
-                                    : baseline_of_time(timeline, places, count, index);
+        const double baseline = is_by_task ? baseline_of_task(timeline, places[index])
+                                           : baseline_of_time(timeline, places, count, index);
         if (!isnan(baseline)) {
             timeline->leads[used] = timeline->centred[places[index]] - baseline;
             timeline->baselines[used] = baseline;
@@ -151,15 +171,16 @@ static void describe(const void *context, const ArmList *arms, const char *other
 
 static bool is_tested(const Timeline *timeline, size_t arm) {
     return timeline->question->eligible[arm] &&
-           timeline->starts[arm + 1] - timeline->starts[arm] >= 2 * (size_t)LEAST_DRIFT_REWARDS;
+           count_of_arm(timeline, arm) >= 2 * (size_t)LEAST_DRIFT_REWARDS;
 }
 
 static bool test_arms(Timeline *timeline, Recommendation *answer, Error *error) {
     const Question *const question = timeline->question;
-    const size_t most = centre_rewards(timeline);
+    size_t most = 0;
     size_t tested = 0;
     for (size_t arm = 0; arm < question->log->arm_count; arm++) {
         tested += is_tested(timeline, arm);
+        most = count_of_arm(timeline, arm) > most ? count_of_arm(timeline, arm) : most;
     }
     Suspects suspects = suspects_start(question, answer, tested);
     timeline->leads = ARENA_NEW(question->arena, double, most);
@@ -200,11 +221,14 @@ bool check_drift(const Question *question, Recommendation *answer, Error *error)
         .centred = ARENA_NEW(arena, double, count),
         .running = ARENA_NEW(arena, double, count + 1),
         .tasks = ARENA_NEW(arena, TaskTotal, log->task_ids.count),
+        .levels = ARENA_NEW(arena, ArmLevel, log->arm_count),
         .changes = ARENA_NEW(arena, uint32_t, log->arm_count),
     };
     if (!arena_ok(arena, error)) {
         return false;
     }
     sort_by_arm(&timeline);
+    centre_rewards(&timeline);
+    count_shared(&timeline);
     return test_arms(&timeline, answer, error);
 }

@@ -135,7 +135,12 @@ static void describe(const void *context, const ArmList *arms, const char *other
 bool check_missing_rewards(const Question *question, Recommendation *answer, Error *error) {
     const ScheduleLog *const log = question->log;
     const Query *const query = question->query;
-    if (query->since > log->round_count) {
+    const RewardList *const all = question->all_rewards;
+    const size_t rounds = log->round_count;
+    /* Rounds' rewards are in order and come first, so the last in its own place leaves no gap. */
+    const bool lacks_none =
+        rounds > 0 && all->count >= rounds && all->items[rounds - 1].round == rounds;
+    if (lacks_none || query->since > rounds) {
         return true;
     }
     const bool is_cut = query->has_through && query->through < log->round_count;

@@ -1,14 +1,11 @@
 #include "common/estimate/model/teams.h"
 
 static void give_positions(Teams *teams, const Question *question) {
-    for (size_t index = 0; index < question->reward_count; index++) {
-        teams->positions[question->rewards[index].arm]++;
-    }
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        const uint32_t count = teams->positions[arm];
+        const size_t count = question->statistics->arms[arm].count;
         teams->positions[arm] = count > 0 ? (uint32_t)teams->arm_count : NO_INDEX;
         if (count > 0) {
-            teams->counts[teams->arm_count] = count;
+            teams->counts[teams->arm_count] = (double)count;
             teams->arms[teams->arm_count++] = arm;
         }
     }
