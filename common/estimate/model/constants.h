@@ -111,7 +111,8 @@ static const double UNSEEN_REWARDS = 0.5;
 /* ---- The draws (20) ---- */
 
 /* The one step of calibration: the draws are Student's, with this many degrees of freedom, and more
- * for each reward that the average arm has. Tuned on coverage and wrong stops. */
+ * for each reward that the average arm has. A judgement: more would give better intervals on real
+ * sets and more stops, but also more wrong ones (docs/results.md). */
 static const double LEAST_FREEDOM = 6;
 static const double FREEDOM_PER_REWARD = 0.01;
 /* An arm this many deviations behind is not drawn for the chances. */
