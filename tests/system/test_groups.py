@@ -150,3 +150,45 @@ def test_questions_that_cannot_be_answered_are_refused(sampler, recommender):
     assert len(new["groups"]) == 1 and any("g9" in warning for warning in new["warnings"])
     classic = recommender.get("x/recommendation?estimator=empirical").ok()
     assert any("groups" in warning for warning in classic["warnings"])
+
+
+def specialists(sampler, recommender):
+    """Arm n is right on 95% of group n, and otherwise on 60%. Task t has the truth t % 3."""
+    random = np.random.default_rng(1)
+    create(sampler, recommender, "abcde")
+    recommender.post("x/observations", [
+        {"arm": arm, "task": task, "group": f"g{task % 4}", "answer": int(
+            task + (random.random() > (0.95 if place == task % 4 else 0.6)) * random.integers(1, 3)
+        ) % 3} for place, arm in enumerate("abcde") for task in range(800)]).ok()
+
+
+def check(recommender, tasks):
+    recommender.post("x/gold", [{"task": task, "answer": task % 3} for task in tasks]).ok()
+
+
+def test_a_specialist_does_not_fail_for_what_agreement_misses(sampler, recommender):
+    specialists(sampler, recommender)
+    check(recommender, range(100))
+    for place, arm in enumerate("abcd"):
+        answer = recommender.get(f"x/recommendation?group=g{place}&threshold=0.92").ok()
+        assert {row["arm"]: row["call"] for row in answer["ranking"]}[arm] != "fail"
+
+
+def test_a_group_is_checked_on_its_own_tasks(sampler, recommender):
+    specialists(sampler, recommender)
+    check(recommender, range(0, 800, 4))
+    question = "x/recommendation?threshold=0.2&group="
+    assert recommender.get(question + "g0").ok()["verdict"]["stop"]
+    assert recommender.get(question + "g1").ok()["verdict"]["reason"] == "unchecked"
+    tasks = [int(row["task"]) for row in recommender.get("x/checks?group=g1").ok()["checks"]]
+    assert [task % 4 for task in tasks] == [1] * 10
+    check(recommender, tasks)
+    assert recommender.get(question + "g1").ok()["verdict"]["stop"]
+
+
+def test_a_group_without_scores_is_no_better_known_than_a_new_one(sampler, recommender):
+    specialists(sampler, recommender)
+    check(recommender, range(800))
+    for groups in ("", "&group=other", "&group=g1&group=other"):
+        answer = recommender.get(f"x/recommendation?threshold=0.2{groups}").ok()
+        assert (answer["verdict"]["reason"], answer["threshold"]["pass"]) == ("too_early", 0)

@@ -85,7 +85,7 @@ static void add_question(const Subject *subject, bool is_for_checks, Parameters 
     static const char *const TAKEN[] = {
         "since",        "include_voided",  "select",      "prior",     "exclude",
         "price_weight", "max_price",       "good_enough", "tolerance", "failure_score",
-        "task_count",   "include_retired", "threshold"};
+        "task_count",   "include_retired", "threshold",   "group"};
     for (size_t part = 0; part < subject->question.count; part++) {
         const FormPart *const given = &subject->question.parts[part];
         for (size_t index = 0; index < (is_for_checks ? COUNT_OF(TAKEN) : 2); index++) {

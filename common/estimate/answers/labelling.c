@@ -79,6 +79,27 @@ static bool find_stakes(const Question *question, double *stakes, Error *error) 
     return ok;
 }
 
+/* One a task of the sheet: whether it lies outside the groups that are asked about. */
+static const bool *find_tasks_aside(const Question *question) {
+    const Query *const query = question->query;
+    const GroupList *const groups = &question->all_rewards->groups;
+    const Sheet *const sheet = &question->grading->truths.sheet;
+    bool *const is_aside = ARENA_NEW(question->arena, bool, sheet->task_count);
+    bool *const is_named = ARENA_NEW(question->arena, bool, groups->count);
+    if (is_aside == NULL || is_named == NULL || query->group_count == 0 || groups->count == 0) {
+        return is_aside;
+    }
+    for (size_t index = 0; index < query->group_count && query->groups[index] != NO_INDEX;
+         index++) {
+        is_named[query->groups[index]] = true;
+    }
+    for (size_t index = 0; index < sheet->task_count; index++) {
+        const uint32_t group = groups->of_tasks[sheet->tasks[index].task];
+        is_aside[index] = group == NO_INDEX || !is_named[group];
+    }
+    return is_aside;
+}
+
 bool checks_find(const ScheduleLog *log, const RewardList *rewards, const Query *query,
                  size_t count, TaskChecks *checks, Arena *arena, Error *error) {
     *checks = (TaskChecks){0};
@@ -97,9 +118,10 @@ bool checks_find(const ScheduleLog *log, const RewardList *rewards, const Query 
     count = count < truths->sheet.task_count ? count : truths->sheet.task_count;
     double *const stakes = ARENA_NEW(arena, double, log->arm_count);
     uint32_t *const tasks = ARENA_NEW(arena, uint32_t, count);
+    const bool *const is_aside = find_tasks_aside(&question);
     checks->items = ARENA_NEW(arena, TaskCheck, count);
     if (!arena_ok(arena, error) || !find_stakes(&question, stakes, error) ||
-        !next_checks(truths, stakes, !query->has_threshold, tasks, &count, error)) {
+        !next_checks(truths, stakes, !query->has_threshold, is_aside, tasks, &count, error)) {
         return false;
     }
     for (; checks->count < count; checks->count++) {

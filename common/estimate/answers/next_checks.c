@@ -12,6 +12,7 @@
 typedef struct {
     double worth;
     uint32_t index;
+    bool is_aside;
 } Valued;
 
 typedef struct {
@@ -27,6 +28,9 @@ typedef struct {
 static int by_worth(const void *left, const void *right) {
     const Valued *const a = left;
     const Valued *const b = right;
+    if (a->is_aside != b->is_aside) {
+        return a->is_aside ? 1 : -1;
+    }
     if (a->worth != b->worth) {
         return a->worth > b->worth ? -1 : 1;
     }
@@ -36,7 +40,8 @@ static int by_worth(const void *left, const void *right) {
 static void find_contenders(CheckedContenders *found, const double *stakes, Valued *voters) {
     const Sheet *const sheet = &found->truths->sheet;
     for (uint32_t voter = 0; voter < sheet->voter_count; voter++) {
-        voters[voter] = (Valued){pow(stakes[sheet->arm_of_voter[voter]], STAKE_POWER), voter};
+        voters[voter] =
+            (Valued){pow(stakes[sheet->arm_of_voter[voter]], STAKE_POWER), voter, false};
     }
     qsort(voters, sheet->voter_count, sizeof *voters, by_worth);
     found->count =
@@ -134,8 +139,8 @@ static void merge(const Sheet *sheet, const Valued *telling, const Valued *by_lo
     }
 }
 
-bool next_checks(const Truths *truths, const double *stakes, bool are_rivals, uint32_t *tasks,
-                 size_t *count, Error *error) {
+bool next_checks(const Truths *truths, const double *stakes, bool are_rivals, const bool *is_aside,
+                 uint32_t *tasks, size_t *count, Error *error) {
     const Sheet *const sheet = &truths->sheet;
     Arena arena = {0};
     CheckedContenders contenders = {.truths = truths,
@@ -156,8 +161,9 @@ bool next_checks(const Truths *truths, const double *stakes, bool are_rivals, ui
         const SheetTask *const task = &sheet->tasks[index];
         if (task->truth == NO_INDEX) {
             Random random = random_keyed(3, task->task);
-            telling[unchecked] = (Valued){worth_of(&contenders, task, draws), index};
-            by_lot[unchecked++] = (Valued){random_uniform(&random), index};
+            telling[unchecked] =
+                (Valued){worth_of(&contenders, task, draws), index, is_aside[index]};
+            by_lot[unchecked++] = (Valued){random_uniform(&random), index, is_aside[index]};
             ok = work_is_wanted(error);
         }
     }

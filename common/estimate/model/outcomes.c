@@ -151,7 +151,11 @@ void outcomes_focus(Outcomes *outcomes, const uint32_t *groups, size_t group_cou
     focus_on(&outcomes->focus, likelihood, outcomes->means, groups, group_count);
     outcomes->level = clipped->scale * sqrt(outcomes->focus.level_variance);
     outcomes->fixed = NULL;
+    const Grading *const grading = outcomes->question->grading;
+    const double openness = grading_group_openness(grading, groups, group_count);
     for (uint32_t arm = 0; arm < likelihood->columns.log->arm_count; arm++) {
+        outcomes->focus.arms[arm].variance +=
+            grading_group_variance(grading, arm, openness) / (clipped->scale * clipped->scale);
         const FocusedArm on = outcomes->focus.arms[arm];
         const double mean = on.kept * outcomes->means[arm] + on.offset;
         outcomes->deviations[arm] =

@@ -15,7 +15,11 @@ static double variance_from_truths(const Question *question, uint32_t pick, uint
     if (rival != NO_INDEX) {
         grading_loadings(question->grading, rival, question->statistics, other);
     }
-    double variance = 0;
+    const double openness = grading_group_openness(question->grading, question->query->groups,
+                                                   question->query->group_count);
+    double variance =
+        grading_group_variance(question->grading, pick, openness) +
+        (rival == NO_INDEX ? 0 : grading_group_variance(question->grading, rival, openness));
     for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
         variance += (own[draw] - other[draw]) * (own[draw] - other[draw]);
     }
@@ -58,11 +62,11 @@ bool add_checking(const Question *question, Recommendation *answer, Error *error
     const Sheet *const sheet = &question->grading->truths.sheet;
     Checking *const checking = &answer->checking;
     *checking = (Checking){.tasks = sheet->task_count, .checked = sheet->checked_count};
-    checking->has_too_few =
-        checking->checked < checking->tasks && checking->checked < FEWEST_CHECKS;
+    const CheckCount asked =
+        grading_count(question->grading, question->query->groups, question->query->group_count);
+    checking->has_too_few = asked.checked < asked.tasks && asked.checked < FEWEST_CHECKS;
     checking->favours_checks = checking->has_too_few;
-    if (checking->has_too_few || checking->checked == checking->tasks ||
-        answer->selected_count == 0) {
+    if (checking->has_too_few || asked.checked == asked.tasks || answer->selected_count == 0) {
         return true;
     }
     double *const parts = ARENA_NEW(question->arena, double, question->task_numbers);

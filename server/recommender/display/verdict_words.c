@@ -95,7 +95,7 @@ void say_verdict(const Shown *shown, Passage *passage) {
         passage_say(passage, "That takes %s.",
                     are_equal ? "scores that differ"
                     : answer->bar.has_few_groups
-                        ? "scores in more groups, or a question that names the groups"
+                        ? "scores in more groups, or a question that names only those"
                     : answer->bar.has_few_tasks ? "scores on more tasks"
                                                 : "more scores");
     } else if (answer->verdict.is_asked) {
