@@ -231,3 +231,14 @@ def test_the_carrier_and_the_logs_learn_nothing(sampler, launch):
         assert marker in informed.get("crowd/labels").body.decode()
     informed.delete("crowd/gold?task=" + marker).refused(404)
     assert marker not in informed.log
+
+
+def test_gold_in_another_spelling_fails_nobody(sampler, recommender):
+    truths = dict(list(answered(sampler, recommender).items())[:20])
+    recommender.post("crowd/gold", gold_rows({task: len(truths[task]) for task in truths})).ok()
+    answer = recommender.get("crowd/recommendation?threshold=0.8").ok()
+    assert "unmatched_gold" in [finding["type"] for finding in answer["findings"]]
+    assert (answer["verdict"]["reason"], answer["threshold"]["fail"]) == ("findings", 0)
+    recommender.put("crowd/gold", gold_rows(truths)).ok()
+    answer = recommender.get("crowd/recommendation?threshold=0.8").ok()
+    assert answer["findings"] == [] and answer["threshold"]["fail"] > 0

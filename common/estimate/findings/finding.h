@@ -32,6 +32,7 @@
     ROW(FINDING_DRIFT, "drift", "An arm has changed")                                              \
     ROW(FINDING_VOIDED_REWARDS, "voided_rewards", "The platform voided scored trials")             \
     ROW(FINDING_PLATFORM_CHANGES, "platform_changes", "A late change decides the pick")            \
+    ROW(FINDING_UNMATCHED_GOLD, "unmatched_gold", "No arm gave any of the right answers")          \
     /* about what the recommender holds */                                                         \
     ROW(FINDING_HELD_WAITING, "held_waiting", "Some scores are waiting")                           \
     ROW(FINDING_HELD_REJECTED, "held_rejected", "Some scores were rejected")                       \
@@ -49,7 +50,7 @@ extern const char *const FINDING_NAMES[]; /* by enum value; ends with NULL */
 static inline bool finding_casts_doubt(FindingType type) {
     return type == FINDING_MISSING_REWARDS || type == FINDING_DRIFT ||
            type == FINDING_VOIDED_REWARDS || type == FINDING_PLATFORM_CHANGES ||
-           type == FINDING_REPLACED_SCHEDULE;
+           type == FINDING_UNMATCHED_GOLD || type == FINDING_REPLACED_SCHEDULE;
 }
 
 enum {

@@ -36,7 +36,8 @@ static void withhold_suspects(Recommendation *answer) {
 void bar_make_calls(const Question *question, Recommendation *answer) {
     BarCalls *const bar = &answer->bar;
     const double confidence = verdict_confidence(question->query);
-    const bool has_basis = !answer->checking.has_too_few && !verdict_lacks_scores(answer);
+    const bool has_basis = !answer->checking.has_too_few && !verdict_lacks_scores(answer) &&
+                           finding_of(answer, FINDING_UNMATCHED_GOLD) == NULL;
     for (uint32_t arm = 0; has_basis && arm < bar->arm_count; arm++) {
         ArmAtBar *const standing = &bar->arms[arm];
         if (1 - standing->risk >= confidence && !leans_above(standing)) {

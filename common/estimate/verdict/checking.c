@@ -55,11 +55,27 @@ static uint32_t riskiest(const BarCalls *bar, uint32_t worst) {
     return worst;
 }
 
+/* Once all are checked, the scores are all equal, which says the same. */
+static void check_gold_is_met(const Sheet *sheet, Recommendation *answer) {
+    bool is_met = sheet->checked_count < FEWEST_CHECKS || sheet->checked_count == sheet->task_count;
+    for (size_t task = 0; !is_met && task < sheet->task_count; task++) {
+        const uint32_t truth = sheet->tasks[task].truth;
+        is_met = truth != NO_INDEX && sheet->choices[truth].vote_count > 0;
+    }
+    if (!is_met) {
+        add_finding(answer, FINDING_UNMATCHED_GOLD, NULL, 0,
+                    "No arm gave the right answer on any of the %zu checked tasks. See whether the "
+                    "right answers are spelt as the arms' are: 1 is not yes.",
+                    sheet->checked_count);
+    }
+}
+
 bool add_checking(const Question *question, Recommendation *answer, Error *error) {
     if (question->grading == NULL) {
         return true;
     }
     const Sheet *const sheet = &question->grading->truths.sheet;
+    check_gold_is_met(sheet, answer);
     Checking *const checking = &answer->checking;
     *checking = (Checking){.tasks = sheet->task_count, .checked = sheet->checked_count};
     const CheckCount asked =
