@@ -242,3 +242,10 @@ def test_gold_in_another_spelling_fails_nobody(sampler, recommender):
     recommender.put("crowd/gold", gold_rows(truths)).ok()
     answer = recommender.get("crowd/recommendation?threshold=0.8").ok()
     assert answer["findings"] == [] and answer["threshold"]["fail"] > 0
+
+
+@pytest.mark.parametrize("answer, cell", [(-1, "-1"), ("-0.5", "-0.5"), ("-1+A1", "'-1+A1")])
+def test_a_negative_answer_stays_a_number_in_csv(recommender, drawn, answer, cell):
+    recommender.post("crowd/feedback", {"round": 1, "answer": answer}).ok()
+    for route in ("feedback", "labels"):
+        assert cell in table(recommender.get(f"crowd/{route}?format=csv"))[1]

@@ -128,7 +128,7 @@ static void add_csv_row(Buffer *csv, const json_t *row) {
     answer_write_text(&answer, json_object_get(row, "answer"));
     csv_write_text(csv, text_of(reply_string(row, "task")));
     buffer_add_string(csv, ",");
-    csv_write_text(csv, buffer_text(&answer));
+    csv_write_answer(csv, buffer_text(&answer));
     if (json_object_get(row, "checked") != NULL) {
         buffer_printf(csv, ",%g,%s", reply_number(row, "probability"),
                       json_is_true(json_object_get(row, "checked")) ? "true" : "false");

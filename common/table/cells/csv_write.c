@@ -40,6 +40,18 @@ void csv_write_text(Buffer *out, Text text) {
     buffer_add(out, "\"", 1);
 }
 
+void csv_write_answer(Buffer *out, Text text) {
+    bool is_negative = text.size > 1 && text.data[0] == '-';
+    for (size_t at = 1; is_negative && at < text.size; at++) {
+        is_negative = isdigit((unsigned char)text.data[at]) || (at > 1 && text.data[at] == '.');
+    }
+    if (is_negative) {
+        buffer_add(out, text.data, text.size);
+    } else {
+        csv_write_text(out, text);
+    }
+}
+
 void csv_unguard(Buffer *out, Text cell, bool is_ours) {
     size_t start = 0;
     for (size_t at = 0; at < cell.size && (at == 0 || is_ours); at++) {

@@ -72,7 +72,7 @@ void feedback_csv_row(Buffer *out, const CsvStyle *style, const ExportedReward *
     }
     if (style->has_answers) {
         buffer_add(out, separator, 1);
-        csv_write_text(out, reward->answer.text);
+        csv_write_answer(out, reward->answer.text);
     }
     if (style->has_groups) {
         buffer_add(out, separator, 1);

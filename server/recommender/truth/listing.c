@@ -55,7 +55,7 @@ static void add_line(const TaskListing *listing, Text task, Text answer, double 
     const char *const separator = &listing->style.separator;
     csv_write_text(out, task);
     buffer_add(out, separator, 1);
-    csv_write_text(out, answer);
+    csv_write_answer(out, answer);
     if (!isnan(probability)) {
         buffer_add(out, separator, 1);
         feedback_csv_number(out, &listing->style, probability);
