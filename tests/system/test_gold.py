@@ -249,3 +249,7 @@ def test_a_negative_answer_stays_a_number_in_csv(recommender, drawn, answer, cel
     recommender.post("crowd/feedback", {"round": 1, "answer": answer}).ok()
     for route in ("feedback", "labels"):
         assert cell in table(recommender.get(f"crowd/{route}?format=csv"))[1]
+
+
+def test_gold_for_an_unknown_name_says_how_to_keep_it(recommender):
+    recommender.post("crowd/gold", {"task": "a", "answer": 1}).refused(404, naming="hold=true")

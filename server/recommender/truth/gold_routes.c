@@ -159,6 +159,9 @@ static bool post(Store *store, GoldPosting *posting, Error *error) {
         (is_heavy ? compute_run(read_rows, posting, error) : read_rows(posting, error)) &&
         store_write(store, request->name, hold ? MAY_CREATE : MUST_EXIST, take_rows, posting,
                     error);
+    if (!ok && !hold && error->kind == ERROR_NOT_FOUND) {
+        error_append(error, "; hold=true keeps gold until its schedule arrives");
+    }
     answer_file_free(&posting->rows);
     free(posting->labels);
     return ok;
