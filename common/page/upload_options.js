@@ -9,10 +9,11 @@ export const OPTION_LABELS = {
   reward_column: "Score column", separator: "Separator", decimal: "Decimal mark",
   arm: "The one arm of every row", where: "Only rows where", reward_map: "Words as scores",
   answer_column: "Answer column", gold_column: "Right answer column",
+  group_column: "Group column",
   tool: "Written by", drop: "A column to leave out", keep: "A column of scores to keep",
 };
 
-const COLUMNS = ["round_column", "task_column", "arm_column", "reward_column"];
+const COLUMNS = ["round_column", "task_column", "arm_column", "reward_column", "group_column"];
 
 /** @type {[name: string, example: string][]} */
 const OTHERS = [

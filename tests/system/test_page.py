@@ -168,6 +168,17 @@ def test_a_file_is_stored_only_after_a_clean_dry_run(page, recommender, play, up
     assert "nothing new" in page.text("#upload")
 
 
+def test_a_file_names_its_column_of_groups(page, recommender, play, upload):
+    play(scored=0)
+    page.open(recommender, "crowd")
+    upload("round,reward,topic\n1,0.5,law\n")
+    page.press("Column names and other options")
+    page.enter("[name=group_column]", "topic")
+    page.press("Check the file")
+    page.press("Store 1 score")
+    assert recommender.get("crowd/feedback").ok()["feedback"][0]["group"] == "law"
+
+
 def test_a_file_goes_as_raw_bytes_with_the_options_chosen(page, recommender, play, upload):
     play(scored=0)
     page.expected_failures = ["status of 400", "status of 422"]
