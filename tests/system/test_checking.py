@@ -137,6 +137,20 @@ def test_one_command_ranks_a_batch_file_and_keeps_its_checks(tmp_path):
     assert processes_in(tmp_path) == []
 
 
+def test_rank_takes_groups_and_notes_gold_for_other_tasks(tmp_path):
+    rows = [(row["arm"], row["task"], row["answer"], ["", "odd", "other"][int(row["task"][1:]) % 3])
+            for row in made_up()[0]]
+    (tmp_path / "a.csv").write_text(as_csv("worker,task,answer,topic", rows))
+    (tmp_path / "gold.csv").write_text("task,gold\nt1,owl\n2,jay\n")
+    command = ["rank", "a.csv", "--by", "group"]
+    assert "1 of the 2 tasks" in blindpick(*command, "--gold", "gold.csv", cwd=tmp_path).stderr
+    answer = blindpick_json(*command, "--group-column", "topic", cwd=tmp_path)
+    assert [row["group"] for row in answer["groups"]] == ["odd", "other"]
+    assert answer["checking"]["checked"] == 1
+    checks = blindpick_json("checks", "--state", "a.csv.blindpick", "--group", "odd", cwd=tmp_path)
+    assert {int(row["task"][1:]) % 3 for row in checks["checks"]} == {1}
+
+
 def test_rank_says_what_it_cannot_read(tmp_path):
     (tmp_path / "a.csv").write_text("worker,task,first,second\nann,1,a,b\n")
     assert "--answer-column" in blindpick("rank", "a.csv", cwd=tmp_path, status=3).stderr

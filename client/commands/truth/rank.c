@@ -47,6 +47,10 @@ static void name_experiment(Ranking *ranking) {
         for (size_t part = 0; part < COUNT_OF(parts); part++) {
             hash = XXH3_64bits_withSeed(parts[part].data, parts[part].size, hash);
         }
+        if (answer->group != NO_INDEX) {
+            const Text group = ids_get(&file->groups, answer->group);
+            hash = XXH3_64bits_withSeed(group.data, group.size, hash);
+        }
     }
     snprintf(ranking->name, sizeof ranking->name, "answers-%016" PRIx64, hash);
     ranking->subject.name = ranking->name;
@@ -81,6 +85,9 @@ static bool send_answers(Ranking *ranking, Error *error) {
             json_put_text(&json, "arm", ids_get(&file->arms, answer->arm));
             json_put_text(&json, "task", ids_get(&file->tasks, answer->task));
             spelling_write(&json, "answer", answer_set_get(&file->labels, answer->label));
+            if (answer->group != NO_INDEX) {
+                json_put_text(&json, "group", ids_get(&file->groups, answer->group));
+            }
             json_end_object(&json);
         }
         json_end_array(&json);
@@ -193,6 +200,18 @@ static bool conclude(Ranking *ranking, Error *error) {
     return ok;
 }
 
+/* Gold under other ids than the answers' would otherwise be passed over in silence. */
+static void note_idle_gold(const AnswerFile *file) {
+    const IdTable *const tasks = &file->gold.tasks;
+    size_t idle = 0;
+    for (uint32_t task = 0; task < tasks->count; task++) {
+        idle += ids_find(&file->tasks, ids_get(tasks, task)) == NO_INDEX;
+    }
+    if (idle > 0) {
+        terminal_note("no answer is to %zu of the %zu tasks with gold", idle, (size_t)tasks->count);
+    }
+}
+
 static ExitCode rank(int argc, char **argv) {
     Ranking ranking = {.subject.connection = connection_default()};
     Subject *const subject = &ranking.subject;
@@ -202,6 +221,8 @@ static ExitCode rank(int argc, char **argv) {
         {"labels", "FILE", "write each task's most likely answer here, as CSV",
          .string = &ranking.labels_path},
         {"gold", "FILE", "the right answers of some tasks", .string = &ranking.gold_path},
+        {"group-column", "NAME", "the column of the tasks' groups (default: group)",
+         .string = &ranking.file.group_column},
         {"check", NULL, "first check tasks yourself, as 'blindpick check' does",
          .flag = &ranking.checks},
         {"serve", NULL, "then serve the results page until Ctrl-C", .flag = &ranking.serves},
@@ -242,6 +263,7 @@ static ExitCode rank(int argc, char **argv) {
     bool ok = answer_files_read(&ranking.file, (const char *const *)arguments.operands,
                                 arguments.count, &reading.values, ranking.gold_path, &error);
     if (ok) {
+        note_idle_gold(&ranking.file);
         name_experiment(&ranking);
         signals_catch(STOP_NOW);
     }

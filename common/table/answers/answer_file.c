@@ -4,6 +4,7 @@
 #include "common/base/limits.h"
 #include "common/table/answers/spelling.h"
 #include "common/table/cells/csv_write.h"
+#include "common/table/cells/encoding.h"
 #include "common/table/cells/table_columns.h"
 #include "common/table/cells/tools.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     const char *only_arm;
     TableKey arm;
     TableKey task;
+    TableKey group;
     size_t answer; /* NO_COLUMN in a file of gold */
     size_t gold;   /* or NO_COLUMN */
     Buffer id;
@@ -66,7 +68,8 @@ static bool find_answer_columns(AnswerTable *source, const TableOptions *given, 
         return false;
     }
     table_use(table, source->gold, USE_GOLD);
-    return find_column(table, options->answer_column, "answer", HOLDS_ANSWERS, &source->answer,
+    return columns_find_group(table, source->file->group_column, &source->group, error) &&
+           find_column(table, options->answer_column, "answer", HOLDS_ANSWERS, &source->answer,
                        error) &&
            ((source->answer != NO_COLUMN && table_is_free(table, source->answer)) ||
             columns_advise(table, "name the column of answers in {answer_column}", error));
@@ -122,6 +125,16 @@ bool answer_file_set_gold(AnswerFile *file, Text task, uint32_t label, Error *er
            gold_set(&file->gold, task, label, error);
 }
 
+static bool read_group(AnswerTable *source, uint32_t *group, Error *error) {
+    const TableKey *const key = &source->group;
+    Text name;
+    *group = NO_INDEX;
+    return key->count == 0 ||
+           encoding_trim(table_cell(&source->table, key->columns[0])).size == 0 ||
+           (read_id(source, key, &name, error) &&
+            ids_intern(&source->file->groups, name, group, error));
+}
+
 static bool add_answer(AnswerTable *source, Text task, uint32_t label, Error *error) {
     AnswerFile *const file = source->file;
     GivenAnswer answer = {.label = label};
@@ -133,6 +146,7 @@ static bool add_answer(AnswerTable *source, Text task, uint32_t label, Error *er
     if (!ids_intern(&file->tasks, task, &answer.task, error) ||
         (arm.data == NULL && !read_id(source, &source->arm, &arm, error)) ||
         !ids_intern(&file->arms, arm, &answer.arm, error) ||
+        !read_group(source, &answer.group, error) ||
         !ARRAY_RESERVE(file->answers, file->capacity, file->count + 1, error)) {
         return false;
     }
@@ -217,6 +231,7 @@ bool answer_file_grade(const AnswerFile *file, ScoreTable *table, Error *error) 
 }
 
 void answer_file_free(AnswerFile *file) {
+    ids_free(&file->groups);
     ids_free(&file->arms);
     ids_free(&file->tasks);
     answer_set_free(&file->labels);

@@ -10,10 +10,13 @@ typedef struct {
     uint32_t arm;
     uint32_t task;
     uint32_t label;
+    uint32_t group; /* or NO_INDEX */
 } GivenAnswer;
 
 /* Several files may be read into one. Start from {0}, and release it also after a failure. */
 typedef struct {
+    const char *group_column; /* set before reading, as columns_find_group takes it */
+    IdTable groups;
     IdTable arms;
     IdTable tasks; /* those with an answer */
     AnswerSet labels;

@@ -202,3 +202,13 @@ bool columns_refuse_no_rows(const Table *table, Error *error) {
     error_set(error, ERROR_INVALID, "none of the %zu rows", table->rows_left_out);
     return FAIL_ADVISING(error, " has the value that the option {where} asks for");
 }
+
+bool columns_find_group(Table *table, const char *given, TableKey *key, Error *error) {
+    if (given != NULL) {
+        return given[0] == '\0' || columns_select(table, &given, 1, USE_GROUP, key, error);
+    }
+    const bool ok = columns_find(table, text_of("group"), key->columns, error);
+    key->count = ok && key->columns[0] != NO_COLUMN && table_is_free(table, key->columns[0]);
+    table_use(table, key->count > 0 ? key->columns[0] : NO_COLUMN, USE_GROUP);
+    return ok;
+}

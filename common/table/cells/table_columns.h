@@ -30,6 +30,10 @@ bool columns_guess_key(Table *table, const char *name, ColumnRole role, ColumnUs
 bool columns_select(Table *table, const char *const *names, size_t count, ColumnUse use,
                     TableKey *key, Error *error);
 
+/* The tasks' groups: the column `given`, none if that is empty, and if it is NULL the column called
+ * "group" unless that has another use. */
+bool columns_find_group(Table *table, const char *given, TableKey *key, Error *error);
+
 /* Reads COLUMN=VALUE or COLUMN!=VALUE. Unless it `must_exist`, the column may be NO_COLUMN. */
 bool columns_read_filter(const Table *table, const char *item, bool must_exist, RowFilter *filter,
                          Error *error);

@@ -71,19 +71,6 @@ static bool find_key(Table *table, const char *given, const UsualColumn *usual, 
     return ok;
 }
 
-/* A column called "group" holds the groups unless it has another use. */
-static bool find_group(FeedbackTable *source, const char *given, Error *error) {
-    Table *const table = &source->table;
-    TableKey *const key = &source->group;
-    if (given != NULL) {
-        return given[0] == '\0' || columns_select(table, &given, 1, USE_GROUP, key, error);
-    }
-    const bool ok = columns_find(table, text_of("group"), key->columns, error);
-    key->count = ok && key->columns[0] != NO_COLUMN && table_is_free(table, key->columns[0]);
-    table_use(table, key->count > 0 ? key->columns[0] : NO_COLUMN, USE_GROUP);
-    return ok;
-}
-
 /* Answers are taken as they are where the options name them but no gold, and where a tool's file
  * lacks the gold that it may have. */
 static bool find_named_answers(FeedbackTable *source, const FeedbackLayout *layout, Error *error) {
@@ -184,7 +171,7 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
         return table_options_refuse("{answer_column} must name a column of its own", error);
     }
     table_use(table, source->answer, USE_VALUES);
-    if (!find_group(source, layout->group_column, error)) {
+    if (!columns_find_group(table, layout->group_column, &source->group, error)) {
         return false;
     }
     /* A column that nothing has claimed may be the score, or the gold. */
