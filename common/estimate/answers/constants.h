@@ -29,7 +29,7 @@ static const double CAMP_DOUBT = 2;
 
 /* The truths are found without regard to groups. In one group, the log-odds that an arm is right
  * may be off by this deviation. */
-static const double GROUP_DOUBT = 0.7;
+static const double GROUP_DOUBT = 1;
 
 /* In the log posterior, and in the squared residual of a solve. */
 static const double SOLVER_TOLERANCE = 0.01;
