@@ -118,6 +118,12 @@ static void note_limits_of_estimator(const Question *question, Recommendation *a
                     "narrow, and it gives no regret bound.",
                     ESTIMATOR_NAMES[query->estimator]);
     }
+    if (grading_has_doubt(question->grading)) {
+        add_finding(answer, FINDING_BIASED_ESTIMATES, NULL, 0,
+                    "Estimator '%s' takes the grades of unchecked answers for certain, so its "
+                    "intervals are too narrow.",
+                    ESTIMATOR_NAMES[query->estimator]);
+    }
     if (query->estimator == ESTIMATOR_UNBIASED && observations > 0) {
         add_finding(answer, FINDING_OBSERVATIONS_IGNORED, NULL, 0,
                     "Estimator 'unbiased' weighs a score by the chance of its trial, so it leaves "

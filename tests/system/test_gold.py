@@ -253,3 +253,9 @@ def test_a_negative_answer_stays_a_number_in_csv(recommender, drawn, answer, cel
 
 def test_gold_for_an_unknown_name_says_how_to_keep_it(recommender):
     recommender.post("crowd/gold", {"task": "a", "answer": 1}).refused(404, naming="hold=true")
+
+
+def test_a_classic_estimator_owns_up_to_unchecked_answers(sampler, recommender):
+    answered(sampler, recommender)
+    finding, = recommender.get("crowd/recommendation?estimator=empirical").ok()["findings"]
+    assert "unchecked" in finding["detail"] and finding["advice"]["value"] == "bayes"
