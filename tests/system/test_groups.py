@@ -180,6 +180,8 @@ def test_a_group_is_checked_on_its_own_tasks(sampler, recommender):
     question = "x/recommendation?threshold=0.2&group="
     assert recommender.get(question + "g0").ok()["verdict"]["stop"]
     assert recommender.get(question + "g1").ok()["verdict"]["reason"] == "unchecked"
+    assert b"checks of their own" in recommender.get(question + "g1&display=true").body
+    assert b"you asked about." in recommender.get(question + "g0&by=group&display=true").body
     tasks = [int(row["task"]) for row in recommender.get("x/checks?group=g1").ok()["checks"]]
     assert [task % 4 for task in tasks] == [1] * 10
     check(recommender, tasks)

@@ -46,6 +46,10 @@ static void say_routing(const Shown *shown, Passage *passage) {
     for (size_t index = 0; index < routing->count; index++) {
         others += routing->picks[index].arm != routing->compared[0];
     }
+    if (others == 0 && shown->query->group_count > 0) {
+        passage_say(passage, ARM_PART " leads in each group that you asked about.", single);
+        return;
+    }
     if (others == 0) {
         passage_say(passage, ARM_PART " leads in every group, so one arm will do for all.", single);
         return;

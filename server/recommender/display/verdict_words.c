@@ -87,7 +87,10 @@ void say_verdict(const Shown *shown, Passage *passage) {
     }
     if (answer->checking.has_too_few) {
         passage_say(passage, "%s", HEADLINES[VERDICT_UNCHECKED]);
-        passage_say(passage, "So far this rests on agreement, and arms can agree and be wrong.");
+        passage_say(passage, "So far this rests on agreement, and arms can agree and be wrong.%s",
+                    shown->query->group_count > 0
+                        ? " The groups that you asked about need checks of their own."
+                        : "");
     } else if (is_too_early(shown)) {
         const bool are_equal =
             answer->feedback > 1 && finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
