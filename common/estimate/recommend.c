@@ -150,6 +150,7 @@ static bool answer_question(const Question *question, Recommendation *answer, Er
     const Query *const query = question->query;
     const EstimatorSpec *const spec = &SPECS[query->estimator];
     answer->feedback = question->reward_count;
+    answer->has_range = question->log->settings.has_reward_range;
     answer->observations = count_observations(question->rewards, question->reward_count);
     answer->price_weight = question->price_weight;
     answer->failed = question->failures.count;

@@ -92,3 +92,11 @@ def test_a_shortlist_aims_at_the_arms_that_may_be_good_enough(daemons, rng):
 
     assert listed("") <= {"0", "1", "2", "3"}
     assert "4" in listed("&good_enough=0.2") and not listed("&good_enough=0.2") & {"5", "6", "7"}
+
+
+@pytest.mark.parametrize("fields, tasks, reason", [
+    ({}, 9, "too_early"), ({}, 10, "sure"), ({"reward_range": [0, 2]}, 9, "sure")])
+def test_without_a_range_it_waits_for_seldom_outcomes(daemons, rng, fields, tasks, reason):
+    experiment, _, rewards = played(daemons, rng, tasks, **fields)
+    experiment.reward(rewards)
+    assert experiment.ask(query="&tolerance=1")["verdict"]["reason"] == reason

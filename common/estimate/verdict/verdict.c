@@ -6,7 +6,10 @@ static const double USUAL_CONFIDENCE = 0.95;
 
 enum {
     /* With fewer scores than this, a chance says more of the model than of the arms. */
-    FEWEST_SCORES = 10
+    FEWEST_SCORES = 10,
+    /* Without a range, only the scores tell what can happen. So many show an outcome of one trial
+     * in ten with a chance of 95%. */
+    FEWEST_UNBOUNDED_SCORES = 30
 };
 
 const char *const VERDICT_REASON_NAMES[] = {
@@ -19,8 +22,9 @@ double verdict_confidence(const Query *query) {
 }
 
 bool verdict_lacks_scores(const Recommendation *answer) {
-    return answer->feedback < FEWEST_SCORES || answer->bar.has_few_tasks ||
-           answer->bar.has_few_groups || finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
+    const size_t fewest = answer->has_range ? FEWEST_SCORES : FEWEST_UNBOUNDED_SCORES;
+    return answer->feedback < fewest || answer->bar.has_few_tasks || answer->bar.has_few_groups ||
+           finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
 }
 
 static VerdictReason find_reason(const Query *query, const Recommendation *answer,
