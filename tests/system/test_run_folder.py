@@ -58,3 +58,17 @@ def test_a_later_report_has_the_notes_of_the_first(desk):
     later = desk.ask("report", "--out", "-").stdout
     for note in "30 trials cost 60 of the 500 allowed.", "1 failed: see":
         assert note in said and note in later
+
+
+def test_the_scores_of_a_killed_run_keep_their_groups(desk):
+    desk.write("tasks.txt", "task,subject\n" + "".join(f"t{n},g{n % 4}\n" for n in range(40)))
+    desk.script(WAITS, SCORE)
+    with desk.start(120, "--group-column", "subject"):
+        eventually(lambda: desk.has("waiting"))
+    eventually(lambda: not processes_in(desk.folder))
+    exported = json.loads(desk.ask("export", "--json").stdout)["feedback"]
+    assert [row.get("group") for row in exported] == [
+        f"g{int(task[1:]) % 4}" for _, task in desk.calls[:29]]
+    again = desk.result(3, "--group-column", "subject", "--state", "other",
+                        "--observed", "blindpick-run/trials.jsonl")
+    assert again["run"]["observed"] == 29

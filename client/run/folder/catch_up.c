@@ -83,8 +83,9 @@ static bool send_lacking(CatchUp *work, const char *folder, Error *error) {
         if (!is_its_round(work, &copy.log, pseudonyms, record)) {
             roundless += has_score;
         } else if (isnan(work->held[record->round])) {
-            scoreboard_add(&scoreboard, record->round, has_score ? record->score : REWARD_FAILED,
-                           NULL);
+            scoreboard_add(
+                &scoreboard, record->round, has_score ? record->score : REWARD_FAILED,
+                record->group == NO_INDEX ? NULL : ids_get(&journal->groups, record->group).data);
             work->held_count += has_score;
         } else {
             ok = scoreboard_replace(&scoreboard, record->round, record->score, error);

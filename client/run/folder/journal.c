@@ -34,7 +34,7 @@ static bool fail_to_write(Error *error) {
 }
 
 static TrialRecord *record_of(Journal *journal, uint32_t arm, const json_t *line, Error *error) {
-    TrialRecord fresh = {arm, .repeat = reply_count(line, "repeat")};
+    TrialRecord fresh = {arm, .group = NO_INDEX, .repeat = reply_count(line, "repeat")};
     if (!ids_intern(&journal->tasks, text_of(reply_string(line, "task")), &fresh.task, error)) {
         return NULL;
     }
@@ -82,7 +82,9 @@ static bool remember(Journal *journal, const json_t *line, Error *error) {
     TrialRecord *const record = record_of(journal, paid.arm, line, error);
     const json_t *const answer = json_object_get(line, "answer");
     uint32_t label = 0;
+    const Text group = text_of(reply_string(line, "group"));
     if (record == NULL ||
+        (group.size > 0 && !ids_intern(&journal->groups, group, &record->group, error)) ||
         (answer != NULL && !spelling_read_json(answer, &journal->answers, &label, error))) {
         return false;
     }
@@ -258,6 +260,9 @@ static void write_line(Buffer *line, const Trial *trial, const TrialOutcome *out
     json_put_count(&json, "round", trial->round);
     json_put_string(&json, "arm", trial->arm);
     json_put_string(&json, "task", trial->task);
+    if (trial->group != NULL) {
+        json_put_string(&json, "group", trial->group);
+    }
     json_put_count(&json, "repeat", trial->repeat);
     json_put_rounded(&json, "seconds", round(outcome->seconds * 1000) / 1000);
     if (reward_is_answer(outcome->score)) {
@@ -324,6 +329,7 @@ void journal_close(Journal *journal) {
     }
     ids_free(&journal->arms);
     ids_free(&journal->tasks);
+    ids_free(&journal->groups);
     ids_free(&journal->keys);
     answer_set_free(&journal->answers);
     free(journal->records);

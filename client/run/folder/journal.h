@@ -14,11 +14,12 @@ typedef struct {
     uint64_t round;
     const char *arm;
     const char *task;
-    uint64_t repeat; /* how often this arm has had this task before */
-    double price;    /* NaN for none */
-    double at_most;  /* that it is taken to cost, or NaN */
-    uint64_t number; /* no other in the journal has it */
-    size_t place;    /* no other that is running has it */
+    uint64_t repeat;   /* how often this arm has had this task before */
+    const char *group; /* of the task, or NULL */
+    double price;      /* NaN for none */
+    double at_most;    /* that it is taken to cost, or NaN */
+    uint64_t number;   /* no other in the journal has it */
+    size_t place;      /* no other that is running has it */
 } Trial;
 
 typedef enum {
@@ -61,6 +62,7 @@ typedef struct {
 typedef struct {
     uint32_t arm; /* in the journal's own tables */
     uint32_t task;
+    uint32_t group; /* that the task had then, or NO_INDEX */
     uint64_t repeat;
     uint64_t round;
     double score; /* NaN for a failure; an answer has its label in the journal's */
@@ -72,6 +74,7 @@ typedef struct {
     int file; /* -1 unless it is open for writing */
     IdTable arms;
     IdTable tasks;
+    IdTable groups;
     AnswerSet answers; /* a sitting adds those of its own trials */
     TrialRecord *records;
     size_t count;

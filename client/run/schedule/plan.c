@@ -183,8 +183,11 @@ bool plan_has_unused_task(const Plan *plan) {
 }
 
 Trial plan_trial(const Plan *plan, const Slot *slot) {
-    return (Trial){slot->round, ids_get(&plan->log->arm_ids, slot->arm).data,
-                   ids_get(plan->names->lines, slot->task).data, slot->repeat,
+    return (Trial){slot->round,
+                   ids_get(&plan->log->arm_ids, slot->arm).data,
+                   ids_get(plan->names->lines, slot->task).data,
+                   slot->repeat,
+                   task_names_group(plan->names, slot->task),
                    .price = slot->price};
 }
 
