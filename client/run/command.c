@@ -186,6 +186,7 @@ static ExitCode play(Run *run) {
     }
     summary_name_page(&run->sitting);
     request->command.journal = &run->state.journal;
+    request->command.settings = &run->setup.schedule.log.settings;
     request->command.output_folder = run->state.output_folder;
     LoopResult result = {0};
     ok = loop_run(&run->sitting, &run->queue, &result, &error);

@@ -15,7 +15,7 @@ enum {
 
 /* The options that only pass through to a daemon. */
 typedef struct {
-    const char *schedule, *estimator;
+    const char *schedule, *estimator, *reward_range;
     uint64_t select, top;
     double tolerance, good_enough, threshold, confidence, failure_score;
     bool has_confidence, has_failure_score, has_top, has_max_price, omits_voided;
@@ -180,6 +180,8 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
     };
     const Option settings[] = {
         option_goal(&request->goal),
+        {"reward-range", "LOW,HIGH", "the bounds of a score, so that it allows for the worst",
+         .string = &passed.reward_range},
         option_schedule(&passed.schedule),
     };
     const Option selection[] = {

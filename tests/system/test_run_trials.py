@@ -183,3 +183,13 @@ def test_the_trials_of_one_run_are_observed_scores_for_another(desk):
     desk.run(12)
     result = desk.result(200, "--state", "next", "--observed", "blindpick-run/trials.jsonl")
     assert (result["run"]["observed"], result["run"]["trials"]) == (11, 109)
+
+
+def test_a_range_bounds_the_answer_and_fails_a_score_outside_it(desk):
+    answer = desk.result(30, "--reward-range", "1,3", "--no-steer")
+    assert answer["arm"] == "2" and answer["regret_bound"] is not None
+    assert all(1 <= row["lower"] <= row["upper"] <= 3 for row in answer["ranking"])
+    assert {trial["arm"] for trial in desk.trials if trial["failure"]} == {"9"}
+    assert all("outside the range 1 to 3" in trial["failure"]
+               for trial in desk.trials if trial["arm"] == "9")
+    assert "reward" in desk.run(40, "--reward-range", "0,10", status=5).stderr

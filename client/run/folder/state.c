@@ -19,7 +19,7 @@ enum {
 };
 
 /* The command and the goal say what a score means. An experiment keeps the others for life. */
-static const char *const FIXED_SETTINGS[] = {"goal", "schedule", "seed", NULL};
+static const char *const FIXED_SETTINGS[] = {"goal", "reward_range", "schedule", "seed", NULL};
 static const char *const COMMAND[] = {"command", NULL};
 static const char *const PRIOR_FILES[] = {"history", "kernel", "prior_mean", NULL};
 

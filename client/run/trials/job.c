@@ -5,6 +5,7 @@
 #include "client/terminal/signals.h"
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "common/estimate/summary/reward.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -182,6 +183,13 @@ static bool check_status(int status, Error *failure) {
            FAIL(failure, ERROR_INVALID, "exit status %d", WEXITSTATUS(status));
 }
 
+/* The recommender would refuse such a score at every sitting. */
+static bool check_range(const Settings *settings, TrialOutcome *outcome) {
+    return isnan(outcome->score) || reward_is_in_range(settings, outcome->score) ||
+           FAIL(&outcome->failure, ERROR_INVALID, "its score %.17g is outside the range %g to %g",
+                outcome->score, settings->reward_range[0], settings->reward_range[1]);
+}
+
 static void mind(const TrialCommand *command, pid_t child, Capture *out, Capture *err,
                  TrialOutcome *result) {
     const double started = clock_seconds();
@@ -192,7 +200,7 @@ static void mind(const TrialCommand *command, pid_t child, Capture *out, Capture
     const bool has_succeeded =
         exited ? check_status(status, &outcome.failure)
                : FAIL(&outcome.failure, ERROR_INVALID, "timed out after %g s", command->timeout);
-    outcome.score = has_succeeded ? outcome.score : NAN;
+    outcome.score = has_succeeded && check_range(command->settings, &outcome) ? outcome.score : NAN;
     const Text complaint = capture_last_line(err);
     if (!isnan(outcome.score)) {
         outcome.end = TRIAL_SCORED;

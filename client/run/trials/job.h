@@ -4,6 +4,7 @@
 #define BLINDPICK_TRIALS_JOB_H
 
 #include "client/run/folder/journal.h"
+#include "common/schedule/settings.h"
 
 #include <sys/types.h>
 
@@ -13,6 +14,7 @@ typedef struct {
     bool prints_answer;        /* in place of a score */
     const char *output_folder; /* keeps what failed trials printed */
     const Journal *journal;
+    const Settings *settings; /* of the experiment, for the range of a score */
 } TrialCommand;
 
 typedef enum {
