@@ -172,9 +172,8 @@ static ExitCode assign(int argc, char **argv) {
         {"idempotency-key", "KEY", "a request that is repeated with its key gets the same rounds",
          .string = &order.idempotency_key},
     };
-    const OptionGroup groups[] = {
-        OPTION_GROUP("Options", options),
-        table_flags_kernel_group(&order.kernel_table, "Reading the kernel", "kernel-")};
+    const OptionGroup groups[] = {OPTION_GROUP("Options", options),
+                                  table_flags_kernel_group(&order.kernel_table, "kernel-")};
     ClientConnection connection;
     Arguments arguments;
     if (!connection_parse(&connection, SIDE_SAMPLER, &COMMAND_ASSIGN, argc, argv, groups,

@@ -241,7 +241,7 @@ static ExitCode demo_command(int argc, char **argv) {
         {"json", NULL, "print JSON, for programs", .flag = &demo.connection.json},
     };
     const OptionGroup groups[] = {OPTION_GROUP("Options", options),
-                                  table_flags_group(&demo.table, "Reading the scores", NULL)};
+                                  table_flags_group(&demo.table, NULL)};
     Arguments arguments;
     if (!options_parse(&COMMAND_DEMO, argc, argv, groups, COUNT_OF(groups), &arguments)) {
         return arguments.exit_code;

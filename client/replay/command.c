@@ -334,14 +334,13 @@ static ExitCode run(int argc, char **argv) {
          .string = &replay.plot},
         {"json", NULL, "print JSON instead of tables", .flag = &replay.json},
     };
-    const OptionGroup groups[] = {
-        OPTION_GROUP("Data", data),
-        OPTION_GROUP("Methods", methods),
-        OPTION_GROUP("Prices", prices),
-        OPTION_GROUP("Runs and output", runs),
-        table_flags_group(&choices.score_flags, "Reading SCORES", NULL),
-        table_flags_kernel_group(&choices.kernel_flags, "Reading the kernel", "kernel-"),
-        table_flags_prior_mean_group(&choices.price_flags, "Reading the prices", "price-")};
+    const OptionGroup groups[] = {OPTION_GROUP("Data", data),
+                                  OPTION_GROUP("Methods", methods),
+                                  OPTION_GROUP("Prices", prices),
+                                  OPTION_GROUP("Runs and output", runs),
+                                  table_flags_group(&choices.score_flags, NULL),
+                                  table_flags_kernel_group(&choices.kernel_flags, "kernel-"),
+                                  table_flags_prior_mean_group(&choices.price_flags, "price-")};
     Arguments arguments;
     if (!options_parse(&COMMAND_REPLAY, argc, argv, groups, COUNT_OF(groups), &arguments)) {
         return arguments.exit_code;

@@ -273,7 +273,7 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
         OPTION_GROUP("With a given sampler", privacy),
         OPTION_GROUP("Options", others),
         ARM_TABLE_GROUPS(request->files),
-        table_flags_group(&request->observed_flags, "Reading the observed scores", "observed-"),
+        table_flags_group(&request->observed_flags, "observed-"),
     };
     Arguments arguments;
     if (!connection_parse(&request->connection, SIDE_BOTH, command, argc, argv, groups,

@@ -9,20 +9,19 @@ static const struct {
     const char *name;
     const char *help;
     const char *prefix;
-    const char *title;
-    OptionGroup (*table_group)(TableFlags *flags, const char *title, const char *prefix);
+    OptionGroup (*table_group)(TableFlags *flags, const char *prefix);
 } FILES[ARM_FILE_COUNT] = {
     {"history", "the arms' scores on past tasks: a table, JSON Lines, .npy or a tool's folder",
-     "history-", "Reading the history", table_flags_group},
-    {"kernel", "a row of features for each arm: a table or .npy", "kernel-", "Reading the kernel",
+     "history-", table_flags_group},
+    {"kernel", "a row of features for each arm: a table or .npy", "kernel-",
      table_flags_kernel_group},
     {"prior-mean", "one score for each arm, such as a leaderboard", "prior-mean-",
-     "Reading the prior mean", table_flags_prior_mean_group},
+     table_flags_prior_mean_group},
     {"price", "what one trial of each arm costs: a table, .npy or JSON", "price-",
-     "Reading the prices", table_flags_amount_group},
+     table_flags_amount_group},
     {"history-groups", "the group of each past task, to judge how far the history carries over",
-     NULL, NULL, NULL},
-    {"arms", "the arms' ids, one a line", NULL, NULL, NULL},
+     NULL, NULL},
+    {"arms", "the arms' ids, one a line", NULL, NULL},
 };
 
 void arm_files_declare(ArmFiles *files) {
@@ -37,8 +36,7 @@ void arm_files_declare(ArmFiles *files) {
     files->options[0].string = NULL;
     files->options[0].list = &files->histories;
     for (size_t i = 0; i < ARM_TABLE_COUNT; i++) {
-        files->table_groups[i] =
-            FILES[i].table_group(&files->tables[i], FILES[i].title, FILES[i].prefix);
+        files->table_groups[i] = FILES[i].table_group(&files->tables[i], FILES[i].prefix);
     }
 }
 

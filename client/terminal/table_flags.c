@@ -1,26 +1,25 @@
 #include "client/terminal/table_flags.h"
 
-static OptionGroup group_for(TablePurpose purpose, TableFlags *flags, const char *title,
-                             const char *prefix) {
+static OptionGroup group_for(TablePurpose purpose, TableFlags *flags, const char *prefix) {
     flags->values = (TableOptions){0};
     const size_t count = table_options_declare(&flags->values, purpose, flags->options);
-    return (OptionGroup){title, flags->options, count, prefix};
+    return (OptionGroup){"Reading the file", flags->options, count, prefix};
 }
 
-OptionGroup table_flags_group(TableFlags *flags, const char *title, const char *prefix) {
-    return group_for(TABLE_OF_SCORES, flags, title, prefix);
+OptionGroup table_flags_group(TableFlags *flags, const char *prefix) {
+    return group_for(TABLE_OF_SCORES, flags, prefix);
 }
 
-OptionGroup table_flags_prior_mean_group(TableFlags *flags, const char *title, const char *prefix) {
-    return group_for(TABLE_OF_ONE_NUMBER, flags, title, prefix);
+OptionGroup table_flags_prior_mean_group(TableFlags *flags, const char *prefix) {
+    return group_for(TABLE_OF_ONE_NUMBER, flags, prefix);
 }
 
-OptionGroup table_flags_kernel_group(TableFlags *flags, const char *title, const char *prefix) {
-    return group_for(TABLE_OF_FEATURES, flags, title, prefix);
+OptionGroup table_flags_kernel_group(TableFlags *flags, const char *prefix) {
+    return group_for(TABLE_OF_FEATURES, flags, prefix);
 }
 
-OptionGroup table_flags_amount_group(TableFlags *flags, const char *title, const char *prefix) {
-    OptionGroup group = group_for(TABLE_OF_FEATURES, flags, title, prefix);
+OptionGroup table_flags_amount_group(TableFlags *flags, const char *prefix) {
+    OptionGroup group = group_for(TABLE_OF_FEATURES, flags, prefix);
     flags->options[group.count++] = (Option){"column", "NAME", "the column to read, of several",
                                              .string = &flags->values.score_column};
     return group;

@@ -2,7 +2,7 @@
  * parameter, with hyphens, so a group can be walked to make a request.
  *
  *     TableFlags history;
- *     const OptionGroup groups[] = {table_flags_group(&history, "History file", "history-")};
+ *     const OptionGroup groups[] = {table_flags_group(&history, "history-")};
  */
 #ifndef BLINDPICK_TERMINAL_TABLE_FLAGS_H
 #define BLINDPICK_TERMINAL_TABLE_FLAGS_H
@@ -18,10 +18,10 @@ typedef struct {
 
 /* Each starts `flags` afresh, and returns a group that borrows it. `prefix` may be NULL. The first
  * is for scores, and the others leave out the options that do not apply to their kind of file. */
-OptionGroup table_flags_group(TableFlags *flags, const char *title, const char *prefix);
-OptionGroup table_flags_kernel_group(TableFlags *flags, const char *title, const char *prefix);
-OptionGroup table_flags_prior_mean_group(TableFlags *flags, const char *title, const char *prefix);
-OptionGroup table_flags_amount_group(TableFlags *flags, const char *title, const char *prefix);
+OptionGroup table_flags_group(TableFlags *flags, const char *prefix);
+OptionGroup table_flags_kernel_group(TableFlags *flags, const char *prefix);
+OptionGroup table_flags_prior_mean_group(TableFlags *flags, const char *prefix);
+OptionGroup table_flags_amount_group(TableFlags *flags, const char *prefix);
 
 /* The same for a file of feedback, which only the recommender reads. */
 typedef struct {

@@ -40,7 +40,7 @@ typedef struct {
 } Option;
 
 typedef struct {
-    const char *title; /* the heading in --help, without a colon */
+    const char *title; /* the heading in --help, without a colon; unused with a prefix */
     const Option *options;
     size_t count;
     const char *prefix; /* optional: "kernel-" makes "drop" --kernel-drop */

@@ -235,7 +235,7 @@ static ExitCode rank(int argc, char **argv) {
     TableFlags reading;
     const OptionGroup groups[] = {OPTION_GROUP("Options", options),
                                   question_flags_group(&question, "The question"),
-                                  table_flags_group(&reading, "Reading the answers", NULL)};
+                                  table_flags_group(&reading, NULL)};
     Arguments arguments;
     if (!options_parse(&COMMAND_RANK, argc, argv, groups, COUNT_OF(groups), &arguments)) {
         return arguments.exit_code;
