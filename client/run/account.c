@@ -79,7 +79,8 @@ static void say_cost(const Sitting *sitting, json_t *sentences, Buffer *line) {
             buffer_printf(line, " of the %.9g allowed", request->rules.max_spend);
         }
         if (ledger->estimated > 0) {
-            buffer_printf(line, ", counting %zu that gave no cost at the highest known",
+            buffer_printf(line,
+                          ", counting %zu that gave no cost at the highest known price or cost",
                           ledger->estimated);
         }
         buffer_add_string(line, ".");
