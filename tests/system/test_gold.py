@@ -175,6 +175,14 @@ def test_gold_is_corrected_and_retracted_and_every_figure_follows(sampler, recom
     assert recommender.get("crowd/checks").ok() == {"checks": []}
 
 
+def test_a_file_of_labels_gives_only_its_checked_rows_as_gold(sampler, recommender):
+    truths = answered(sampler, recommender)
+    recommender.post("crowd/gold", {"task": "t0", "answer": truths["t0"]}).ok()
+    labels = recommender.get("crowd/labels?format=csv").body.decode()
+    recommender.put("crowd/gold", csv=labels).ok()
+    assert stored_gold(recommender) == {"t0": truths["t0"]}
+
+
 def test_checks_show_what_was_said_and_lead_to_a_verdict(sampler, recommender):
     truths = answered(sampler, recommender, tasks=150)
     rows, _ = made_up(tasks=150)

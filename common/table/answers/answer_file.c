@@ -18,8 +18,9 @@ typedef struct {
     TableKey arm;
     TableKey task;
     TableKey group;
-    size_t answer; /* NO_COLUMN in a file of gold */
-    size_t gold;   /* or NO_COLUMN */
+    size_t answer;  /* NO_COLUMN in a file of gold */
+    size_t gold;    /* or NO_COLUMN */
+    size_t checked; /* in a file of labels, whose other rows are only guesses; or NO_COLUMN */
     Buffer id;
 } AnswerTable;
 
@@ -80,6 +81,7 @@ static bool find_gold_columns(AnswerTable *source, const TableOptions *given, Er
     const char *const named =
         given->gold_column != NULL ? given->gold_column : given->answer_column;
     if (!find_task(source, error) ||
+        !columns_find(table, text_of("checked"), &source->checked, error) ||
         !find_column(table, named != NULL ? named : source->tool.options.gold_column, "gold",
                      HOLDS_GOLD, &source->gold, error)) {
         return false;
@@ -159,6 +161,10 @@ static bool read_row(void *context, Error *error) {
     uint32_t said = NO_INDEX;
     uint32_t right = NO_INDEX;
     Text task;
+    if (cells_agree(table_cell(&source->table, source->checked), text_of("false"))) {
+        source->file->skipped++;
+        return true;
+    }
     if (!read_label(source, source->answer, &said, error) ||
         !read_label(source, source->gold, &right, error)) {
         return false;
@@ -176,7 +182,7 @@ static bool read_file(AnswerTable *source, Text content, const TableOptions *giv
                       ColumnFinder find_columns, Error *error) {
     Table *const table = &source->table;
     const TableOptions *const options = &source->tool.options;
-    source->answer = source->gold = NO_COLUMN;
+    source->answer = source->gold = source->checked = NO_COLUMN;
     if (!tool_options(given, content, true, &source->tool, error)) {
         return false;
     }
