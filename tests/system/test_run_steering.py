@@ -169,3 +169,11 @@ def test_it_steers_on_its_own_daemons_and_says_nothing_of_privacy(field):
 def test_with_a_given_sampler_it_only_mentions_steering(desk, sampler, recommender):
     done = desk.run(30, "--json", env=urls(sampler, recommender))
     assert done.stderr.count("--steer") == 1 and json.loads(done.stdout)["run"]["shortlists"] == []
+
+
+def test_good_enough_drops_a_hopeless_arm_though_the_budget_would_cover_it(desk):
+    desk.write("prices.csv", "arm,price\n1,1\n2,1\n9,30\n")
+    desk.script('[ "$1" != 1 ] || { echo "-9.${2#t}"; exit; }', 'echo "$(( (${2#t} + $1) % 2 ))"')
+    desk.result(120, "--price", "prices.csv", "--good-enough", 0.01)
+    arms = [arm for arm, _ in desk.calls]
+    assert arms.count("2") == arms.count("9") == 40 and arms.count("1") < 20

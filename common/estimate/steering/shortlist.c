@@ -169,13 +169,15 @@ static size_t choose_size(const StagePlan *plan, const ArmInDoubt *order, size_t
     size_t kept = 0;
     /* Under `good_enough` the pick may be another arm than the leader, and both are listed. */
     const size_t fewest_rivals = count > 1 && order[1].worth == INFINITY && doubted > 2 ? 2 : 1;
-    /* Where the tasks would run out before the budget, the lists stay longer. */
+    /* Where the tasks would run out before the budget, the lists stay longer. Under `good_enough`
+     * the budget is not there to be used up, so they take no arm that is beyond doubt. */
+    const double longest = plan->query->has_good_enough ? fmin((double)doubted, most) : most;
     for (size_t rivals = fewest_rivals;; rivals++) {
         const double last = fmin((double)(plan->query->select + rivals), most);
         const double planned = all * pow(last / all, plan->progress);
         const double size = round(fmin(fmax(fmin(planned, useful), last), most));
         kept = (size_t)size;
-        if (last >= most ||
+        if (last >= longest ||
             tasks_needed(plan, size, last, cost_of(plan, order, kept) / size) <= plan->tasks) {
             break;
         }
