@@ -59,11 +59,6 @@ bool unbiased_recommend(const Question *question, Recommendation *answer, Error 
 bool rank_arms(const Question *question, const double *estimates, Recommendation *answer,
                Error *error);
 
-/* The same for estimates of the form (mean − any centre) / unit, with unit > 0. The caller then
- * turns the rows' estimates into the rewards' units. */
-bool rank_arms_in_units(const Question *question, const double *estimates, double unit,
-                        Recommendation *answer, Error *error);
-
 /* For `good_enough`, after ranking by the same `estimates`. `chances` has one an arm: that its mean
  * is within the gap of the best eligible arm's, costs aside. Sets `good_enough` and selected[0],
  * and adds the pick's row at the end of the ranking if it has none. */

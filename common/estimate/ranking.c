@@ -5,10 +5,9 @@
 
 #include <math.h>
 
-/* What arithmetic may leave between estimates that are equal in theory: as a share of their size,
- * and in the units of a model, where 0 is no more exact than 1. */
+/* What arithmetic may leave between estimates that are equal in theory, as a share of their size.
+ */
 static const double RELATIVE_ROUNDING = 1e-14;
-static const double ROUNDING_IN_UNITS = 1e-11;
 
 typedef struct {
     double merit;
@@ -28,20 +27,19 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-static double merit_of(const Question *question, const double *estimates, double unit,
-                       uint32_t arm) {
-    const double cost = question->cost == NULL ? 0 : question->cost[arm] / unit;
+static double merit_of(const Question *question, const double *estimates, uint32_t arm) {
+    const double cost = question->cost == NULL ? 0 : question->cost[arm];
     return question->sign * estimates[arm] - cost;
 }
 
 /* `best` has room for 2·wanted. Whenever it fills, the worse half goes and sets the bar for entry,
  * so most arms cost one comparison. */
-static size_t find_best(const Question *question, const double *estimates, double unit,
-                        size_t wanted, Candidate *best) {
+static size_t find_best(const Question *question, const double *estimates, size_t wanted,
+                        Candidate *best) {
     size_t count = 0;
     double bar = -INFINITY;
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        const double merit = merit_of(question, estimates, unit, arm);
+        const double merit = merit_of(question, estimates, arm);
         if (merit > bar && merit < INFINITY && may_be_picked(question, arm)) {
             best[count++] = (Candidate){merit, arm};
             if (count == 2 * wanted) {
@@ -130,15 +128,14 @@ static bool is_notable(const Question *question, const ArmList *tie) {
            (tie->count >= LEAST_NOTABLE_TIE && is_barely_tried) || !is_right_or_wrong(question);
 }
 
-/* Merits within `rounding` of the last selected arm's tie with it. */
-static void note_tie(const Question *question, const double *estimates, double unit,
-                     double rounding, Recommendation *answer) {
-    const double last = merit_of(question, estimates, unit, answer->selected[question->select - 1]);
-    const double margin = rounding + RELATIVE_ROUNDING * fabs(last);
+/* Merits within rounding of the last selected arm's tie with it. */
+static void note_tie(const Question *question, const double *estimates, Recommendation *answer) {
+    const double last = merit_of(question, estimates, answer->selected[question->select - 1]);
+    const double margin = RELATIVE_ROUNDING * fabs(last);
     ArmList tie = {0};
     size_t better = 0;
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        const double lead = merit_of(question, estimates, unit, arm) - last;
+        const double lead = merit_of(question, estimates, arm) - last;
         if (may_be_picked(question, arm) && fabs(lead) <= margin) {
             arm_list_add(&tie, arm);
         }
@@ -184,8 +181,8 @@ static bool rank_frontier(const Question *question, const double *estimates, Rec
     return true;
 }
 
-static bool rank(const Question *question, const double *estimates, double unit, double rounding,
-                 Recommendation *answer, Error *error) {
+bool rank_arms(const Question *question, const double *estimates, Recommendation *answer,
+               Error *error) {
     const size_t top = smaller(question->query->top, question->eligible_count);
     const size_t wanted = top > question->select ? top : question->select + 1;
     Candidate *const best = ARENA_NEW(question->arena, Candidate, 2 * wanted);
@@ -195,7 +192,7 @@ static bool rank(const Question *question, const double *estimates, double unit,
         !find_frontier(question, estimates, answer, error)) {
         return false;
     }
-    const size_t found = find_best(question, estimates, unit, wanted, best);
+    const size_t found = find_best(question, estimates, wanted, best);
     answer->rival = found > question->select ? best[question->select].arm : NO_INDEX;
     size_t rows = found;
     for (uint32_t arm = 0; question->failures.count > 0 && arm < question->log->arm_count; arm++) {
@@ -214,19 +211,9 @@ static bool rank(const Question *question, const double *estimates, double unit,
         answer->selected[place] = best[place].arm;
     }
     if (answer->selected_count > 0 && !question->query->has_good_enough) {
-        note_tie(question, estimates, unit, rounding, answer);
+        note_tie(question, estimates, answer);
     }
     return rank_frontier(question, estimates, answer, error);
-}
-
-bool rank_arms_in_units(const Question *question, const double *estimates, double unit,
-                        Recommendation *answer, Error *error) {
-    return rank(question, estimates, unit, ROUNDING_IN_UNITS, answer, error);
-}
-
-bool rank_arms(const Question *question, const double *estimates, Recommendation *answer,
-               Error *error) {
-    return rank(question, estimates, 1, 0, answer, error);
 }
 
 /* Of two arms at one price, the one with the better estimate counts as cheaper. */
