@@ -9,6 +9,7 @@
 #include "client/terminal/terminal.h"
 #include "common/base/cores.h"
 #include "common/base/limits.h"
+#include "common/documents/settings_json.h"
 #include "common/estimate/verdict/verdict.h"
 #include "common/json/number.h"
 #include "common/linalg/linalg.h"
@@ -55,6 +56,22 @@ static bool apply_prices(ReplaySetup *replay, ScoreSet *set, Error *error) {
     return protocol->budgets[protocol->budget_count - 1] <= LIMIT_ROUNDS * set->mean_price ||
            FAIL(error, ERROR_INVALID, "--max-spend buys more than %zu rounds at the mean price, %g",
                 LIMIT_ROUNDS, set->mean_price);
+}
+
+/* Tasks that are always history may have another scale. */
+static bool check_reward_range(const Protocol *protocol, const Inputs *inputs, Error *error) {
+    const History *const table = inputs->set.scores;
+    const double *const range = protocol->reward_range;
+    for (size_t i = 0; protocol->has_reward_range && i < table->score_count; i++) {
+        const Score cell = table->scores[i];
+        if (inputs->set.group_of_task[cell.task] != NO_INDEX &&
+            (cell.score < range[0] || cell.score > range[1])) {
+            return FAIL(
+                error, ERROR_INVALID, "a score of '%.*s', %g, is outside --reward-range %g,%g",
+                TEXT_ARGS(ids_get(&inputs->table.arms, cell.arm)), cell.score, range[0], range[1]);
+        }
+    }
+    return true;
 }
 
 static bool play_and_report(ReplaySetup *replay, const Inputs *inputs, Error *error) {
@@ -105,6 +122,7 @@ static ExitCode carry_out(ReplaySetup *replay) {
     Inputs inputs = {0};
     const bool ok = linalg_reserve(replay->spec.threads, &error) &&
                     inputs_read(&replay->files, &inputs, &error) &&
+                    check_reward_range(&replay->spec.protocol, &inputs, &error) &&
                     (inputs.prices == NULL || apply_prices(replay, &inputs.set, &error)) &&
                     play_and_report(replay, &inputs, &error);
     inputs_free(&inputs);
@@ -115,6 +133,7 @@ static ExitCode carry_out(ReplaySetup *replay) {
 typedef struct {
     MethodChoices methods;
     bool steer;
+    const char *reward_range;
     const char *rounds;
     const char *max_spend;
     const char *price_weight;
@@ -172,7 +191,8 @@ static bool asks_for_trials(const Choices *choices, const ReplaySetup *replay) {
            files->history_groups != NULL || files->kernel != NULL || files->prices != NULL ||
            methods->schedules.count + methods->estimators.count > 0 ||
            methods->arms_per_task != NULL || methods->shortlists != NULL ||
-           protocol->max_pulls > 0 || protocol->is_pooled || replay->plot != NULL;
+           protocol->max_pulls > 0 || protocol->is_pooled || protocol->has_reward_range ||
+           replay->plot != NULL;
 }
 
 static bool read_budgets(const Choices *choices, ReplaySetup *replay, Error *error) {
@@ -206,6 +226,11 @@ static bool apply_choices(Choices *choices, ReplaySetup *replay, Error *error) {
     Protocol *const protocol = &replay->spec.protocol;
     if (choices->folds > 0 && replay->files.groups != NULL) {
         return FAIL(error, ERROR_INVALID, "give --groups or --folds, not both");
+    }
+    protocol->has_reward_range = choices->reward_range != NULL;
+    if (protocol->has_reward_range &&
+        !settings_read_range(choices->reward_range, protocol->reward_range, error)) {
+        return FAIL_AT(error, "--reward-range");
     }
     if (protocol->tolerance < 0) {
         return FAIL(error, ERROR_INVALID, "--tolerance cannot be negative");
@@ -271,6 +296,8 @@ static ExitCode run(int argc, char **argv) {
         {"kernel", "FILE", "features, a row an arm", .string = &replay.files.kernel},
         {"goal", "GOAL", "whether high or low scores are good (default: maximize)",
          .choice = &choices.goal, .choices = GOAL_NAMES},
+        {"reward-range", "LOW,HIGH", "the bounds of a score, as run would be told them",
+         .string = &choices.reward_range},
         {"use-history", "HOW", "give each arm its own history (default), another's, or none",
          .choice = &choices.history, .choices = HISTORY_USE_NAMES},
         {"finite", NULL,

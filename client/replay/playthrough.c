@@ -35,6 +35,8 @@ static Settings draw_settings(Play *play) {
     settings.schedule = play->method->schedule;
     settings.seed = random_bits(&play->random) % LIMIT_SAFE_INTEGER;
     settings.goal = set->goal;
+    settings.has_reward_range = play->protocol->has_reward_range;
+    memcpy(settings.reward_range, play->protocol->reward_range, sizeof settings.reward_range);
     settings.kernel = set->kernel == NULL ? KERNEL_NONE : KERNEL_FIXED;
     settings.dimension = set->dimension;
     settings.prior = fold->prior.summary;

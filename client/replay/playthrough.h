@@ -43,6 +43,8 @@ typedef struct {
     size_t budget_count;
     uint64_t max_pulls; /* for each arm; 0 for no limit */
     bool is_pooled;
+    bool has_reward_range;
+    double reward_range[2];
     HistoryUse history;
     bool is_finite;     /* no arm gets a task twice, and the estimator is told their number */
     double tolerance;   /* in the scores' units; NaN where it is not asked for */

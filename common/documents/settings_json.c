@@ -133,9 +133,12 @@ bool prior_row_read(const json_t *object, double *row, size_t width, Error *erro
            value_read_row(loadings, row + PRIOR_FIELD_COUNT, width - PRIOR_FIELD_COUNT, error);
 }
 
-/* In a form it is "LOW,HIGH", with or without brackets. */
-static bool read_range_text(const json_t *value, double *range, Error *error) {
-    const char *const text = json_is_string(value) ? json_string_value(value) : "";
+static bool check_range(const double *range, Error *error) {
+    return range[0] < range[1] ||
+           FAIL(error, ERROR_INVALID, "its low end must be below its high end");
+}
+
+bool settings_read_range(const char *text, double range[static 2], Error *error) {
     const char *const comma = strchr(text, ',');
     if (comma != NULL) {
         const bool bracketed = text[0] == '[' && text[strlen(text) - 1] == ']';
@@ -143,17 +146,17 @@ static bool read_range_text(const json_t *value, double *range, Error *error) {
         const Text high = {comma + 1, strlen(comma + 1) - bracketed};
         if (number_parse(encoding_trim(low), &range[0]) &&
             number_parse(encoding_trim(high), &range[1])) {
-            return number_check(range[0], error) && number_check(range[1], error);
+            return number_check(range[0], error) && number_check(range[1], error) &&
+                   check_range(range, error);
         }
     }
     return FAIL(error, ERROR_INVALID, "expected one pair of numbers, such as 0,1");
 }
 
 static bool read_range(const json_t *value, bool is_form, double *range, Error *error) {
-    return (is_form ? read_range_text(value, range, error)
-                    : value_read_row(value, range, 2, error)) &&
-           (range[0] < range[1] ||
-            FAIL(error, ERROR_INVALID, "its low end must be below its high end"));
+    return is_form ? settings_read_range(json_is_string(value) ? json_string_value(value) : "",
+                                         range, error)
+                   : value_read_row(value, range, 2, error) && check_range(range, error);
 }
 
 static bool read_weight(const json_t *value, bool is_form, double *weight, bool *is_unknown,

@@ -22,6 +22,9 @@ enum {
 bool settings_read_requested(const json_t *object, bool is_form, const Field *others,
                              size_t other_count, Settings *settings, Error *error);
 
+/* A range as a form or a command line gives it: "LOW,HIGH", with or without brackets. */
+bool settings_read_range(const char *text, double range[static 2], Error *error);
+
 /* An arm's row of the prior, of prior_width numbers. */
 void prior_row_write(JsonWriter *json, const char *key, const double *row, size_t width);
 bool prior_row_read(const json_t *object, double *row, size_t width, Error *error);

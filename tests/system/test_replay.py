@@ -137,6 +137,25 @@ def test_a_shuffled_history_misleads(table, crowd):
     assert figures(replay(*options))[0] < 0.4
 
 
+def test_a_reward_range_holds_back_stops_that_a_seldom_disaster_would_undo(table):
+    # The first arm leads by 0.01 on 97 tasks, and scores 0 on the other three.
+    scores = np.array([[0.9], [0.89]]) + np.random.default_rng(1).normal(0, 0.002, (2, 100))
+    scores[0, :3] = 0
+    options = (table(scores), "--keep", "*", "--folds", "1", "--rounds", "60", "--repeats", "40",
+               "--tolerance", "0.005")
+    unbounded = replay(*options)["methods"][0]["stopping"]
+    bounded = replay(*options, "--reward-range", "0,1")["methods"][0]["stopping"]
+    assert bounded["wrong"] <= 2 and bounded["wrong"] < unbounded["wrong"]
+
+
+@pytest.mark.parametrize("bounds, status, cause", [
+    ("0,1", 3, "a score of 'a1', 2, is outside --reward-range 0,1"),
+    ("1,0", 2, "--reward-range: its low end"), ("1", 2, "--reward-range: expected one pair")])
+def test_a_reward_range_must_hold_the_scores(table, bounds, status, cause):
+    refused = run(table([[0, 1], [2, 1]]), "--reward-range", bounds)
+    assert refused.returncode == status and cause in refused.stderr
+
+
 def test_stopping_is_recorded(table, crowd):
     result = replay(table(crowd), *QUICK, "--tolerance", "100")
     stopping = result["methods"][0]["stopping"]
