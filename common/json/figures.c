@@ -1,5 +1,7 @@
 #include "common/json/figures.h"
 
+#include "common/json/number.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,8 +18,8 @@ static int place_of(double value) {
 }
 
 static FigureText in_groups(double value, int decimals) {
-    char plain[48];
-    snprintf(plain, sizeof plain, "%.*f", decimals, fabs(value));
+    char room[NUMBER_FIXED_BYTES];
+    const char *const plain = number_spell_fixed(room, fabs(value), decimals);
     const size_t whole = strcspn(plain, ".");
     FigureText figure = {""};
     char *end = figure.text;

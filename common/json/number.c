@@ -110,27 +110,50 @@ void number_write_count(Buffer *out, uint64_t count) {
     buffer_add(out, digits + start, sizeof digits - start);
 }
 
-static void write_digits(Buffer *out, double value, int digits) {
-    /* Adding 0 turns -0 into 0, which is how JSON parsers read "-0" anyway. */
-    buffer_printf(out, "%.*g", digits, value + 0.0);
-}
-
-/* The magnitude times the power, to the nearest whole number. For a product past 2^53, whose
- * rounding error fma gives exactly. */
+/* The magnitude times the power, to the nearest whole number, and to the even one of two. fma gives
+ * the product's rounding error exactly. */
 static uint64_t scale_exactly(double magnitude, double power) {
     const double product = magnitude * power;
-    return (uint64_t)((int64_t)product + llrint(fma(magnitude, power, -product)));
+    const double lost = fma(magnitude, power, -product);
+    const double nearest = rint(product);
+    const bool is_false_tie = fabs(product - nearest) == 0.5 && lost != 0;
+    return (uint64_t)(is_false_tie ? (int64_t)product + (lost > 0)
+                                   : (int64_t)nearest + llrint(lost));
 }
 
-/* What "%.17g" gives, several times as fast where that has no exponent. */
-void number_write_exact(Buffer *out, double value) {
+/* Writes digits / 10^decimals so that it ends at `end`, and gives its start. */
+static char *spell_before(char *end, uint64_t digits, size_t decimals) {
+    for (size_t place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+        if (place == decimals && place > 0) {
+            *--end = '.';
+        }
+        *--end = (char)('0' + digits % 10);
+    }
+    return end;
+}
+
+const char *number_spell_fixed(char room[static NUMBER_FIXED_BYTES], double magnitude,
+                               int decimals) {
+    if (decimals > LARGEST_EXACT_POWER ||
+        magnitude * POWERS_OF_TEN[decimals] >= (double)TOO_MANY_DIGITS) {
+        snprintf(room, NUMBER_FIXED_BYTES, "%.*f", decimals, magnitude);
+        return room;
+    }
+    char *const end = room + NUMBER_FIXED_BYTES - 1;
+    *end = '\0';
+    return spell_before(end, scale_exactly(magnitude, POWERS_OF_TEN[decimals]), (size_t)decimals);
+}
+
+/* What "%.*g" gives, several times as fast where that has no exponent. -0 becomes 0, which is how
+ * JSON parsers read "-0" anyway. */
+static void write_digits(Buffer *out, double value, int precision) {
     const double magnitude = fabs(value);
-    if (!(magnitude >= 1e-4 && magnitude < 1e15)) {
-        write_digits(out, value, ROUND_TRIP_DIGITS);
+    if (value != 0 && !(magnitude >= 1e-4 && magnitude < POWERS_OF_TEN[precision - 1])) {
+        buffer_printf(out, "%.*g", precision, value);
         return;
     }
-    size_t decimals = LARGEST_EXACT_POWER;
-    while (fma(magnitude, POWERS_OF_TEN[decimals], -POWERS_OF_TEN[ROUND_TRIP_DIGITS]) >= 0) {
+    size_t decimals = value == 0 ? 0 : (size_t)precision + 3;
+    while (fma(magnitude, POWERS_OF_TEN[decimals], -POWERS_OF_TEN[precision]) >= 0) {
         decimals--;
     }
     uint64_t digits = scale_exactly(magnitude, POWERS_OF_TEN[decimals]);
@@ -138,29 +161,29 @@ void number_write_exact(Buffer *out, double value) {
         digits /= 10;
     }
     char text[32];
-    size_t start = sizeof text;
-    for (size_t place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
-        if (place == decimals && place > 0) {
-            text[--start] = '.';
-        }
-        text[--start] = (char)('0' + digits % 10);
-    }
+    char *start = spell_before(text + sizeof text, digits, decimals);
     if (value < 0) {
-        text[--start] = '-';
+        *--start = '-';
     }
-    buffer_add(out, text + start, sizeof text - start);
+    buffer_add(out, start, (size_t)(text + sizeof text - start));
+}
+
+void number_write_exact(Buffer *out, double value) {
+    write_digits(out, value, ROUND_TRIP_DIGITS);
 }
 
 void number_write_shortest(Buffer *out, double value) {
-    int digits = 15;
-    for (; digits < 17; digits++) {
-        char text[32];
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value) {
-            break;
+    const size_t start = out->size;
+    for (int precision = 15; precision < ROUND_TRIP_DIGITS; precision++) {
+        write_digits(out, value, precision);
+        double read = 0;
+        if (out->failed ||
+            (number_parse((Text){out->data + start, out->size - start}, &read) && read == value)) {
+            return;
         }
+        buffer_truncate(out, start);
     }
-    write_digits(out, value, digits);
+    write_digits(out, value, ROUND_TRIP_DIGITS);
 }
 
 void number_write_rounded(Buffer *out, double value) {

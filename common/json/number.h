@@ -23,4 +23,12 @@ void number_write_exact(Buffer *out, double value);    /* reads back as the same
 void number_write_shortest(Buffer *out, double value); /* the same, slower, without noise digits */
 void number_write_rounded(Buffer *out, double value);  /* a computed value, to 12 digits */
 
+enum {
+    NUMBER_FIXED_BYTES = 48
+};
+
+/* What "%.*f" gives, somewhere in `room`. Neither number may be negative. */
+const char *number_spell_fixed(char room[static NUMBER_FIXED_BYTES], double magnitude,
+                               int decimals);
+
 #endif

@@ -44,13 +44,27 @@ static void a_tree_that_was_not_built_fails_the_buffer(void **state) {
 }
 
 static void check_digits(double value, Buffer *out) {
-    char expected[64];
+    char expected[320];
     snprintf(expected, sizeof expected, "%.17g", value);
     buffer_truncate(out, 0);
     number_write_exact(out, value);
     assert_string_equal(out->data, expected);
+    snprintf(expected, sizeof expected, "%.*g", fabs(value) < 1e4 ? 12 : 16, value);
+    buffer_truncate(out, 0);
+    number_write_rounded(out, value);
+    assert_string_equal(out->data, expected);
+    int precision = 15;
+    do {
+        snprintf(expected, sizeof expected, "%.*g", precision++, value);
+    } while (strtod(expected, NULL) != value);
+    buffer_truncate(out, 0);
+    number_write_shortest(out, value);
+    assert_string_equal(out->data, expected);
     for (int decimals = 0; fabs(value) < 1e20 && decimals < 24; decimals += 3) {
         snprintf(expected, sizeof expected, "%.*f", decimals, value);
+        char room[NUMBER_FIXED_BYTES];
+        assert_string_equal(number_spell_fixed(room, fabs(value), decimals),
+                            expected + (value < 0));
         double read = 0;
         assert_true(number_parse(text_of(expected), &read) && read == strtod(expected, NULL));
     }
@@ -73,6 +87,7 @@ static void numbers_are_written_and_read_as_by_the_c_library(void **state) {
         const double value = (erand48(seed) - 0.5) * pow(10, 24 * erand48(seed) - 6);
         check_digits(value, &out);
         check_digits(ldexp(1 + round(erand48(seed) * 1e6), trial % 60 - 35), &out); /* exact ties */
+        check_digits((round(erand48(seed) * 1e6) + 0.5) / 1e3, &out); /* all but ties */
     }
     for (uint64_t whole = (1ULL << 53) - 4; whole < (1ULL << 53) + 9; whole++) {
         buffer_truncate(&out, 0);
