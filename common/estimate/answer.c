@@ -76,7 +76,17 @@ uint32_t next_favoured(const Recommendation *answer, size_t *place) {
     return *place < bar->arm_count ? (uint32_t)(*place)++ : NO_INDEX;
 }
 
+double chance_within(const Recommendation *answer, double gap) {
+    size_t within = 0;
+    for (size_t draw = 0; draw < answer->draw_count; draw++) {
+        within += answer->regrets[draw] <= gap;
+    }
+    return isnan(gap) || answer->draw_count == 0 ? NAN
+                                                 : (double)within / (double)answer->draw_count;
+}
+
 void recommendation_free(Recommendation *recommendation) {
+    free(recommendation->regrets);
     free(recommendation->selected);
     free(recommendation->ranking);
     free(recommendation->frontier);

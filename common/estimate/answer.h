@@ -137,6 +137,8 @@ typedef struct {
     double probability_best;
     double probability_within;
     double expected_regret;
+    size_t draw_count;
+    double *regrets; /* the selection's, in each draw from the posterior */
     double regret_bound;
     Versus versus;
     GoodEnough good_enough;
@@ -157,6 +159,9 @@ static inline bool is_among_top(const Recommendation *answer, size_t place, size
 /* The arms that the requester would act on: the selection, or those that lean above the bar. Start
  * `*place` at 0, and call until it returns NO_INDEX. */
 uint32_t next_favoured(const Recommendation *answer, size_t *place);
+
+/* That the selection's regret is at most `gap`. NaN for a NaN gap, and without draws. */
+double chance_within(const Recommendation *answer, double gap);
 
 void recommendation_free(Recommendation *recommendation);
 

@@ -1,5 +1,6 @@
 #include "common/estimate/model/chances.h"
 
+#include "common/base/memory.h"
 #include "common/estimate/model/bar_chances.h"
 #include "common/estimate/model/constants.h"
 #include "common/estimate/model/draws.h"
@@ -185,7 +186,6 @@ static void count_leaders(const Tally *tally, Recommendation *answer) {
     const size_t select = tally->question->select;
     const double weight = 1 / (double)tally->count;
     double regrets = 0;
-    double within = 0;
     answer->probability_best = 0;
     for (size_t draw = 0; draw < tally->count; draw++) {
         const Leader *const leaders = tally->leaders + draw * select;
@@ -207,11 +207,12 @@ static void count_leaders(const Tally *tally, Recommendation *answer) {
         const double regret =
             is_right ? 0 : fmax(total - tally->selected[draw], 0) / (double)select;
         regrets += weight * regret;
-        within += regret <= tally->question->query->tolerance ? weight : 0;
+        answer->regrets[draw] = regret;
     }
     if (tally->question->reward_count > 0) {
         answer->expected_regret = regrets;
-        answer->probability_within = isnan(tally->question->query->tolerance) ? NAN : within;
+        answer->draw_count = tally->count;
+        answer->probability_within = chance_within(answer, tally->question->query->tolerance);
     }
 }
 
@@ -284,7 +285,8 @@ bool chances_add(const Question *question, const Outcomes *outcomes, Recommendat
         .kept = ARENA_NEW(arena, double, draws.count),
     };
     bool *const wanted = ARENA_NEW(arena, bool, arm_count);
-    if (!arena_ok(arena, error)) {
+    answer->regrets = memory_new(draws.count, sizeof *answer->regrets, error);
+    if (answer->regrets == NULL || !arena_ok(arena, error)) {
         return false;
     }
     start_tally(&tally, answer, wanted);

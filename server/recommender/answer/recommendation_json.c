@@ -233,8 +233,10 @@ bool recommendation_write(Buffer *out, const Snapshot *snapshot, const Query *qu
         write_routing(&json, snapshot, &result->routing);
     }
     const RewardList *const rewards = &snapshot->rewards;
-    if ((parts->display && !display_write(&json, log, rewards, query, result, spent, error)) ||
-        (parts->checkpoints && !checkpoints_write(&json, log, rewards, query, result, error))) {
+    if (parts->display) {
+        display_write(&json, log, rewards, query, result, spent);
+    }
+    if (parts->checkpoints && !checkpoints_write(&json, log, rewards, query, result, error)) {
         return false;
     }
     json_end_object(&json);

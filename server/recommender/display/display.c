@@ -2,6 +2,7 @@
 
 #include "common/base/memory.h"
 #include "common/estimate/summary/reward.h"
+#include "common/estimate/verdict/verdict.h"
 #include "server/recommender/display/basis_words.h"
 #include "server/recommender/display/cells.h"
 #include "server/recommender/display/group_words.h"
@@ -28,20 +29,15 @@ Query display_query(const Query *asked) {
     return query;
 }
 
-static bool try_starting_gap(Shown *shown, Error *error) {
-    const Recommendation *const answer = shown->answer;
-    if (answer->verdict.is_asked || answer->selected_count == 0 ||
-        shown->query->estimator != ESTIMATOR_BAYES) {
-        return true;
+static Verdict verdict_at_gap(const Query *asked, const Recommendation *answer, double gap) {
+    if (answer->verdict.is_asked || answer->selected_count == 0) {
+        return (Verdict){0};
     }
-    Query query = *shown->query;
-    query.tolerance = shown->scale.starting_gap;
-    query.has_versus = query.by_group = false;
-    Recommendation tried;
-    const bool ok = recommend_from(shown->log, shown->rewards, &query, &tried, error);
-    shown->at_starting_gap = tried.verdict;
-    recommendation_free(&tried);
-    return ok;
+    Query query = *asked;
+    query.tolerance = gap;
+    Recommendation borrowed = *answer;
+    borrowed.probability_within = chance_within(answer, gap);
+    return verdict_of(&query, &borrowed);
 }
 
 /* Only of such scores does "2%" have one meaning. */
@@ -91,12 +87,10 @@ static void write_picks(JsonWriter *json, const Shown *shown) {
     json_end_array(json);
 }
 
-bool display_write(JsonWriter *json, const ScheduleLog *log, const RewardList *rewards,
-                   const Query *asked, const Recommendation *answer, double spent, Error *error) {
+void display_write(JsonWriter *json, const ScheduleLog *log, const RewardList *rewards,
+                   const Query *asked, const Recommendation *answer, double spent) {
     Shown shown = {log, rewards, asked, answer, .scale = display_scale_of(answer)};
-    if (!try_starting_gap(&shown, error)) {
-        return false;
-    }
+    shown.at_starting_gap = verdict_at_gap(asked, answer, shown.scale.starting_gap);
     json_begin_object(json, "display");
     write_picks(json, &shown);
     for (size_t index = 0; index < COUNT_OF(PASSAGES); index++) {
@@ -114,5 +108,4 @@ bool display_write(JsonWriter *json, const ScheduleLog *log, const RewardList *r
     cells_write_frontier(json, &shown);
     groups_write(json, &shown);
     json_end_object(json);
-    return true;
 }

@@ -11,7 +11,7 @@ Query display_query(const Query *asked);
 
 /* `answer` is to display_query(asked). `spent` is NaN where it is unknown. Where no gap was chosen,
  * this estimates once more. */
-bool display_write(JsonWriter *json, const ScheduleLog *log, const RewardList *rewards,
-                   const Query *asked, const Recommendation *answer, double spent, Error *error);
+void display_write(JsonWriter *json, const ScheduleLog *log, const RewardList *rewards,
+                   const Query *asked, const Recommendation *answer, double spent);
 
 #endif
