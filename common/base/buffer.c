@@ -19,6 +19,15 @@ void buffer_add_string(Buffer *buffer, const char *string) {
     buffer_add(buffer, string, strlen(string));
 }
 
+void buffer_prepend(Buffer *buffer, Text text) {
+    if (buffer_reserve(buffer, text.size)) {
+        memmove(buffer->data + text.size, buffer->data, buffer->size);
+        memcpy(buffer->data, text.data, text.size);
+        buffer->size += text.size;
+        buffer->data[buffer->size] = '\0';
+    }
+}
+
 void buffer_printf(Buffer *buffer, const char *format, ...) {
     size_t needed = 64;
     while (buffer_reserve(buffer, needed)) {

@@ -14,6 +14,7 @@ typedef struct {
 } Buffer;
 
 void buffer_add_string(Buffer *buffer, const char *string);
+void buffer_prepend(Buffer *buffer, Text text);
 void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Makes room for `extra` more bytes. */

@@ -3,6 +3,8 @@
 #include "client/terminal/ranking.h"
 #include "common/base/embed.h"
 #include "common/base/memory.h"
+#include "common/json/json_read.h"
+#include "common/json/json_scan.h"
 #include "common/page/files.h"
 
 #include <ctype.h>
@@ -76,42 +78,76 @@ static void add_modules(Buffer *out) {
 }
 
 /* In JSON a '<' can only stand in a string. Escaped, no id can end the element that holds it. */
-static void add_data(Buffer *out, Text data) {
-    buffer_add_string(out, "<script type=\"application/json\" id=\"data\">");
-    for (const char *angle; (angle = memchr(data.data, '<', data.size)) != NULL;) {
-        const size_t before = (size_t)(angle - data.data);
-        buffer_add(out, data.data, before);
-        buffer_add_string(out, "\\u003c");
-        data = (Text){angle + 1, data.size - before - 1};
+static void escape_angles(Buffer *data) {
+    static const char ESCAPE[] = "\\u003c";
+    const size_t growth = strlen(ESCAPE) - 1;
+    size_t shift = 0;
+    for (const char *angle = data->data; (angle = strchr(angle, '<')) != NULL; angle++) {
+        shift += growth;
     }
-    buffer_add(out, data.data, data.size);
-    buffer_add_string(out, "</script>\n");
+    if (!buffer_reserve(data, shift)) {
+        return;
+    }
+    char *end = data->data + data->size + 1;
+    data->size += shift;
+    for (; shift > 0; shift -= growth) {
+        char *const angle = memrchr(data->data, '<', (size_t)(end - data->data));
+        memmove(angle + 1 + shift, angle + 1, (size_t)(end - angle - 1));
+        memcpy(angle + shift - growth, ESCAPE, growth + 1);
+        end = angle;
+    }
+}
+
+/* From the start of that member's value on, so that the rest is not walked; or empty. */
+static Text from_member(Text object, const char *quoted_key) {
+    JsonCursor cursor = json_cursor(object);
+    Text key;
+    Text value;
+    while ((json_scan_take(&cursor, '{') || json_scan_take(&cursor, ',')) &&
+           json_scan_value(&cursor, &key) && json_scan_take(&cursor, ':')) {
+        if (text_equal(key, text_of(quoted_key))) {
+            return (Text){cursor.at, (size_t)(cursor.end - cursor.at)};
+        }
+        json_scan_value(&cursor, &value);
+    }
+    return text_of("");
+}
+
+static bool add_passage(Buffer *out, Text display, const char *quoted_key, Error *error) {
+    JsonCursor cursor = json_cursor(from_member(display, quoted_key));
+    Text encoded;
+    json_t *passage = NULL;
+    if (json_scan_value(&cursor, &encoded) && !json_read(encoded, &passage, error)) {
+        return false;
+    }
+    for (size_t index = 0; index < json_array_size(passage); index++) {
+        Buffer text = {0};
+        paragraph_write(&text, json_array_get(passage, index));
+        buffer_add_string(out, "<p class=\"id\">");
+        add_as_text(out, text.data);
+        buffer_add_string(out, "</p>\n");
+        out->failed |= text.failed;
+        buffer_free(&text);
+    }
+    json_decref(passage);
+    return true;
 }
 
 /* Previews of mail and files run no script. */
-static void add_fallback(Buffer *out, const char *name, const json_t *display) {
-    static const char *const PASSAGES[] = {"pick", "verdict"};
+static bool add_fallback(Buffer *out, const char *name, Text data, Error *error) {
+    const Text display = from_member(from_member(data, "\"answer\""), "\"display\"");
     buffer_add_string(out, "<noscript><h1>");
     add_as_text(out, name);
     buffer_add_string(out, "</h1>\n");
-    for (size_t kind = 0; kind < COUNT_OF(PASSAGES); kind++) {
-        const json_t *const passage = json_object_get(display, PASSAGES[kind]);
-        for (size_t index = 0; index < json_array_size(passage); index++) {
-            Buffer text = {0};
-            paragraph_write(&text, json_array_get(passage, index));
-            buffer_add_string(out, "<p class=\"id\">");
-            add_as_text(out, text.data);
-            buffer_add_string(out, "</p>\n");
-            out->failed |= text.failed;
-            buffer_free(&text);
-        }
-    }
+    const bool ok = add_passage(out, display, "\"pick\"", error) &&
+                    add_passage(out, display, "\"verdict\"", error);
     buffer_add_string(out, "<p>Before you act on this, open the file in a browser that runs "
                            "JavaScript: it has the ranking, and the findings to beware of. It "
                            "loads nothing from elsewhere.</p></noscript>\n");
+    return ok;
 }
 
-void report_document(Buffer *out, const char *name, const json_t *display, Text data) {
+static void add_top(Buffer *out, const char *name) {
     buffer_add_string(
         out, "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
@@ -126,8 +162,19 @@ void report_document(Buffer *out, const char *name, const json_t *display, Text 
                            "<img alt=\"\" width=\"26\" height=\"26\" src=");
     add_data_address(out, "image/svg+xml", report_icon_svg());
     buffer_add_string(out, ">blindpick report</span></header>\n<main id=\"view\">\n");
-    add_fallback(out, name, display);
-    buffer_add_string(out, "</main>\n");
-    add_data(out, data);
-    buffer_add_string(out, "</body>\n</html>\n");
+}
+
+bool report_document(Buffer *data, const char *name, Error *error) {
+    Buffer before = {0};
+    add_top(&before, name);
+    bool ok = buffer_ok(data, error) && add_fallback(&before, name, buffer_text(data), error);
+    buffer_add_string(&before, "</main>\n<script type=\"application/json\" id=\"data\">");
+    ok = ok && buffer_ok(&before, error);
+    if (ok) {
+        escape_angles(data);
+        buffer_prepend(data, buffer_text(&before));
+        buffer_add_string(data, "</script>\n</body>\n</html>\n");
+    }
+    buffer_free(&before);
+    return ok && buffer_ok(data, error);
 }

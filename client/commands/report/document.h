@@ -4,10 +4,8 @@
 
 #include "common/base/buffer.h"
 
-#include <jansson.h>
-
-/* Appends to `out`, which the caller checks. `data` is JSON, a Report of page/types.d.ts. A
- * reader without scripts gets the pick and the verdict of `display`. */
-void report_document(Buffer *out, const char *name, const json_t *display, Text data);
+/* Turns `data`, a Report of page/types.d.ts in JSON, into the document. That is done in place,
+ * since a ranking may be very long. A reader without scripts gets the pick and the verdict. */
+bool report_document(Buffer *data, const char *name, Error *error);
 
 #endif

@@ -18,14 +18,11 @@ typedef struct {
     const char *name;
     const Parameters *query;
     json_t *experiment;
-    json_t *leading; /* the answer without its ranking */
     Buffer data;
     JsonWriter json; /* into `data` */
 } Gathering;
 
-/* A whole ranking may be very long, so it is not parsed: with a NULL `reply`, it stays in the
- * remote. The checkpoints come with it. */
-static bool ask(const Gathering *gathering, uint64_t top, json_t **reply, Error *error) {
+static bool ask(const Gathering *gathering, Error *error) {
     Parameters query = {0};
     for (size_t index = 0; index < gathering->query->count; index++) {
         const FormPart *const part = &gathering->query->parts[index];
@@ -33,12 +30,11 @@ static bool ask(const Gathering *gathering, uint64_t top, json_t **reply, Error 
             parameters_add(&query, part->name, part->content);
         }
     }
-    parameters_add_count(&query, "top", top);
+    parameters_add_count(&query, "top", reply_count(gathering->experiment, "arms"));
     parameters_add(&query, "display", text_of("true"));
-    parameters_add(&query, "checkpoints", text_of(reply == NULL ? "true" : "false"));
+    parameters_add(&query, "checkpoints", text_of("true"));
     const RemoteCall call = {"GET", gathering->name, "/recommendation", .query = &query};
-    const bool ok = reply == NULL ? remote_call(gathering->recommender, &call, error)
-                                  : remote_call_json(gathering->recommender, &call, reply, error);
+    const bool ok = remote_call(gathering->recommender, &call, error);
     parameters_free(&query);
     return ok;
 }
@@ -48,30 +44,31 @@ static bool describe(const Gathering *gathering, json_t **experiment, Error *err
                             &(RemoteCall){"GET", gathering->name, .path = ""}, experiment, error);
 }
 
-static bool add_answer(Gathering *gathering, Error *error) {
-    if (!ask(gathering, reply_count(gathering->experiment, "arms"), NULL, error)) {
+/* A whole ranking may be very long, so the reply is neither parsed nor copied: it becomes the data.
+ */
+static bool start_with_answer(Gathering *gathering, Error *error) {
+    if (!ask(gathering, error)) {
         return false;
     }
-    json_put_encoded(&gathering->json, "answer", buffer_text(&gathering->recommender->reply));
-    buffer_free(&gathering->recommender->reply);
+    gathering->data = gathering->recommender->reply;
+    gathering->recommender->reply = (Buffer){0};
+    buffer_prepend(&gathering->data, text_of("{\"answer\":"));
+    gathering->json = (JsonWriter){&gathering->data, .follows_value = true};
     return true;
 }
 
 /* Starts the data afresh. `is_steady` says that nothing changed while the answer was asked for. */
 static bool add_results(Gathering *gathering, bool *is_steady, Error *error) {
     json_decref(gathering->experiment);
-    json_decref(gathering->leading);
-    gathering->experiment = gathering->leading = NULL;
-    buffer_truncate(&gathering->data, 0);
-    gathering->json = json_writer(&gathering->data);
-    json_begin_object(&gathering->json, NULL);
-    if (!describe(gathering, &gathering->experiment, error)) {
-        return false;
-    }
-    json_put_encoded(&gathering->json, "experiment", buffer_text(&gathering->recommender->reply));
+    gathering->experiment = NULL;
+    buffer_free(&gathering->data);
     json_t *after = NULL;
-    const bool ok = ask(gathering, 0, &gathering->leading, error) && add_answer(gathering, error) &&
-                    describe(gathering, &after, error);
+    const bool ok = describe(gathering, &gathering->experiment, error) &&
+                    start_with_answer(gathering, error) && describe(gathering, &after, error);
+    if (ok) {
+        json_put_encoded(&gathering->json, "experiment",
+                         buffer_text(&gathering->recommender->reply));
+    }
     *is_steady = ok && json_equal(gathering->experiment, after);
     json_decref(after);
     return ok;
@@ -118,19 +115,14 @@ bool report_write(ClientConnection *connection, const char *name, const Paramete
     for (unsigned tries = 0; ok && !is_steady && tries < MOST_TRIES; tries++) {
         ok = add_results(&gathering, &is_steady, error);
     }
-    Buffer document = {0};
     ok = ok && add_audit(&gathering, error);
     if (ok) {
         add_circumstances(&gathering, notes, is_steady);
         json_end_object(&gathering.json);
-        report_document(&document, name, json_object_get(gathering.leading, "display"),
-                        buffer_text(&gathering.data));
     }
-    ok = ok && buffer_ok(&gathering.data, error) && buffer_ok(&document, error) &&
-         file_write(path, buffer_text(&document), error);
+    ok = ok && report_document(&gathering.data, name, error) &&
+         file_write(path, buffer_text(&gathering.data), error);
     json_decref(gathering.experiment);
-    json_decref(gathering.leading);
     buffer_free(&gathering.data);
-    buffer_free(&document);
     return ok;
 }
