@@ -15,8 +15,8 @@ void db_close(Database *db); /* takes NULL */
 /* Ends the time for DB_SET_UP transactions, and starts that for DB_CHANGE. */
 bool db_serve(Database *db, Error *error);
 
-/* Call it several times a second while serving. It closes spare connections, and keeps what
- * db_pause holds from lapsing. */
+/* Call it several times a second while serving. It closes spare connections, keeps this
+ * process's locks, and takes those of one that hangs. */
 void db_tick(Database *db);
 
 /* Whether other processes may write too. */

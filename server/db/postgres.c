@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     Transaction base;
+    TransactionKind kind;
     PGconn *connection; /* NULL while it is paused, or waits for a claim to end */
     int64_t locked_key;
     bool has_claim;
@@ -76,17 +77,23 @@ static void drop_claim(PostgresTransaction *transaction) {
 }
 
 static void end(Transaction *base) {
-    drop_claim((PostgresTransaction *)base);
-    give_back((PostgresTransaction *)base);
-    free(base);
+    PostgresTransaction *const transaction = (PostgresTransaction *)base;
+    drop_claim(transaction);
+    give_back(transaction);
+    ((Postgres *)base->db)->claims.changes -= transaction->kind == DB_CHANGE;
+    free(transaction);
 }
 
 /* When the server has restarted or stepped down, every kept connection is of no use. So after one
  * fails, all go, and a new one gets the second and last try. */
-static bool start(PostgresTransaction *transaction, TransactionKind kind, Error *error) {
+static bool start(PostgresTransaction *transaction, Error *error) {
     Postgres *const postgres = (Postgres *)transaction->base.db;
-    const char *const sql = kind == DB_SNAPSHOT ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-                                                : "BEGIN ISOLATION LEVEL READ COMMITTED";
+    const char *const beginnings[] = {
+        [DB_SNAPSHOT] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+        [DB_CHANGE] = postgres->claims.begin_change,
+        [DB_SET_UP] = "BEGIN ISOLATION LEVEL READ COMMITTED",
+    };
+    const char *const sql = beginnings[transaction->kind];
     Error failure;
     for (int attempt = 0; attempt < 2; attempt++) {
         PGconn *const connection = pool_take(&postgres->pool, &failure);
@@ -122,7 +129,9 @@ static Transaction *begin(Database *db, TransactionKind kind, Error *error) {
         return NULL;
     }
     transaction->base.db = db;
-    if (!start(transaction, kind, error) ||
+    transaction->kind = kind;
+    ((Postgres *)db)->claims.changes += kind == DB_CHANGE;
+    if (!start(transaction, error) ||
         (kind == DB_SET_UP && !lock_name(transaction->connection, "", error))) {
         end(&transaction->base);
         return NULL;
@@ -159,7 +168,7 @@ static bool lock_unclaimed(PostgresTransaction *transaction, const char *key,
     transaction->locked_key = key_of(key);
     do {
         bool claimed = false;
-        if ((transaction->connection == NULL && !start(transaction, DB_CHANGE, error)) ||
+        if ((transaction->connection == NULL && !start(transaction, error)) ||
             !lock_row(transaction->connection, key, locking, held, error) ||
             !(transaction->has_claim ||
               claim_check(transaction->connection, transaction->locked_key, &claimed, error))) {
@@ -239,12 +248,12 @@ Database *postgres_open(const char *url, DbAccess access, Error *error) {
                               .context = postgres,
                               .limit = CONNECTIONS};
     pool_start(&postgres->pool);
-    claims_start(&postgres->claims, &postgres->pool);
     buffer_add_string(&postgres->url, url);
     postgres->target =
         (PostgresTarget){postgres->url.data, access, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    PGconn *const first =
-        buffer_ok(&postgres->url, error) ? pool_take(&postgres->pool, error) : NULL;
+    const bool ok =
+        claims_start(&postgres->claims, &postgres->pool, error) && buffer_ok(&postgres->url, error);
+    PGconn *const first = ok ? pool_take(&postgres->pool, error) : NULL;
     if (first == NULL) {
         close_database(&postgres->base);
         return NULL;

@@ -1,21 +1,36 @@
 #include "server/db/postgres_claims.h"
 
 #include "common/base/clock.h"
+#include "common/base/random.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
+#define SCHEMA_KEY "hashtext(coalesce(current_schema(), ''))"
 /* Unlike the lock on an absent row's name, which has the same key. */
-#define SCHEMA_MASK "(~hashtext(coalesce(current_schema(), '')))"
+#define SCHEMA_MASK "(~" SCHEMA_KEY ")"
 
 static const double RENEWAL_SECONDS = 2;
 
-/* Well within the time for which another replica waits. PostgreSQL has it since release 14. */
-static const char LEASE[] =
-    "SELECT set_config(name, '10s', false) FROM pg_settings WHERE name = 'idle_session_timeout'";
+/* The silence is well within the time for which a replica waits for a lock. A session that does not
+ * wait for its client is spared: it may be waiting for a standby to take its commit. */
+static const char END_SILENT_SESSIONS[] =
+    "SELECT pg_terminate_backend(pid) FROM ("
+    "SELECT pid, wait_event_type, max(query_start) OVER (PARTITION BY objid) AS last_heard"
+    " FROM pg_locks JOIN pg_stat_activity USING (pid)"
+    " WHERE locktype = 'advisory' AND objsubid = 2 AND classid = " SCHEMA_KEY "::oid"
+    " AND datname = current_database() AND usename = current_user) AS badged"
+    " WHERE wait_event_type = 'Client' AND last_heard < now() - interval '10 s'";
 
-void claims_start(Claims *claims, const DbPool *opener) {
-    *claims = (Claims){.opener = opener, .mutex = PTHREAD_MUTEX_INITIALIZER};
+bool claims_start(Claims *claims, const DbPool *opener, Error *error) {
+    *claims = (Claims){
+        .opener = opener, .mutex = PTHREAD_MUTEX_INITIALIZER, .renewed_at = clock_seconds()};
+    const bool ok = random_entropy(&claims->badge, sizeof claims->badge, error);
+    snprintf(claims->begin_change, sizeof claims->begin_change,
+             "BEGIN ISOLATION LEVEL READ COMMITTED;"
+             "SELECT pg_advisory_xact_lock_shared(" SCHEMA_KEY ", %" PRId32 ")",
+             claims->badge);
+    return ok;
 }
 
 void claims_stop(Claims *claims) {
@@ -39,28 +54,39 @@ static bool call(Claims *claims, const char *function, int64_t key) {
     return run(claims, sql);
 }
 
+static void open_holder(Claims *claims) {
+    if (claims->holder == NULL) {
+        Error unused;
+        claims->holder = claims->opener->open(claims->opener->context, &unused);
+        char sql[160];
+        snprintf(sql, sizeof sql, "SELECT pg_advisory_lock_shared(" SCHEMA_KEY ", %" PRId32 ")",
+                 claims->badge);
+        run(claims, sql);
+    }
+}
+
 void claims_tick(Claims *claims) {
     if (pthread_mutex_trylock(&claims->mutex) != 0) {
         return;
     }
-    const bool is_due = claims->used_at + RENEWAL_SECONDS < clock_seconds();
-    if (is_due && claims->count > 0) {
-        run(claims, "");
-    } else if (is_due) {
-        claims_stop(claims);
+    const double now = clock_seconds();
+    if (claims->changes == 0) {
+        claims->renewed_at = now;
+        if (claims->used_at + RENEWAL_SECONDS < now) {
+            claims_stop(claims);
+        }
+    } else if (claims->renewed_at + RENEWAL_SECONDS < now) {
+        open_holder(claims);
+        run(claims, END_SILENT_SESSIONS);
+        claims->renewed_at = clock_seconds();
     }
     pthread_mutex_unlock(&claims->mutex);
 }
 
 bool claim_make(Claims *claims, int64_t key) {
     pthread_mutex_lock(&claims->mutex);
-    if (claims->holder == NULL) {
-        Error unused;
-        claims->holder = claims->opener->open(claims->opener->context, &unused);
-        run(claims, LEASE);
-    }
+    open_holder(claims);
     const bool ok = call(claims, "pg_advisory_lock", key);
-    claims->count += ok;
     pthread_mutex_unlock(&claims->mutex);
     return ok;
 }
@@ -68,7 +94,6 @@ bool claim_make(Claims *claims, int64_t key) {
 void claim_drop(Claims *claims, int64_t key) {
     pthread_mutex_lock(&claims->mutex);
     call(claims, "pg_advisory_unlock", key);
-    claims->count--;
     pthread_mutex_unlock(&claims->mutex);
 }
 

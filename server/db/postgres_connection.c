@@ -15,7 +15,7 @@ enum {
     TEXT_OID = 25
 };
 
-/* The keepalives and the idle limit free the locks of a replica that has vanished or hangs. A
+/* The keepalives and the idle limit end what is left by a daemon that no replica waits for. A
  * setting of synchronous_commit that is stronger than "off" is the administrator's to keep. A
  * role's own time limits would cut short a copy or a large load; the waits here have theirs. */
 static const char SESSION_SETTINGS[] =

@@ -6,13 +6,14 @@ import re
 import select
 import signal
 import socket
+import time
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support.certificates import make_certificate
 from support.daemons import carry
-from support.databases import is_postgres, query, wait_until
+from support.databases import connect, is_postgres, query, wait_until
 from support.load import EXPERIMENT
 from support.proxies import docker_proxy_before, needs_docker_proxy
 from support.wire import dial, events, head, measures_memory, megabytes, metrics, read_reply
@@ -108,6 +109,63 @@ def test_a_replica_that_hangs_while_it_computes_loses_the_experiment(launch, pos
         first.process.send_signal(signal.SIGCONT)
     read_reply(earlier).refused(503, naming="hold on the experiment was lost")
     assert first.get("long").ok()["rounds"] == 1
+
+
+def test_a_replica_that_is_only_slow_keeps_the_experiment(launch, postgres, ask):
+    location = postgres.new_database()
+    first, second = (launch("sampler", db=location) for _ in range(2))
+    earlier = ask(first, "POST", "long/rounds", longest_order(first, "long"))
+    wait_until(lambda: computations(first) or answered([earlier]))
+    later = ask(second, "POST", "long/rounds", {"count": 1})
+    for _ in range(15):  # longer than one that hangs is waited for
+        first.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.7)
+        first.process.send_signal(signal.SIGCONT)
+        time.sleep(0.3)
+    assert answered([earlier]) or not answered([later])
+    first.kill()
+    read_reply(later).ok()
+
+
+def sessions(location, condition):
+    return query(location, "SELECT count(*) FROM pg_stat_activity WHERE xact_start IS NOT NULL"
+                           f" AND application_name = 'blindpick' AND {condition}")[0][0]
+
+
+def test_replicas_that_hang_anywhere_in_a_write_lose_their_locks(launch, postgres, ask):
+    location = postgres.new_database()
+    first, second, healthy = (launch("sampler", db=location) for _ in range(3))
+    first.put("idle", EXPERIMENT).ok(201)
+    second.put("loading", form={"kernel": npy(50000, 50), "schedule": "round_robin"}).ok(201)
+    second.put("sending", {"arms": list(range(2000)), "dimension": 500,
+                           "schedule": "round_robin"}).ok(201)
+    orders = {"idle": {"count": 1}, "loading": {"count": 1},
+              "sending": {"tasks": ["t"], "kernel": np.ones((2000, 500), int).tolist()}}
+    hung = []
+
+    def hang(replica, tables, requests, states):
+        """Stops the replica while its requests wait for the tables, and then lets those go."""
+        with connect(location) as holder:
+            holder.cursor().execute(f"BEGIN; LOCK {tables}")
+            hung.extend(ask(replica, *request) for request in requests)
+            wait_until(lambda: sessions(location, "wait_event = 'relation'") == len(requests))
+            replica.process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: all(sessions(location, state) for state in states))
+
+    idle, loading, sending = (("POST", f"{name}/rounds", order) for name, order in orders.items())
+    try:
+        hang(first, "journal, blindpick_stamp", [idle, loading, ("GET", "/readyz")],
+             ["state = 'idle in transaction'", "wait_event = 'ClientWrite'"])
+        hang(second, "attachments", [sending], ["state = 'active' AND wait_event = 'ClientRead'"])
+        healthy.get("/readyz").ok()
+        for request in (idle, loading, sending):
+            assert healthy.request(*request).ok()["rounds"][0]["round"] == 1
+    finally:
+        for replica in (first, second):
+            replica.process.send_signal(signal.SIGCONT)
+    for client in hung:
+        read_reply(client).refused(503)
+    assert [first.get(name).ok()["rounds"] for name in orders] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("stops", [False, True], ids=["its client leaves", "the daemon stops"])
