@@ -4,11 +4,8 @@
 
 #include <string.h>
 
-bool array_reserve(void *items_address, size_t *capacity, size_t needed, size_t item_size,
-                   Error *error) {
-    if (needed <= *capacity) {
-        return true;
-    }
+bool array_grow(void *items_address, size_t *capacity, size_t needed, size_t item_size,
+                Error *error) {
     const size_t doubled = *capacity < 4 ? 8 : 2 * *capacity;
     const size_t grown = needed > doubled ? needed : doubled;
     void *items = NULL;

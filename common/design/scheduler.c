@@ -1,5 +1,6 @@
 #include "common/design/scheduler.h"
 
+#include "common/base/array.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
 #include "common/design/eligibility.h"
@@ -7,6 +8,7 @@
 #include "common/design/solvers/g_optimal.h"
 
 #include <math.h>
+#include <string.h>
 
 /* In the unit of MethodWork: of any round, of passing over one taken arm, of comparing one byte of
  * `available` or of the limits, and of putting one arm in a pool. */
@@ -19,7 +21,12 @@ static const double POOL_WORK = 20;
 struct Scheduler {
     Planner planner;
     Eligibility eligibility;
-    bool *is_taken; /* all false between calls; NULL until the rest is for the planner's arms */
+    bool *is_taken; /* one an arm; NULL until the rest is for the planner's arms */
+    /* Those of the last request. The next is mostly for the same task, and adds one. */
+    uint32_t *taken;
+    size_t taken_count;
+    size_t taken_capacity;
+    uint64_t releases; /* see Situation */
 };
 
 Scheduler *scheduler_new(Error *error) {
@@ -30,19 +37,22 @@ static void forget_requests(Scheduler *scheduler) {
     eligibility_free(&scheduler->eligibility);
     free(scheduler->is_taken);
     scheduler->is_taken = NULL;
+    scheduler->taken_count = 0;
+    scheduler->releases++;
 }
 
 void scheduler_free(Scheduler *scheduler) {
     if (scheduler != NULL) {
         forget_requests(scheduler);
         planner_free(&scheduler->planner);
+        free(scheduler->taken);
         free(scheduler);
     }
 }
 
 size_t scheduler_memory(const Scheduler *scheduler) {
-    return sizeof *scheduler + planner_memory(&scheduler->planner) +
-           eligibility_memory(&scheduler->eligibility);
+    return sizeof *scheduler + scheduler->taken_capacity * sizeof *scheduler->taken +
+           planner_memory(&scheduler->planner) + eligibility_memory(&scheduler->eligibility);
 }
 
 static bool follow_arms(Scheduler *scheduler, const ScheduleLog *log, Error *error) {
@@ -151,15 +161,37 @@ bool scheduler_check_work(Scheduler *scheduler, const ScheduleLog *log, const Ro
                 fitting, rounds);
 }
 
-/* Returns how many of the arms that it marked could otherwise be had. */
-static size_t mark_taken(Scheduler *scheduler, const Situation *situation, bool is_taken) {
-    size_t open = 0;
-    for (size_t index = 0; index < situation->request->taken_count; index++) {
-        const uint32_t arm = situation->request->taken[index];
-        open += situation->pool->positions[arm] != NO_INDEX && !situation->is_full[arm];
-        scheduler->is_taken[arm] = is_taken;
+static bool mark_taken(Scheduler *scheduler, const RoundRequest *request, Error *error) {
+    const size_t kept = scheduler->taken_count;
+    if (kept > request->taken_count ||
+        (kept > 0 && memcmp(scheduler->taken, request->taken, kept * sizeof(uint32_t)) != 0)) {
+        while (scheduler->taken_count > 0) {
+            scheduler->is_taken[scheduler->taken[--scheduler->taken_count]] = false;
+        }
+        scheduler->releases++;
     }
-    return open;
+    if (!ARRAY_RESERVE(scheduler->taken, scheduler->taken_capacity, request->taken_count, error)) {
+        return false;
+    }
+    for (; scheduler->taken_count < request->taken_count; scheduler->taken_count++) {
+        const uint32_t arm = request->taken[scheduler->taken_count];
+        scheduler->taken[scheduler->taken_count] = arm;
+        scheduler->is_taken[arm] = true;
+    }
+    return true;
+}
+
+/* A log under audit may have one arm twice on a task. */
+static size_t count_free(const Eligibility *eligibility, const Situation *situation) {
+    const RoundRequest *const request = situation->request;
+    const size_t open = eligibility->open_count;
+    size_t taken = request->taken_count;
+    for (size_t index = 0; open < situation->log->arm_count && index < request->taken_count;
+         index++) {
+        const uint32_t arm = request->taken[index];
+        taken -= situation->pool->positions[arm] == NO_INDEX || situation->is_full[arm];
+    }
+    return open > taken ? open - taken : 0;
 }
 
 static size_t arms_needed(const RoundRequest *request) {
@@ -211,25 +243,24 @@ bool scheduler_choose_leaning(Scheduler *scheduler, const ScheduleLog *log,
         return FAIL(error, ERROR_INVALID, "this experiment needs a 'kernel' with every round");
     }
     Situation situation;
-    if (!start_situation(scheduler, log, request, &situation, error)) {
+    if (!start_situation(scheduler, log, request, &situation, error) ||
+        !mark_taken(scheduler, request, error)) {
         return false;
     }
     const Eligibility *const eligibility = &scheduler->eligibility;
-    const size_t left = eligibility->open_count - mark_taken(scheduler, &situation, true);
+    const size_t left = count_free(eligibility, &situation);
+    situation.releases = scheduler->releases;
     situation.favoured = arm;
     situation.takes_all = situation_has_teams(&situation) && left == arms_needed(request);
     *choice = (Choice){.arm = request->is_offer ? request->offered : NO_INDEX};
-    bool ok = true;
     if (request->is_offer) {
         choice->declined = !situation_is_free(&situation, request->offered);
-        ok = choice->declined || situation.takes_all ||
-             scheduler->planner.method->choose(scheduler->planner.plan, &situation, choice, error);
-    } else {
-        ok = check_enough_arms(eligibility, request, left, error) &&
-             choose_freely(scheduler, &situation, choice, error);
+        return choice->declined || situation.takes_all ||
+               scheduler->planner.method->choose(scheduler->planner.plan, &situation, choice,
+                                                 error);
     }
-    mark_taken(scheduler, &situation, false);
-    return ok;
+    return check_enough_arms(eligibility, request, left, error) &&
+           choose_freely(scheduler, &situation, choice, error);
 }
 
 bool scheduler_choose(Scheduler *scheduler, const ScheduleLog *log, const RoundRequest *request,

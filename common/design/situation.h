@@ -24,9 +24,11 @@ typedef struct {
     const RoundRequest *request;
     const Pool *pool;     /* `active` itself unless the request leaves an active arm out */
     const bool *is_taken; /* one an arm */
-    const bool *is_full; /* likewise. Only a method that `passes_over_full` has such in its pool. */
-    bool takes_all;      /* the task goes to several arms, and needs every one that is free */
-    uint32_t favoured;   /* the arm that gets the benefit of rounding, or NO_INDEX */
+    uint64_t releases;    /* it grows whenever an arm ceases to be taken */
+    const bool
+        *is_full;      /* one an arm. Only a method that `passes_over_full` has such in its pool. */
+    bool takes_all;    /* the task goes to several arms, and needs every one that is free */
+    uint32_t favoured; /* the arm that gets the benefit of rounding, or NO_INDEX */
 } Situation;
 
 static inline size_t live_pulls(const ScheduleLog *log) {

@@ -225,6 +225,30 @@ static void other_ways_to_cheat_are_caught(void **state) {
     platform_free(&platform);
 }
 
+static void claim_huge_teams(LoggedRequest *request) {
+    request->arms_per_task = 3 * ARMS;
+    request->rounds = 3 * ARMS;
+}
+
+static void join_one_task(Entry *entry, const void *context) {
+    forge(entry, context);
+    entry->id = entry->kind == ENTRY_ROUND ? text_of("the only task") : entry->id;
+}
+
+static void a_task_with_more_rounds_than_there_are_arms_is_caught(void **state) {
+    (void)state;
+    Platform platform = plain_platform(SCHEDULE_ROUND_ROBIN, 0);
+    platform_ask(&platform, (PlatformOrder){.tasks = 3 * ARMS, .arms_per_task = 1});
+    const ScheduleLog *const log = &platform.lab.log;
+    ScheduleLog forged = log_edited(log, log->revision, join_one_task,
+                                    &(Forgery){0, NO_INDEX, NULL, claim_huge_teams});
+    const Audit audit = audit_of(&forged);
+    assert_int_equal(audit.wrong, 3 * ARMS);
+    expect_fault(audit, 1, ROUND_FAULT_REFUSED);
+    log_free(&forged);
+    platform_free(&platform);
+}
+
 static void discretion_is_summed_up_by_arm(void **state) {
     (void)state;
     Platform platform = plain_platform(SCHEDULE_ROUND_ROBIN, 0);
@@ -274,6 +298,7 @@ int main(void) {
         cmocka_unit_test(a_choice_that_rounding_could_tip_passes),
         cmocka_unit_test(what_cannot_be_checked_never_passes),
         cmocka_unit_test(other_ways_to_cheat_are_caught),
+        cmocka_unit_test(a_task_with_more_rounds_than_there_are_arms_is_caught),
         cmocka_unit_test(discretion_is_summed_up_by_arm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,7 +36,10 @@ typedef struct {
     uint32_t *pull_limits;
     uint32_t *retired_since; /* the round count, for each arm that is retired */
     double *column_sizes;
+    /* The arms of a task's rounds through `taken_through`, or 0 where a void may have taken one. */
     uint32_t taken[LIMIT_ARMS_PER_TASK];
+    size_t taken_count;
+    uint32_t taken_through;
 } Auditor;
 
 static bool measure_columns(Auditor *auditor, Error *error) {
@@ -69,18 +72,27 @@ static bool duals_agree(const Auditor *auditor, const double *published, const d
 
 /* Lists the arms that have the round's task, oldest first. False where they leave no room. */
 static bool find_taken(Auditor *auditor, uint32_t round, RoundRequest *request) {
-    const ScheduleLog *const log = &auditor->log;
-    uint32_t *first = auditor->taken + LIMIT_ARMS_PER_TASK;
-    for (uint32_t earlier = auditor->source->rounds[round - 1].previous_of_task; earlier != 0;
-         earlier = log->rounds[earlier - 1].previous_of_task) {
-        if (!log->rounds[earlier - 1].voided) {
-            if (++request->taken_count >= request->arms_per_task) {
-                return false;
-            }
-            *--first = log->rounds[earlier - 1].arm;
+    const Round *const rounds = auditor->log.rounds;
+    const uint32_t last = auditor->source->rounds[round - 1].previous_of_task;
+    size_t count = 0;
+    uint32_t known = last;
+    for (; known != 0 && known != auditor->taken_through && count < request->arms_per_task;
+         known = rounds[known - 1].previous_of_task) {
+        count += !rounds[known - 1].voided;
+    }
+    count += known == 0 ? 0 : auditor->taken_count;
+    if (count > 0 && count >= request->arms_per_task) {
+        return false;
+    }
+    request->taken = auditor->taken;
+    request->taken_count = auditor->taken_count = count;
+    auditor->taken_through = last;
+    for (uint32_t earlier = last; earlier != known;
+         earlier = rounds[earlier - 1].previous_of_task) {
+        if (!rounds[earlier - 1].voided) {
+            auditor->taken[--count] = rounds[earlier - 1].arm;
         }
     }
-    request->taken = first;
     return true;
 }
 
@@ -295,6 +307,7 @@ static bool replay(Auditor *auditor, Error *error) {
     for (uint64_t revision = 1; revision <= auditor->source->revision; revision++) {
         Entry entry = log_entry(auditor->source, revision);
         count_change(auditor, &entry);
+        auditor->taken_through = entry.kind == ENTRY_VOID ? 0 : auditor->taken_through;
         entry.request = (LoggedRequest){0};
         if ((entry.kind == ENTRY_ROUND && !audit_round(auditor, &entry, error)) ||
             !log_append(&auditor->log, &entry, error)) {

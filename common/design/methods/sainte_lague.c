@@ -4,23 +4,19 @@
 #include "common/base/memory.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A tournament over n arms: leaves are nodes n to 2n − 1, and node i is the winner of 2i and 2i
  * + 1. */
 struct TournamentNode {
-    double priority;
-    uint32_t order;
-    uint32_t arm;
+    uint64_t priority; /* the bits of a positive double, which sort as it does */
+    uint64_t order;    /* the arm's place among ties, above its number */
 };
 
 static const double MATCH_WORK = 100;
 static const double LEAST_WEIGHT = 1e-200;
 /* How far, relatively, CPUs may differ in a weight: far less than the step of rounded_weight. */
 static const double WEIGHT_ALLOWANCE = 1e-11;
-
-enum {
-    MAX_DEPTH = 64
-};
 
 /* Rounding to 24 bits ties the weights that differ only by a solver's noise. */
 static double rounded_weight(double weight) {
@@ -33,15 +29,21 @@ double sainte_lague_priority(uint32_t pulls, double weight) {
     return (pulls + 0.5) / rounded_weight(weight);
 }
 
-static bool precedes(const TournamentNode *a, const TournamentNode *b) {
-    if (a->priority != b->priority) {
-        return a->priority < b->priority;
-    }
-    return a->order != b->order ? a->order < b->order : a->arm < b->arm;
+static bool precedes(TournamentNode a, TournamentNode b) {
+    return a.priority < b.priority + (a.order < b.order);
 }
 
-static void play(TournamentNode *tree, size_t node) {
-    tree[node] = tree[2 * node + precedes(&tree[2 * node + 1], &tree[2 * node])];
+/* Without a branch, which would be a coin toss. */
+static TournamentNode winner_of(TournamentNode a, TournamentNode b) {
+    const uint64_t is_a = -(uint64_t)precedes(a, b);
+    return (TournamentNode){a.priority < b.priority ? a.priority : b.priority,
+                            b.order ^ ((a.order ^ b.order) & is_a)};
+}
+
+static uint64_t bits_of(double priority) {
+    uint64_t bits = 0;
+    memcpy(&bits, &priority, sizeof bits);
+    return bits;
 }
 
 static double priority_at(const Situation *situation, uint32_t arm, double weight) {
@@ -54,13 +56,9 @@ static double priority_at(const Situation *situation, uint32_t arm, double weigh
            rounded_weight(weight);
 }
 
-static double priority_of(const Situation *situation, const double *weights, uint32_t arm) {
-    return priority_at(situation, arm, weights == NULL ? 1 : weights[arm]);
-}
-
 static TournamentNode leaf_at(const Situation *situation, uint32_t arm, double weight) {
-    return (TournamentNode){priority_at(situation, arm, weight),
-                            situation_tie_order(situation, arm), arm};
+    return (TournamentNode){bits_of(priority_at(situation, arm, weight)),
+                            (uint64_t)situation_tie_order(situation, arm) << 32 | arm};
 }
 
 /* Whether the favoured arm comes before every other, if the weights round in its favour. */
@@ -76,7 +74,7 @@ static bool favoured_can_lead(const Situation *situation, const double *weights)
         const bool is_alike = weights[arm] == weights[favoured];
         const TournamentNode other =
             leaf_at(situation, arm, is_alike ? own : weights[arm] * (1 - WEIGHT_ALLOWANCE));
-        if (situation_is_free(situation, arm) && precedes(&other, &leaf)) {
+        if (situation_is_free(situation, arm) && precedes(other, leaf)) {
             return false;
         }
     }
@@ -95,65 +93,78 @@ static bool rebuild(Apportionment *apportionment, const Situation *situation, co
             leaf_at(situation, arm, weights == NULL ? 1 : weights[arm]);
     }
     for (size_t node = pool->count - 1; node > 0; node--) {
-        play(apportionment->tree, node);
+        apportionment->tree[node] =
+            winner_of(apportionment->tree[2 * node], apportionment->tree[2 * node + 1]);
     }
+    apportionment->benched_count = 0;
     apportionment->generation = pool->generation;
     apportionment->is_staggered = situation_has_teams(situation);
     return true;
 }
 
-static void apply_entry(Apportionment *apportionment, const Situation *situation,
-                        const double *weights, EntryIndex entry) {
-    if (entry.kind != ENTRY_ROUND && entry.kind != ENTRY_VOID) {
-        return;
-    }
-    const uint32_t arm = situation->log->rounds[entry.subject - 1].arm;
+/* Gives the arm its present place, which is last while it is taken. */
+static bool place_arm(Apportionment *apportionment, const Situation *situation,
+                      const double *weights, uint32_t arm, Error *error) {
     if (situation->pool->positions[arm] == NO_INDEX) {
-        return;
+        return true;
     }
-    const size_t leaf = situation->pool->count + situation->pool->positions[arm];
-    apportionment->tree[leaf].priority = priority_of(situation, weights, arm);
-    for (size_t node = leaf / 2; node > 0; node /= 2) {
-        play(apportionment->tree, node);
+    double priority = INFINITY;
+    if (!situation->is_taken[arm]) {
+        priority = priority_at(situation, arm, weights == NULL ? 1 : weights[arm]);
+    } else if (ARRAY_RESERVE(apportionment->benched, apportionment->benched_capacity,
+                             apportionment->benched_count + 1, error)) {
+        apportionment->benched[apportionment->benched_count++] = arm;
+    } else {
+        return false;
     }
+    TournamentNode *const tree = apportionment->tree;
+    size_t node = situation->pool->count + situation->pool->positions[arm];
+    tree[node].priority = bits_of(priority);
+    for (TournamentNode winner = tree[node]; node > 1; node /= 2) {
+        tree[node / 2] = winner = winner_of(winner, tree[node ^ 1]);
+    }
+    return true;
 }
 
-/* Opens only the subtrees whose winner is taken. */
-static uint32_t first_not_taken(const TournamentNode *tree, const Situation *situation) {
-    TournamentNode best = {INFINITY, 0, 0};
-    size_t pending[MAX_DEPTH] = {1};
-    for (size_t depth = 1; depth > 0;) {
-        const size_t node = pending[--depth];
-        if (!precedes(&tree[node], &best)) {
-            continue;
-        }
-        if (!situation->is_taken[tree[node].arm]) {
-            best = tree[node];
-        } else if (node < situation->pool->count) {
-            pending[depth++] = 2 * node + 1;
-            pending[depth++] = 2 * node;
-        }
-    }
-    return best.arm;
-}
-
-bool sainte_lague_next(Apportionment *apportionment, const Situation *situation,
-                       const double *weights, uint32_t *arm, Error *error) {
+static bool catch_up(Apportionment *apportionment, const Situation *situation,
+                     const double *weights, Error *error) {
     const ScheduleLog *const log = situation->log;
     if (apportionment->generation != situation->pool->generation ||
         apportionment->is_staggered != situation_has_teams(situation) ||
         log->revision - apportionment->revision > situation->pool->count) {
-        if (!rebuild(apportionment, situation, weights, error)) {
-            return false;
-        }
-    } else {
-        for (uint64_t index = apportionment->revision; index < log->revision; index++) {
-            apply_entry(apportionment, situation, weights, log->entries[index]);
+        return rebuild(apportionment, situation, weights, error);
+    }
+    bool ok = true;
+    if (apportionment->releases != situation->releases) {
+        const size_t count = apportionment->benched_count;
+        apportionment->benched_count = 0; /* those that are still taken come back, no further on */
+        for (size_t index = 0; ok && index < count; index++) {
+            ok = place_arm(apportionment, situation, weights, apportionment->benched[index], error);
         }
     }
-    apportionment->revision = log->revision;
-    *arm = situation->request->taken_count == 0 ? apportionment->tree[1].arm
-                                                : first_not_taken(apportionment->tree, situation);
+    for (uint64_t index = apportionment->revision; ok && index < log->revision; index++) {
+        const EntryIndex entry = log->entries[index];
+        ok =
+            (entry.kind != ENTRY_ROUND && entry.kind != ENTRY_VOID) ||
+            place_arm(apportionment, situation, weights, log->rounds[entry.subject - 1].arm, error);
+    }
+    return ok;
+}
+
+bool sainte_lague_next(Apportionment *apportionment, const Situation *situation,
+                       const double *weights, uint32_t *arm, Error *error) {
+    bool ok = catch_up(apportionment, situation, weights, error);
+    while (ok && situation->is_taken[(uint32_t)apportionment->tree[1].order]) {
+        ok = place_arm(apportionment, situation, weights, (uint32_t)apportionment->tree[1].order,
+                       error);
+    }
+    if (!ok) {
+        apportionment->generation = 0;
+        return false;
+    }
+    apportionment->revision = situation->log->revision;
+    apportionment->releases = situation->releases;
+    *arm = (uint32_t)apportionment->tree[1].order;
     if (situation->favoured != NO_INDEX && favoured_can_lead(situation, weights)) {
         *arm = situation->favoured;
     }
@@ -166,9 +177,11 @@ double sainte_lague_work(size_t count) {
 
 void sainte_lague_free(Apportionment *apportionment) {
     free(apportionment->tree);
+    free(apportionment->benched);
     *apportionment = (Apportionment){0};
 }
 
 size_t sainte_lague_memory(const Apportionment *apportionment) {
-    return apportionment->capacity * sizeof *apportionment->tree;
+    return apportionment->capacity * sizeof *apportionment->tree +
+           apportionment->benched_capacity * sizeof *apportionment->benched;
 }

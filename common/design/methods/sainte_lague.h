@@ -16,6 +16,11 @@ typedef struct {
     bool is_staggered;
     size_t capacity;
     TournamentNode *tree;
+    /* Taken arms that were put last in the tree, until the situation's `releases` is another. */
+    uint32_t *benched;
+    size_t benched_count;
+    size_t benched_capacity;
+    uint64_t releases;
 } Apportionment;
 
 /* The first arm of the situation's pool that is free. `weights` has one for each arm of the
