@@ -145,8 +145,8 @@ static bool make_plan(Run *run, Error *error) {
     if ((state->has_own_daemons &&
          !local_daemons_start(&run->daemons, state->folder, &request->connection, error)) ||
         !setup_experiment(&run->setup, request, &run->input, state, error) ||
-        !task_names_open(&run->names, &run->tasks, &run->groups, &run->setup.schedule.log.task_ids,
-                         state, error) ||
+        !task_names_open(&run->names, &run->tasks, &run->groups, &request->groups,
+                         &run->setup.schedule.log.task_ids, state, error) ||
         !plan_open(&run->plan, &run->setup.schedule.log, run->setup.wanted, &run->names,
                    &state->journal, request->repeat, error)) {
         return false;

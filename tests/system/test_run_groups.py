@@ -18,9 +18,9 @@ def run(tmp_path):
     (tmp_path / "tasks.csv").write_text(
         "subject,note,task\n" + "".join(f"{group},,{task}\n" for task, group in GROUPS.items()))
 
-    def start(budget, *options, **keywords):
+    def start(budget, *options, plan=("--arms-per-task", 3), **keywords):
         return blindpick("run", "--arm", "a", "--arm", "b", "--arm", "c", "--budget", budget,
-                         "--arms-per-task", 3, "--seed", 1, "--json", *options,
+                         *plan, "--seed", 1, "--json", *options,
                          "--", "sh", "-c", SCORE, "sh", "{arm}", "{task}", cwd=tmp_path, **keywords)
 
     return start
@@ -45,6 +45,12 @@ def test_a_run_about_named_groups_can_stop(run):
     done = run(90, *TABLE, "--group", "botany", "--tolerance", 0.05)
     answer = json.loads(done.stdout)
     assert answer["arm"] == "b" and answer["verdict"]["stop"]
+
+
+def test_a_steered_run_spends_on_the_named_group_first(run, tmp_path):
+    answer = json.loads(run(40, *TABLE, "--group", "algebra", plan=["--steer"]).stdout)
+    assert answer["arm"] == "a" and answer["run"]["shortlists"]
+    assert {GROUPS[task] for task in (tmp_path / "calls").read_text().split()} == {"algebra"}
 
 
 def test_groups_that_come_later_reach_the_earlier_scores(run, tmp_path):

@@ -96,23 +96,29 @@ static bool add_pseudonyms(TaskNames *names, const IdTable *published, const Sta
 }
 
 /* Puts every group's first task before any second one, and so on. Tasks without a group count as
- * one more. */
-static bool spread_over_groups(const TaskNames *names, Error *error) {
+ * one more. The tasks of groups that are asked about come before all others. */
+static bool spread_over_groups(const TaskNames *names, const OptionList *asked, Error *error) {
     const size_t count = names->lines->count;
     const size_t group_count = names->groups->names.count;
     Arena arena = {0};
-    uint32_t *const sizes = ARENA_NEW(&arena, uint32_t, group_count + 1);
+    uint32_t *const next_laps = ARENA_NEW(&arena, uint32_t, group_count + 1);
     uint32_t *const laps = ARENA_NEW(&arena, uint32_t, count);
-    uint32_t *const starts = ARENA_NEW(&arena, uint32_t, count + 1); /* of each lap */
+    uint32_t *const starts = ARENA_NEW(&arena, uint32_t, 2 * count + 1); /* of each lap */
     uint32_t *const shuffled = ARENA_NEW(&arena, uint32_t, count);
     const bool ok = arena_ok(&arena, error);
+    for (size_t group = 0; ok && group <= group_count; group++) {
+        next_laps[group] = (uint32_t)count;
+    }
+    for (size_t index = 0; ok && index < asked->count; index++) {
+        next_laps[ids_find(&names->groups->names, text_of(asked->items[index]))] = 0;
+    }
     for (size_t place = 0; ok && place < count; place++) {
         shuffled[place] = names->order[place];
         const uint32_t group = names->groups->of_task[shuffled[place]];
-        laps[place] = sizes[group == NO_INDEX ? group_count : group]++;
+        laps[place] = next_laps[group == NO_INDEX ? group_count : group]++;
         starts[laps[place] + 1]++;
     }
-    for (size_t lap = 1; ok && lap < count; lap++) {
+    for (size_t lap = 1; ok && lap < 2 * count; lap++) {
         starts[lap] += starts[lap - 1];
     }
     for (size_t place = 0; ok && place < count; place++) {
@@ -130,7 +136,8 @@ const char *task_names_group(const TaskNames *names, uint32_t task) {
 }
 
 bool task_names_open(TaskNames *names, const IdTable *lines, const TaskGroups *groups,
-                     const IdTable *published, const State *state, Error *error) {
+                     const OptionList *asked, const IdTable *published, const State *state,
+                     Error *error) {
     *names = (TaskNames){lines, groups, memory_new(lines->count, sizeof *names->order, error),
                          .are_hidden = state->hides_tasks};
     if (names->order == NULL) {
@@ -140,7 +147,7 @@ bool task_names_open(TaskNames *names, const IdTable *lines, const TaskGroups *g
     random_permutation(&random, names->order, lines->count);
     /* A platform that sees the lines could read the groups off their order. */
     if (groups->names.count > 0 && (names->are_hidden || state->has_own_daemons) &&
-        !spread_over_groups(names, error)) {
+        !spread_over_groups(names, asked, error)) {
         return false;
     }
     return names->are_hidden ? add_pseudonyms(names, published, state, error)

@@ -15,10 +15,12 @@ typedef struct {
     IdTable stand_ins; /* one a task: its pseudonym, or a hash for where its line will not do */
 } TaskNames;
 
-/* Pseudonyms are kept in the state's folder. `published` are the names that the experiment has
- * already. Release the names also after a failure. */
+/* Pseudonyms are kept in the state's folder. `asked` are names of `groups`, whose tasks go first.
+ * `published` are the names that the experiment has already. Release the names also after a
+ * failure. */
 bool task_names_open(TaskNames *names, const IdTable *lines, const TaskGroups *groups,
-                     const IdTable *published, const State *state, Error *error);
+                     const OptionList *asked, const IdTable *published, const State *state,
+                     Error *error);
 
 /* NULL for none. */
 const char *task_names_group(const TaskNames *names, uint32_t task);

@@ -52,11 +52,13 @@ static bool ask_for_stage(Sitting *sitting, const Remaining *remaining, size_t t
 }
 
 /* Without repeats, no stage can learn more than these tasks tell, so the lists are planned to make
- * them last. Once all have gone out, an arm that is new or back on the list may still lack some. */
+ * them last. Once all have gone out, an arm that is new or back on the list may still lack some.
+ * Named groups are about tasks to come, which have no count. */
 bool stages_plan(Sitting *sitting, const Remaining *remaining, Shortlist *shortlist, Error *error) {
     const Plan *const plan = sitting->draw->plan;
     *shortlist = (Shortlist){0};
-    if (!plan->allows_repeats && plan_has_unused_task(plan) &&
+    if (!plan->allows_repeats && sitting->request->groups.count == 0 &&
+        plan_has_unused_task(plan) &&
         !ask_for_stage(sitting, remaining, plan->names->lines->count, shortlist, error)) {
         return false;
     }
