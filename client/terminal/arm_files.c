@@ -4,6 +4,9 @@
 #include "client/terminal/answer_files.h"
 #include "client/terminal/reading_print.h"
 #include "client/terminal/score_files.h"
+#include "common/base/memory.h"
+
+#include <math.h>
 
 static const struct {
     const char *name;
@@ -57,6 +60,36 @@ static bool add_named_arms(const char *const *arms, size_t count, Parameters *fo
     return ok;
 }
 
+static void write_score(JsonWriter *json, const ScoreTable *table, Score score) {
+    json_begin_array(json, NULL);
+    json_put_text(json, NULL, ids_get(&table->arms, score.arm));
+    json_put_text(json, NULL, ids_get(&table->tasks, score.task));
+    json_put_exact(json, NULL, score.score);
+    json_end_array(json);
+}
+
+/* An arm without a score, such as a worker who met no task with gold, is named by a missing one. */
+static bool write_scores(const ScoreTable *table, Buffer *out, Error *error) {
+    bool *const has_score = memory_new(table->arms.count, sizeof *has_score, error);
+    if (has_score == NULL) {
+        return false;
+    }
+    JsonWriter json = json_writer(out);
+    json_begin_array(&json, NULL);
+    for (size_t index = 0; index < table->history.score_count; index++) {
+        write_score(&json, table, table->history.scores[index]);
+        has_score[table->history.scores[index].arm] = true;
+    }
+    for (uint32_t arm = 0; arm < table->arms.count; arm++) {
+        if (!has_score[arm]) {
+            write_score(&json, table, (Score){arm, 0, NAN});
+        }
+    }
+    json_end_array(&json);
+    free(has_score);
+    return buffer_ok(out, error);
+}
+
 /* A tool's logs are many and large, and hold the prompts, so only their scores are sent.
  * So are those of answers: the sampler has no code for gold. */
 static bool add_scores(const ArmFiles *files, ScorePaths *found, Parameters *form, Error *error) {
@@ -69,18 +102,7 @@ static bool add_scores(const ArmFiles *files, ScorePaths *found, Parameters *for
                                        files->history_gold, &table, error);
     reading_name_file(&table.reading, FILES[0].name);
     reading_print_warnings(&table.reading);
-    JsonWriter json = json_writer(&scores);
-    json_begin_array(&json, NULL);
-    for (size_t index = 0; ok && index < table.history.score_count; index++) {
-        const Score score = table.history.scores[index];
-        json_begin_array(&json, NULL);
-        json_put_text(&json, NULL, ids_get(&table.arms, score.arm));
-        json_put_text(&json, NULL, ids_get(&table.tasks, score.task));
-        json_put_exact(&json, NULL, score.score);
-        json_end_array(&json);
-    }
-    json_end_array(&json);
-    ok = ok && buffer_ok(&scores, error);
+    ok = ok && write_scores(&table, &scores, error);
     parameters_add(form, FILES[0].name, buffer_text(&scores));
     buffer_free(&scores);
     scores_free(&table);
