@@ -59,6 +59,11 @@ typedef struct {
     double risk;   /* that it is not on its likelier side, by more than the tolerance */
 } ArmAtBar;
 
+/* How open a question is whose answer is yes with this chance. NaN, for one not asked, gives 0. */
+static inline double doubt_of(double chance) {
+    return chance > 0 ? chance * (1 - chance) : 0;
+}
+
 static inline bool leans_above(const ArmAtBar *standing) {
     return standing->chance >= 0.5;
 }

@@ -260,7 +260,19 @@ def test_a_negative_answer_stays_a_number_in_csv(recommender, drawn, answer, cel
 
 
 def test_gold_for_an_unknown_name_says_how_to_keep_it(recommender):
-    recommender.post("crowd/gold", {"task": "a", "answer": 1}).refused(404, naming="hold=true")
+    recommender.post("crowd/gold", {"task": "a", "answer": 1}).refused(404, naming="option hold")
+
+
+@pytest.mark.parametrize("answers, reason", [(1, "sure"), (20, "unchecked")])
+def test_a_stray_answer_among_many_scores_holds_up_no_verdict(sampler, recommender, answers,
+                                                              reason):
+    create(sampler, recommender)
+    rows = [{"arm": arm, "task": f"t{task}", "reward": int(arm == "ann" or task % 3 == 0)}
+            for arm in ACCURACY for task in range(100)]
+    rows += [{"arm": "bo", "task": f"new{task}", "answer": "owl"} for task in range(answers)]
+    recommender.post("crowd/observations", rows).ok()
+    verdict = recommender.get("crowd/recommendation?tolerance=0.1").ok()["verdict"]
+    assert verdict["reason"] == reason
 
 
 def test_a_classic_estimator_owns_up_to_unchecked_answers(sampler, recommender):

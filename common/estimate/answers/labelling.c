@@ -58,10 +58,6 @@ static TaskCheck check_of(const Truths *truths, const SheetTask *task, Arena *ar
     return check;
 }
 
-static double doubt_of(double chance) {
-    return chance > 0 ? chance * (1 - chance) : 0;
-}
-
 static bool find_stakes(const Question *question, double *stakes, Error *error) {
     Recommendation answer = recommendation_empty();
     const bool ok = (!question->query->has_threshold || bar_start(question, &answer.bar, error)) &&

@@ -32,10 +32,6 @@ static double chance_of_crossing(const RankedArm *row, double sign, double bar) 
     return isnan(distance) ? 0 : 1 / (1 + exp(LOGISTIC_SLOPE * distance));
 }
 
-static double doubt_of(double chance) {
-    return chance * (1 - chance);
-}
-
 static const RankedArm *row_of_pick(const Recommendation *answer) {
     const RankedArm *row = answer->ranking;
     while (row->arm != answer->selected[0]) {

@@ -5,7 +5,9 @@
 
 enum {
     /* Arms can agree and be wrong, and fewer checks than this would hardly show it. */
-    FEWEST_CHECKS = 10
+    FEWEST_CHECKS = 10,
+    /* Arms with so many scores for each of their answers do not rest on agreement. */
+    SCORES_PER_STRAY_ANSWER = 20
 };
 
 static double variance_from_truths(const Question *question, uint32_t pick, uint32_t rival) {
@@ -70,6 +72,16 @@ static void check_gold_is_met(const Sheet *sheet, Recommendation *answer) {
     }
 }
 
+/* A group that is asked about may have nothing but those answers. */
+static bool are_answers_stray(const Question *question, const Sheet *sheet) {
+    size_t results = 0;
+    for (size_t voter = 0; voter < sheet->voter_count; voter++) {
+        results += question->statistics->arms[sheet->arm_of_voter[voter]].count;
+    }
+    return question->query->group_count == 0 &&
+           results > SCORES_PER_STRAY_ANSWER * sheet->vote_count;
+}
+
 bool add_checking(const Question *question, Recommendation *answer, Error *error) {
     if (question->grading == NULL) {
         return true;
@@ -80,7 +92,8 @@ bool add_checking(const Question *question, Recommendation *answer, Error *error
     *checking = (Checking){.tasks = sheet->task_count, .checked = sheet->checked_count};
     const CheckCount asked =
         grading_count(question->grading, question->query->groups, question->query->group_count);
-    checking->has_too_few = asked.checked < asked.tasks && asked.checked < FEWEST_CHECKS;
+    checking->has_too_few = asked.checked < asked.tasks && asked.checked < FEWEST_CHECKS &&
+                            !are_answers_stray(question, sheet);
     checking->favours_checks = checking->has_too_few;
     if (checking->has_too_few || asked.checked == asked.tasks || answer->selected_count == 0) {
         return true;

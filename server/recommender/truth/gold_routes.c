@@ -82,8 +82,7 @@ static bool judge_rows(const GoldPosting *posting, const Gold *gold, size_t *acc
         const GoldItem *const stored = gold_find(gold, ids_get(tasks, index));
         const bool repeats = is_repeat(posting, stored, index);
         if (stored != NULL && !repeats && !posting->replaces) {
-            return FAIL(error, ERROR_REWARD_CONFLICT, "task '%s' %s; PUT /gold sets a new one",
-                        ids_get(tasks, index).data,
+            return FAIL(error, ERROR_REWARD_CONFLICT, "task '%s' %s", ids_get(tasks, index).data,
                         stored->retracted ? "had its right answer retracted"
                                           : "already has another right answer");
         }
@@ -160,7 +159,7 @@ static bool post(Store *store, GoldPosting *posting, Error *error) {
         store_write(store, request->name, hold ? MAY_CREATE : MUST_EXIST, take_rows, posting,
                     error);
     if (!ok && !hold && error->kind == ERROR_NOT_FOUND) {
-        error_append(error, "; hold=true keeps gold until its schedule arrives");
+        error_advise(error, "; the option {hold} keeps gold until its schedule arrives");
     }
     answer_file_free(&posting->rows);
     free(posting->labels);
