@@ -134,6 +134,17 @@ static bool send_files(Sending *sending, const char *path, const char *tool, con
     return ok;
 }
 
+static void add_advice(bool observed, Error *error) {
+    connection_suggest_relay(error);
+    if (error->kind == ERROR_ROUND_NOT_IMPORTED) {
+        error_append(
+            error,
+            "; --hold keeps it until then, and --observed takes work that was never scheduled");
+    } else if (error->kind == ERROR_REWARD_CONFLICT && !observed) {
+        error_append(error, "; 'blindpick correct' sets a new one");
+    }
+}
+
 static ExitCode feedback(int argc, char **argv) {
     Single single = {0};
     bool hold = false;
@@ -187,7 +198,7 @@ static ExitCode feedback(int argc, char **argv) {
             : send_files(&sending, arguments.operands[1], layout.tool, single.arm, &error);
     buffer_free(&body);
     if (!ok) {
-        connection_suggest_relay(&error);
+        add_advice(observed, &error);
     }
     const ExitCode code = connection_finish(&connection, ok, &error);
     return ok && sending.has_bad_rows ? EXIT_BAD_INPUT : code;

@@ -13,11 +13,7 @@ static bool show(const RemoteCall *call, const json_t *reply, Error *error) {
 
 static bool show_passing(const RemoteCall *call, const json_t *reply, Error *error) {
     (void)call;
-    const json_t *const passing = json_object_get(json_object_get(reply, "threshold"), "passing");
-    for (size_t index = 0; index < json_array_size(passing); index++) {
-        terminal_line("%s", json_string_value(json_array_get(passing, index)));
-    }
-    return passing != NULL || FAIL(error, ERROR_INVALID, "--passing needs --threshold");
+    return ranking_print_passing(reply, error);
 }
 
 static ExitCode recommend_command(int argc, char **argv) {

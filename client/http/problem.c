@@ -14,6 +14,7 @@ static const struct {
     {"urn:blindpick:problem:round-voided", ERROR_ROUND_VOIDED},
     {"urn:blindpick:problem:no-arm-available", ERROR_NO_ARM_AVAILABLE},
     {"urn:blindpick:problem:round-not-imported", ERROR_ROUND_NOT_IMPORTED},
+    {"urn:blindpick:problem:reward-conflict", ERROR_REWARD_CONFLICT},
     {"urn:blindpick:problem:schedule-gap", ERROR_SCHEDULE_GAP},
     {"urn:blindpick:problem:schedule-rewritten", ERROR_SCHEDULE_REWRITTEN},
     {"urn:blindpick:problem:schedule-other-id", ERROR_SCHEDULE_OTHER_ID},
@@ -104,9 +105,6 @@ void problem_of_reply(const Remote *remote, Error *error) {
     } else {
         error_set(error, kind, "%s", detail);
         mark_options(json_object_get(problem, "options"), error);
-        if (*reply_string(problem, "advice") != '\0') {
-            error_append(error, "; %s", reply_string(problem, "advice"));
-        }
         error_locate(error, "the %s says", remote->role);
     }
     json_decref(problem);

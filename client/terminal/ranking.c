@@ -154,6 +154,15 @@ bool ranking_print(const json_t *recommendation, Error *error) {
     return true;
 }
 
+bool ranking_print_passing(const json_t *recommendation, Error *error) {
+    const json_t *const passing =
+        json_object_get(json_object_get(recommendation, "threshold"), "passing");
+    for (size_t index = 0; index < json_array_size(passing); index++) {
+        terminal_line("%s", json_string_value(json_array_get(passing, index)));
+    }
+    return passing != NULL || FAIL(error, ERROR_INVALID, "--passing needs --threshold");
+}
+
 void ranking_print_revealed(const json_t *recommendation) {
     const uint64_t lists = reply_count(json_object_get(recommendation, "revealed"), "shortlists");
     if (lists > 0) {

@@ -12,6 +12,9 @@ bool ranking_print(const json_t *recommendation, Error *error);
 /* Only its pick and its verdict. */
 bool ranking_print_decision(const json_t *recommendation, Error *error);
 
+/* The arms that pass its threshold, one a line. It fails where none was asked about. */
+bool ranking_print_passing(const json_t *recommendation, Error *error);
+
 /* How many shortlists the platform has had, if any. */
 void ranking_print_revealed(const json_t *recommendation);
 

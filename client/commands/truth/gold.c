@@ -126,6 +126,9 @@ static ExitCode gold(int argc, char **argv) {
                      : path != NULL || deeds > 0 ? send_rows(&subject, &order, path, &query, &error)
                                                  : subject_print_list(&subject, "gold", &error));
     parameters_free(&query);
+    if (!ok && error.kind == ERROR_REWARD_CONFLICT) {
+        error_append(&error, "; --replace sets a new one");
+    }
     return subject_finish(&subject, ok, &error);
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     const char *labels_path;
     bool checks;
     bool serves;
+    bool lists_passing;
     AnswerFile file;
     char folder[PATH_MAX];
     char name[32]; /* of the experiment, which follows from the answers */
@@ -182,18 +183,22 @@ static bool conclude(Ranking *ranking, Error *error) {
     const bool ok =
         checking_recommend(subject, &recommendation, error) &&
         (is_json ? reply_print_json(buffer_text(&subject->connection.recommender.reply), error)
-                 : ranking_print(recommendation, error)) &&
+         : ranking->lists_passing ? ranking_print_passing(recommendation, error)
+                                  : ranking_print(recommendation, error)) &&
         (ranking->labels_path == NULL ||
          (subject_fetch_csv(subject, "labels", &csv, error) &&
           file_write(ranking->labels_path, buffer_text(&csv), error)));
-    if (ok && !is_json) {
+    if (ok && !is_json && !ranking->lists_passing) {
         putchar('\n');
         if (ranking->labels_path != NULL) {
             terminal_line("The labels of %zu task%s are in %s.", ranking->file.tasks.count,
                           plural(ranking->file.tasks.count), ranking->labels_path);
         }
-        terminal_line("%s keeps your checks. Repeat the command with --check to make more.",
-                      ranking->folder);
+        const json_t *const checking = json_object_get(recommendation, "checking");
+        terminal_line("%s keeps your checks.%s", ranking->folder,
+                      reply_count(checking, "checked") < reply_count(checking, "tasks")
+                          ? " Repeat the command with --check to make more."
+                          : "");
     }
     json_decref(recommendation);
     buffer_free(&csv);
@@ -201,15 +206,24 @@ static bool conclude(Ranking *ranking, Error *error) {
 }
 
 /* Gold under other ids than the answers' would otherwise be passed over in silence. */
-static void note_idle_gold(const AnswerFile *file) {
+static bool check_gold_is_used(const AnswerFile *file, Error *error) {
     const IdTable *const tasks = &file->gold.tasks;
     size_t idle = 0;
     for (uint32_t task = 0; task < tasks->count; task++) {
         idle += ids_find(&file->tasks, ids_get(tasks, task)) == NO_INDEX;
     }
-    if (idle > 0) {
-        terminal_note("no answer is to %zu of the %zu tasks with gold", idle, (size_t)tasks->count);
+    if (idle > 0 && idle == tasks->count) {
+        error_set(error, ERROR_INVALID,
+                  "no task with gold has an answer: the gold has tasks like '%s', and the answers "
+                  "like '%s'",
+                  ids_get(tasks, 0).data, ids_get(&file->tasks, 0).data);
+        return FAIL_ADVISING(error, "; {task_column} names the answers' column of tasks");
     }
+    if (idle > 0) {
+        terminal_note("%zu of the %zu tasks with gold %s no answer", idle, (size_t)tasks->count,
+                      idle == 1 ? "has" : "have");
+    }
+    return true;
 }
 
 static ExitCode rank(int argc, char **argv) {
@@ -229,6 +243,8 @@ static ExitCode rank(int argc, char **argv) {
         {"state", "FOLDER", "where the checks are kept (default: FILE.blindpick)",
          .string = &folder},
         {"top", "N", "rows of the ranking (default: 10)", .count = &top, .least = 1},
+        {"passing", NULL, "print only the arms that pass the threshold, one a line",
+         .flag = &ranking.lists_passing},
         {"json", NULL, "print the recommendation as JSON", .flag = &subject->connection.json},
     };
     QuestionFlags question;
@@ -261,9 +277,9 @@ static ExitCode rank(int argc, char **argv) {
     }
     Error error;
     bool ok = answer_files_read(&ranking.file, (const char *const *)arguments.operands,
-                                arguments.count, &reading.values, ranking.gold_path, &error);
+                                arguments.count, &reading.values, ranking.gold_path, &error) &&
+              check_gold_is_used(&ranking.file, &error);
     if (ok) {
-        note_idle_gold(&ranking.file);
         name_experiment(&ranking);
         signals_catch(STOP_NOW);
     }
@@ -288,6 +304,7 @@ const Command COMMAND_RANK = {
                    "file, and shows the ranking. A column of right answers counts as gold where it "
                    "is filled. It needs no daemon of yours, and nothing leaves this machine.",
     .examples = "blindpick rank batch.csv --tool mturk --labels labels.csv\n"
-                "blindpick rank votes.csv --gold truth.csv --check",
+                "blindpick rank votes.csv --gold truth.csv --check\n"
+                "blindpick rank votes.csv --threshold 0.8 --passing > allowed.txt",
     .run = rank,
 };
