@@ -1,12 +1,14 @@
 #include "client/run/account.h"
 
 #include "client/http/reply.h"
+#include "common/trials/trial_loop.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum {
     MOST_FAILING_ARMS_SHOWN = 20,
+    MONEY_DIGITS = 6, /* as in the answer above it */
     MOST_LISTS_SHOWN = 10,
     MOST_LISTED_ARMS_SHOWN = 40
 };
@@ -63,7 +65,18 @@ static void write_ending(const Sitting *sitting, Ending ending, Buffer *line) {
     write_trials(sitting, line);
 }
 
-static void say_cost(const Sitting *sitting, json_t *sentences, Buffer *line) {
+static const char *explain_balance(const Sitting *sitting, Ending ending) {
+    const double limit = sitting->request->rules.max_spend;
+    const double spent = sitting->ledger.spent;
+    if (!trial_limits_allow(&(TrialLimits){INFINITY, limit}, 0, spent)) {
+        return sitting->new_trials > 0 ? " A trial cost more than was set aside for it." : "";
+    }
+    const bool is_all_spent = trial_limits_allow(&(TrialLimits){INFINITY, spent}, 0, limit);
+    return ending == ENDED_BY_SPEND && !is_all_spent ? " The next trial may cost more than is left."
+                                                     : "";
+}
+
+static void say_cost(const Sitting *sitting, Ending ending, json_t *sentences, Buffer *line) {
     const Ledger *const ledger = &sitting->ledger;
     const RunRequest *const request = sitting->request;
     if (ledger->cut_short > 0) {
@@ -73,17 +86,19 @@ static void say_cost(const Sitting *sitting, json_t *sentences, Buffer *line) {
         say(sentences, line);
     }
     if (!isnan(ledger->spent)) {
-        buffer_printf(line, "%zu trial%s cost %.9g", sitting->ledger.trials,
-                      plural(sitting->ledger.trials), ledger->spent);
+        buffer_printf(line, "%zu trial%s cost %s", sitting->ledger.trials,
+                      plural(sitting->ledger.trials),
+                      figure_with_digits(ledger->spent, MONEY_DIGITS).text);
         if (!isnan(request->rules.max_spend)) {
-            buffer_printf(line, " of the %.9g allowed", request->rules.max_spend);
+            buffer_printf(line, " of the %s allowed",
+                          figure_with_digits(request->rules.max_spend, 12).text);
         }
         if (ledger->estimated > 0) {
             buffer_printf(line,
                           ", counting %zu that gave no cost at the highest known price or cost",
                           ledger->estimated);
         }
-        buffer_add_string(line, ".");
+        buffer_printf(line, ".%s", explain_balance(sitting, ending));
         say(sentences, line);
     }
     if (sitting->free_rounds > 0) {
@@ -167,7 +182,7 @@ json_t *account_sentences(const Sitting *sitting, const LoopResult *result) {
     Buffer line = {0};
     write_ending(sitting, result->ending, &line);
     say(sentences, &line);
-    say_cost(sitting, sentences, &line);
+    say_cost(sitting, result->ending, sentences, &line);
     say_failures(sitting, sentences, &line);
     say_revealed(sitting, sentences, &line);
     buffer_free(&line);

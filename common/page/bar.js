@@ -3,7 +3,7 @@
 import { html } from "./dom.js";
 import { whole } from "./format.js";
 import { save } from "./save.js";
-import { button, card, disclosure, idText, note } from "./widgets.js";
+import { button, card, disclosure, idText, note, paragraph } from "./widgets.js";
 
 /**
  * @param {Results} results
@@ -15,14 +15,15 @@ export function barCard({ experiment, question, answer }, controls) {
     (answer.feedback > 0 && answer.estimator === "bayes" && question.good_enough === undefined));
   const download = () =>
     save(new Blob(passing.map((arm) => `${arm}\n`)), `${experiment.name}-passing.txt`);
+  const title = `All that pass: ${whole(passing.length)}`;
+  const list = html("ul", { class: "passing" }, passing.map((arm) => html("li", {}, idText(arm))));
   return (mayAsk || passing.length > 0) && card("bar", "Everyone above a bar",
     mayAsk && [
       note(answer.threshold === undefined ? "To keep every arm that is good enough, set a bar."
         : "Leave it empty to look for the best arm again."),
       controls.form(["threshold"], "Set the bar")],
     passing.length > 0 && [
-      disclosure(`All that pass: ${whole(passing.length)}`,
-        html("ul", {}, passing.map((arm) => html("li", {}, idText(arm))))),
+      controls === null ? [paragraph(`${title}.`), list] : disclosure(title, list),
       mayAsk && html("div", { class: "inline-form" },
         button("Download those that pass", download))]);
 }

@@ -37,7 +37,8 @@ export function stateBadge(experiment) {
  */
 export function counts({ active_arms, feedback, rounds, voided }) {
   return [counted(active_arms, "arm"),
-    `${whole(feedback)} of ${counted(rounds - voided, "trial")} scored`];
+    rounds === 0 ? "No trials"
+      : `${whole(feedback)} of ${counted(rounds - voided, "trial")} scored`];
 }
 
 /**

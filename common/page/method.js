@@ -27,6 +27,16 @@ const ESTIMATORS = {
   empirical: "Each arm’s plain average. Nothing that was known beforehand plays a part.",
 };
 
+const GRADING = `An answer scores 1 or 0 where its task was checked. Elsewhere it scores its chance
+  of being right, going by who agreed with it and how often they are right.`;
+
+/** @param {Report} report */
+function assignment({ experiment: { rounds, schedule }, answer }) {
+  if (rounds === 0) return "The platform chose none. Any scores are from elsewhere.";
+  return [html("code", {}, schedule), ". ", SCHEDULES[schedule] ?? "",
+    answer.revealed !== undefined && " Shortlists narrowed its choice."];
+}
+
 /** @param {Report} report */
 function knowledge({ experiment: { kernel, prior }, asked }) {
   const known = [kernel !== "none" && "their features",
@@ -49,13 +59,12 @@ export function methodCard(report) {
   const { experiment, answer } = report;
   return card("method", "Method and assumptions",
     definitions({
-      "Who got each trial": [html("code", {}, experiment.schedule), ". ",
-        SCHEDULES[experiment.schedule] ?? "",
-        answer.revealed !== undefined && " Shortlists narrowed its choice."],
+      "Who got each trial": assignment(report),
       "What was known beforehand": knowledge(report),
       "How the estimates were made":
         [html("code", {}, answer.estimator), ". ", ESTIMATORS[answer.estimator] ?? ""],
       "What was asked": question(report),
+      ...answer.checking !== undefined && { "How answers were scored": GRADING },
     }),
     glossary(),
     note(`Written by blindpick ${report.version}, from revision ${experiment.revision} of the ` +

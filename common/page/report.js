@@ -36,7 +36,8 @@ function cards(report) {
       note("The counts above may differ a little from those that the answer rests on.")),
     ["failed", "steered"].includes(report.audit.verdict) && auditCard(report.audit),
     decision,
-    ["passed", "unchecked"].includes(report.audit.verdict) && auditCard(report.audit),
+    ["passed", "unchecked"].includes(report.audit.verdict) && report.experiment.rounds > 0 &&
+      auditCard(report.audit),
     report.notes.length > 0 && card("notes", "About this run",
       html("ul", {}, report.notes.map((text) => html("li", { class: "id" }, text)))),
     checkpoints.length > 1 && progressCard(progressCharts(checkpoints)),

@@ -31,5 +31,6 @@ export function revealedCard({ answer: { revealed, display } }, mayFold) {
         "trials you then asked for. A list has no order."),
       html("ol", {}, revealed.lists.map((shortlist) => entry(shortlist, mayFold)))],
     note("It was given no trial’s score. The platform is whoever runs the sampler: where ",
-      html("code", {}, "blindpick run"), " starts its own, none of this leaves the machine."));
+      html("code", {}, "blindpick run"), " or ", html("code", {}, "rank"),
+      " starts its own, none of this leaves the machine."));
 }

@@ -70,3 +70,10 @@ def test_an_answer_is_corrected_as_text_and_scores_have_no_card(page, sampler, r
     assert "has the answer owl" in page.text("#mend")
     page.enter("#mend [name=score]", "7")
     assert recommender.get("crowd/observations").ok()["feedback"][0]["answer"] == "7"
+
+
+def test_a_share_of_right_answers_may_be_typed_in_percent(page, sampler, recommender):
+    answered(sampler, recommender)
+    page.open(recommender, "crowd")
+    page.enter("[name=threshold]", "70%")
+    assert "the bar of 0.7." in page.text("#pick .headline")

@@ -14,7 +14,7 @@ void say_basis(const Shown *shown, Passage *passage) {
     if (query->has_through) {
         passage_add(passage, " up to trial %s", figure_of_count(query->through).text);
     }
-    if (answer->observations > 0) {
+    if (answer->observations > 0 && shown->log->round_count > 0) {
         passage_add(passage, ", %s of them from elsewhere",
                     figure_of_count(answer->observations).text);
     }
@@ -50,8 +50,9 @@ void say_failures(const Shown *shown, Passage *passage) {
         passage_say(passage, "Each counts as a score of %s.",
                     figure_as_given(shown->query->failure_score).text);
     } else {
-        passage_say(passage, "An arm's failures beyond what all arms suffer count as the worst "
-                             "score, and the others are left out.");
+        passage_say(passage,
+                    "An arm's failures beyond what all arms suffer are counted among its scores, "
+                    "as the worst score. The others are left out.");
     }
 }
 
@@ -107,11 +108,13 @@ static void say_of_aim(const ScheduleLog *log, Passage *passage) {
     passage_say(passage, ".");
 }
 
-void say_told(const Shown *shown, Passage *passage) {
-    const ScheduleLog *const log = shown->log;
-    say_of_arms(&log->settings, passage);
-    say_of_aim(log, passage);
-    passage_add(passage, "Of the work: who got each of %s trial%s",
+/* A run that stops leaves trials that were drawn and never run. */
+static void say_of_work(const ScheduleLog *log, Passage *passage) {
+    if (log->round_count == 0) {
+        passage_say(passage, "Of the work: nothing, since it has drawn no trial.");
+        return;
+    }
+    passage_add(passage, "Of the work: who was to get each of the %s trial%s that it drew",
                 figure_of_count(log->round_count).text, plural(log->round_count));
     if (log->task_ids.count > 0) {
         passage_add(passage, ", and the names of %s task%s, such as “%s”",
@@ -119,6 +122,13 @@ void say_told(const Shown *shown, Passage *passage) {
                     ids_get(&log->task_ids, 0).data);
     }
     passage_say(passage, ".");
+}
+
+void say_told(const Shown *shown, Passage *passage) {
+    const ScheduleLog *const log = shown->log;
+    say_of_arms(&log->settings, passage);
+    say_of_aim(log, passage);
+    say_of_work(log, passage);
     const size_t lists = log->requests.list_count - log->requests.shortlist_count;
     if (lists > 0) {
         passage_say(passage,

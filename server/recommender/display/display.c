@@ -47,7 +47,7 @@ static bool are_shares(const Shown *shown) {
                 (settings->reward_range[0] >= 0 && settings->reward_range[1] <= 1);
     for (size_t index = 0; fits && index < shown->rewards->count; index++) {
         const double reward = shown->rewards->items[index].reward;
-        fits = reward_is_failure(reward) || (reward >= 0 && reward <= 1);
+        fits = !reward_is_score(reward) || (reward >= 0 && reward <= 1);
     }
     return fits;
 }

@@ -51,7 +51,7 @@ static void say_routing(const Shown *shown, Passage *passage) {
         return;
     }
     if (others == 0) {
-        passage_say(passage, ARM_PART " leads in every group, so one arm will do for all.", single);
+        passage_say(passage, ARM_PART " leads in every group so far.", single);
         return;
     }
     passage_say(passage,

@@ -122,12 +122,14 @@ void say_stakes(const Shown *shown, Passage *passage) {
     const double least = pow(10, -shown->scale.decimals);
     if (!isnan(regret) && !is_too_early(shown)) {
         /* A regret is never said to be zero merely because it is small. */
-        passage_say(passage, "Choosing now has an expected regret of %s" FIGURE_PART " a task. %s",
-                    regret < least ? "less than " : "",
-                    shown_score(shown, fmax(regret, least)).text,
-                    answer->good_enough.found
-                        ? "That includes what you give up for the lower price."
-                        : "That is the most that more trials can be expected to win back.");
+        passage_say(
+            passage, "Choosing now has an expected regret of %s" FIGURE_PART " a task. %s",
+            regret < least ? "less than " : "", shown_score(shown, fmax(regret, least)).text,
+            answer->good_enough.found && answer->selected[0] != answer->ranking[0].arm
+                ? "That includes what you give up for the lower price."
+            : answer->checking.checked < answer->checking.tasks
+                ? "That is the most that more checks and trials can be expected to win back."
+                : "That is the most that more trials can be expected to win back.");
     }
     if (!isnan(answer->regret_bound)) {
         passage_say(passage, "The regret bound, which is far more cautious, is %s.",
