@@ -4,23 +4,12 @@ import subprocess
 from urllib.parse import urlsplit
 
 import pytest
-from support.packaging import compose_services, plain_environment, require, run
-from support.paths import BUILD, ROOT
+from support.packaging import compose_services, make, only_plain_build, require, run
+from support.paths import BUILD
 
-pytestmark = [pytest.mark.sqlite_only,
-              pytest.mark.skipif(BUILD != ROOT / "build", reason="only a plain build is packaged")]
+pytest_plugins = ["support.packaging"]
+pytestmark = [pytest.mark.sqlite_only, only_plain_build]
 ROLES = ["sampler", "recommender", "relay"]
-
-
-def make(*arguments):
-    return run("make", "-C", ROOT, *arguments, env=plain_environment())
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prefix")
-    make("install", f"PREFIX={folder}")
-    return folder
 
 
 def test_destdir_is_honoured_and_uninstall_undoes_it(tmp_path):

@@ -4,7 +4,10 @@ import shutil
 import subprocess
 
 import pytest
-from support.paths import ROOT
+from support.paths import BUILD, ROOT
+
+only_plain_build = pytest.mark.skipif(BUILD != ROOT / "build",
+                                      reason="only a plain build is packaged")
 
 
 def run(*command, **options):
@@ -29,6 +32,18 @@ def plain_environment():
     """Without what an enclosing make, or a user's own settings, would pass down."""
     dropped = ("MAKE", "MFLAGS", "SANITIZE", "PYTEST", "BLINDPICK_")
     return {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+
+
+def make(*arguments):
+    return run("make", "-C", ROOT, *arguments, env=plain_environment())
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """An installed copy."""
+    folder = tmp_path_factory.mktemp("prefix")
+    make("install", f"PREFIX={folder}")
+    return folder
 
 
 def compose_command():
