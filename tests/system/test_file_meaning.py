@@ -44,6 +44,13 @@ TRIALS = list(itertools.product("pq", range(6)))
 # Each has p for its best arm: the content, its options, what is named, and what settles it.
 DOUBTS = {
     "a size": (beside("x", [7, 70, 13, 405, 8]), {}, ["'x'", "drop", "keep"], {"drop": "x"}),
+    "a cost on the scores' scale": (
+        csv("model,a,b,Cost ($)",
+            [("p", 0.8, 0.7, 0.3), ("q", 0.75, 0.72, 0.9), ("r", 0.5, 0.6, 0.2)]),
+        {}, ["'Cost ($)'", "named", "keep"], {"drop": "Cost ($)"}),
+    "an error among the arms": (
+        "task,p,q,error\na,0.4,0.6,0.3\nb,0.5,0.7,0.2\n",
+        {"arms_as_columns": "true", "goal": "minimize"}, ["column 'error'"], {"drop": "error"}),
     "a rank": (beside("x", [1, 2, 3, 4, 5]), {}, ["'x'", "drop"], {"drop": "x"}),
     "a count among percentages": (
         csv("model,a,b,x", [("p", 80.5, 71.2, 30), ("q", 75.1, 70.3, 90), ("r", 60.2, 65.5, 45)]),

@@ -84,3 +84,16 @@ ColumnRole column_name_role(Text name) {
     }
     return strncmp(folded.bytes, "answer.", 7) == 0 ? HOLDS_ANSWERS : HOLDS_OTHER;
 }
+
+bool column_name_is_of_cost(Text name) {
+    static const char *const WORDS[] = {"cost",  "costusd",   "price", "latency",
+                                        "error", "errorrate", "stderr"};
+    const char *const unit = memchr(name.data, '(', name.size);
+    const FoldedName folded =
+        column_name_fold(unit == NULL ? name : (Text){name.data, (size_t)(unit - name.data)});
+    bool is_cost = false;
+    for (size_t index = 0; index < COUNT_OF(WORDS); index++) {
+        is_cost |= text_equal((Text){folded.bytes, folded.size}, text_of(WORDS[index]));
+    }
+    return is_cost;
+}

@@ -28,4 +28,7 @@ bool column_name_matches(Text name, const FoldedName *folded);
 
 ColumnRole column_name_role(Text name);
 
+/* Whether it is no more than a word for a cost or an error, and perhaps a unit: "Price ($)". */
+bool column_name_is_of_cost(Text name);
+
 #endif

@@ -442,6 +442,18 @@ static bool find_totals(Inspection *look) {
     return doubt_lines(look, is_certain, "sums up the others");
 }
 
+/* On the scores' own scale, or among few arms, the values do not give a cost away. Where lower is
+ * better, one may well be a task. */
+static bool find_named_costs(Inspection *look) {
+    bool has_others = false;
+    for (uint32_t index = 0; index < look->count; index++) {
+        look->lines[index].is_odd = column_name_is_of_cost(ids_get(look->names, index));
+        has_others |= !look->lines[index].is_odd;
+    }
+    return !has_others || (look->other.options->minimizes && !look->of_arms) ||
+           doubt_lines(look, false, "is named as a cost or an error is");
+}
+
 static bool find_lookalikes(ScoreTable *table, Error *error) {
     uint32_t pair[2] = {NO_INDEX, NO_INDEX};
     const bool ok = !table->repeats_ids || id_list_find_lookalikes(&table->tasks, pair, error);
@@ -461,7 +473,7 @@ static bool inspect(Inspection *look) {
     if (table->arms_are_columns && table->tasks.count > 1) {
         profile(look, true);
         if (!find_totals(look) || !find_gap(look, usual_size_of, OTHER_SCALE) ||
-            !find_counts(look)) {
+            !find_counts(look) || !find_named_costs(look)) {
             return false;
         }
     }
@@ -472,7 +484,8 @@ static bool inspect(Inspection *look) {
         !find_gap(look, are_few ? size_of : usual_size_of,
                   table->arms.count > 1 ? OTHER_SCALE : OTHER_UNITS) ||
         (is_dense && !find_counts(look)) ||
-        (is_dense && are_few && !find_gap(look, spread_of, OTHER_SPREAD))) {
+        (is_dense && are_few && !find_gap(look, spread_of, OTHER_SPREAD)) ||
+        (is_dense && are_few && !find_named_costs(look))) {
         return false;
     }
     profile(look, true);
