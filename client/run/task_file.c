@@ -2,6 +2,7 @@
 
 #include "client/http/reply.h"
 #include "client/terminal/files.h"
+#include "client/terminal/reading_print.h"
 #include "common/json/json_write.h"
 
 #define BATCH_BYTES (8 * MEBIBYTE)
@@ -27,7 +28,8 @@ bool task_file_read(const RunRequest *request, IdTable *tasks, TaskGroups *group
              FAIL(error, ERROR_INVALID, "no task of %s is in the group '%s'", file_label(path),
                   name);
     }
-    return ok && (tasks->count > 0 || FAIL(error, ERROR_INVALID, "%s is empty", file_label(path)));
+    return ok && reading_print_lookalikes(&groups->names, "groups", error) &&
+           (tasks->count > 0 || FAIL(error, ERROR_INVALID, "%s is empty", file_label(path)));
 }
 
 typedef struct {

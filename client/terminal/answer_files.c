@@ -1,6 +1,7 @@
 #include "client/terminal/answer_files.h"
 
 #include "client/terminal/files.h"
+#include "client/terminal/reading_print.h"
 #include "client/terminal/terminal.h"
 #include "common/json/figures.h"
 
@@ -36,6 +37,12 @@ bool gold_file_read(AnswerFile *file, const char *path, const TableOptions *opti
     return ok;
 }
 
+static bool add_gold(AnswerFile *file, const char *path, Error *error) {
+    return gold_file_read(file, path, &(TableOptions){0}, error) &&
+           (file->gold.standing > 0 ||
+            FAIL(error, ERROR_INVALID, "%s has no right answer", file_label(path)));
+}
+
 bool answer_files_read(AnswerFile *file, const char *const *paths, size_t count,
                        const TableOptions *options, const char *gold_path, Error *error) {
     Buffer content = {0};
@@ -54,8 +61,9 @@ bool answer_files_read(AnswerFile *file, const char *const *paths, size_t count,
                       plural(file->skipped));
     }
     return ok && (file->count > 0 || FAIL(error, ERROR_INVALID, "no row has an answer")) &&
-           drop_repeats(file, error) &&
-           (gold_path == NULL || gold_file_read(file, gold_path, &(TableOptions){0}, error));
+           drop_repeats(file, error) && reading_print_lookalikes(&file->arms, "arms", error) &&
+           reading_print_lookalikes(&file->groups, "groups", error) &&
+           (gold_path == NULL || add_gold(file, gold_path, error));
 }
 
 bool answer_files_grade(const char *const *paths, size_t count, const TableOptions *options,

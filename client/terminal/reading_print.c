@@ -4,6 +4,7 @@
 #include "client/terminal/exit_code.h"
 #include "common/json/error_json.h"
 #include "common/table/cells/encoding.h"
+#include "common/table/scores/id_list.h"
 
 #include <inttypes.h>
 
@@ -167,4 +168,14 @@ void reading_print_warnings(const Reading *reading) {
     for (size_t index = 0; index < reading->warning_count; index++) {
         print_warning(&reading->warnings[index]);
     }
+}
+
+bool reading_print_lookalikes(const IdTable *ids, const char *what, Error *error) {
+    uint32_t pair[2] = {NO_INDEX, NO_INDEX};
+    const bool ok = id_list_find_lookalikes(ids, pair, error);
+    if (ok && pair[0] != NO_INDEX) {
+        terminal_note("warning: '%s' and '%s' count as two %s; if they are one, spell them alike",
+                      ids_get(ids, pair[0]).data, ids_get(ids, pair[1]).data, what);
+    }
+    return ok;
 }

@@ -19,6 +19,9 @@ bool reading_print_report(const ReadReport *report, ReadingChannel channel, Erro
 /* The same members of the reply to feedback. Only a dry run's has "read". */
 bool reading_print_feedback(const json_t *reply, Error *error);
 
+/* Warns of two ids that differ only as by a slip. `what` they are is a plural: "arms". */
+bool reading_print_lookalikes(const IdTable *ids, const char *what, Error *error);
+
 /* Only the warnings, of a file whose options have no prefix. */
 void reading_print_warnings(const Reading *reading);
 

@@ -157,6 +157,14 @@ def test_rank_says_what_it_cannot_read(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
 
 
+def test_rank_passes_over_no_slip_in_silence(tmp_path):
+    (tmp_path / "a.csv").write_text("worker,task,answer,group\nann,1,a,law\nAnn,2,b,law.\n")
+    (tmp_path / "gold.csv").write_text("task,gold\n1,\n")
+    said = blindpick("rank", "a.csv", "--gold", "gold.csv", cwd=tmp_path, status=3).stderr
+    for slip in "'Ann' count as two arms", "'law.' count as two groups", "has no right answer":
+        assert slip in said
+
+
 def test_the_demo_shows_checks_at_work():
     before, after = (blindpick_json("demo", "--checks", count) for count in (0, 40))
     assert before["recommendation"]["verdict"]["reason"] == "unchecked"
