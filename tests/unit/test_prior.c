@@ -49,6 +49,41 @@ static void noise_alone_has_no_factors(void **state) {
     free(history.scores);
 }
 
+/* Many workers, each on a few tasks. Some tasks are noisier than the rest, or far more popular. */
+static void one_task_is_no_factor_of_a_sparse_crowd(void **state) {
+    (void)state;
+    enum {
+        ARMS = 3000,
+        TASKS = 400,
+        ANSWERS = 30,
+        RANK = 2
+    };
+    static Score scores[ARMS * ANSWERS];
+    for (int skew = 1; skew <= 2; skew++) {
+        Random random = random_keyed(9, (uint64_t)skew);
+        double kinds[TASKS * RANK];
+        for (size_t cell = 0; cell < COUNT_OF(kinds); cell++) {
+            kinds[cell] = random_normal(&random);
+        }
+        for (uint32_t arm = 0; arm < ARMS; arm++) {
+            const double tastes[RANK] = {random_normal(&random) / 2, random_normal(&random) / 2};
+            for (uint32_t answer = 0; answer < ANSWERS; answer++) {
+                const uint32_t task = (uint32_t)(TASKS * pow(random_uniform(&random), skew));
+                const double taste = linalg_dot(RANK, tastes, kinds + (size_t)task * RANK);
+                scores[arm * ANSWERS + answer] = (Score){arm, task, taste + random_normal(&random)};
+            }
+        }
+        const History history = {.arm_count = ARMS,
+                                 .task_count = TASKS,
+                                 .score_count = COUNT_OF(scores),
+                                 .scores = scores};
+        PriorFit fit;
+        assert_true(prior_fit(ARMS, &history, NULL, &fit, &error));
+        assert_in_range(fit.summary.rank, RANK, RANK + 2);
+        prior_fit_free(&fit);
+    }
+}
+
 /* Arm 0 is the best by 1, but has only the hard half of the tasks. */
 static void hard_tasks_do_not_count_against_an_arm(void **state) {
     (void)state;
@@ -231,6 +266,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_the_rank_and_the_covariance),
         cmocka_unit_test(noise_alone_has_no_factors),
+        cmocka_unit_test(one_task_is_no_factor_of_a_sparse_crowd),
         cmocka_unit_test(hard_tasks_do_not_count_against_an_arm),
         cmocka_unit_test(a_sparse_history_is_no_surer_of_the_lucky),
         cmocka_unit_test(a_newcomer_lands_where_its_twin_is),

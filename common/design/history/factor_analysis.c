@@ -13,6 +13,7 @@
 enum {
     WIDTH = PRIOR_MAX_RANK,
     REFITS = 10,
+    REFITS_FOR_RANK = 4,
     STEPS_PER_REFIT = 2,
     OPENING_STEPS = 3,
     CELLS_AHEAD = 8,
@@ -24,9 +25,11 @@ typedef struct {
     double *own;     /* D */
     double *vectors; /* arm_count x WIDTH */
     double *images;  /* likewise */
+    double *task_weights;
     double values[WIDTH];
-    double edge;  /* the largest eigenvalue of pure noise */
-    double tasks; /* how many would give the overlap between arms that there is */
+    double usual_load; /* of a task: arms / tasks, where there are no gaps */
+    double edge;       /* the largest eigenvalue of pure noise */
+    double tasks;      /* how many would give the overlap between arms that there is */
     size_t max_rank;
     size_t rank;
 } FactorAnalysis;
@@ -70,6 +73,7 @@ static void multiply_by_covariance(const FactorAnalysis *analysis) {
             add_scaled(sum, table->residuals[cell],
                        analysis->vectors + (size_t)table->arms[cell] * WIDTH);
         }
+        scale_row(sum, analysis->task_weights[task]);
         for (size_t cell = table->starts[task]; cell < table->starts[task + 1]; cell++) {
             add_scaled(analysis->images + (size_t)table->arms[cell] * WIDTH, table->residuals[cell],
                        sum);
@@ -118,12 +122,32 @@ static void measure_shape(FactorAnalysis *analysis) {
     }
     const double cells = (double)table->starts[table->task_count];
     const double pairs = cells * cells - linalg_dot(table->arm_count, table->counts, table->counts);
-    analysis->edge = EDGE_MARGIN * pow(1 + sqrt(squared_loads / loads), 2);
+    analysis->usual_load = squared_loads / loads;
+    analysis->edge = EDGE_MARGIN * pow(1 + sqrt(analysis->usual_load), 2);
     analysis->tasks = met_pairs > 0 ? pairs / met_pairs : 1;
     /* Beyond these, factors would fit the table exactly and say nothing of a new task. */
     const double identifiable =
         fmin((double)table->arm_count, analysis->tasks - 1) / LINES_PER_FACTOR;
     analysis->max_rank = (size_t)fmax(0, fmin((double)analysis->max_rank, identifiable + 1e-9));
+}
+
+/* The edge takes the tasks to be alike. Among gaps, one with large residuals, or with far more arms
+ * than the rest, would pass it alone, as a factor of its own. So it is weighed down to the load at
+ * which that begins. Where an arm has no gaps, large residuals are what factors are made of. */
+static void weigh_tasks(const FactorAnalysis *analysis) {
+    const TwoWayTable *const table = analysis->table;
+    const double most_load = analysis->usual_load + sqrt(analysis->usual_load);
+    for (size_t task = 0; task < table->task_count; task++) {
+        double load = 0;
+        for (size_t cell = table->starts[task]; cell < table->starts[task + 1]; cell++) {
+            const size_t arm = table->arms[cell];
+            const double gaps = fmax(1 - table->counts[arm] / analysis->tasks, 0);
+            const double size =
+                table->residuals[cell] * table->residuals[cell] / analysis->own[arm];
+            load += (1 + gaps * (size - 1)) / (table->counts[arm] + IMAGINED_COUNT);
+        }
+        analysis->task_weights[task] = load > most_load ? most_load / load : 1;
+    }
 }
 
 /* Sets the rank and the loadings, which go in `images`. */
@@ -176,12 +200,26 @@ static void restore_thinned_loadings(FactorAnalysis *analysis) {
     }
 }
 
+/* The weights would also shrink the true factors, so they only decide how many there are. */
+static void settle_rank(FactorAnalysis *analysis) {
+    for (size_t task = 0; task < analysis->table->task_count; task++) {
+        if (analysis->task_weights[task] < 1) {
+            analysis->task_weights[task] = 1;
+            analysis->max_rank = analysis->rank;
+        }
+    }
+}
+
 static bool analyse(FactorAnalysis *analysis, Error *error) {
+    weigh_tasks(analysis);
     Random random = random_keyed(0, 0);
     for (size_t cell = 0; cell < analysis->table->arm_count * WIDTH; cell++) {
         analysis->vectors[cell] = random_uniform(&random) - 0.5;
     }
     for (int refit = 0; refit < REFITS; refit++) {
+        if (refit == REFITS_FOR_RANK) {
+            settle_rank(analysis);
+        }
         if (!power_steps(analysis, STEPS_PER_REFIT + (refit == 0 ? OPENING_STEPS : 0), error)) {
             return false;
         }
@@ -199,6 +237,7 @@ bool factor_analysis_fit(FactorModel *factors, const TwoWayTable *table, size_t 
         .own = ARENA_NEW(arena, double, table->arm_count),
         .vectors = ARENA_NEW(arena, double, WIDTH * table->arm_count),
         .images = ARENA_NEW(arena, double, WIDTH * table->arm_count),
+        .task_weights = ARENA_NEW(arena, double, table->task_count),
         .max_rank = max_rank,
     };
     if (!arena_ok(arena, error)) {
