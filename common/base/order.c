@@ -1,6 +1,7 @@
 #include "common/base/order.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 /* Wild values are this many times as far from the median as the next, and as the fences are. Normal
@@ -13,28 +14,44 @@ enum {
     LEAST_FOR_FENCES = 5
 };
 
-/* Hoare's selection. */
+/* Moves those above the pivot to the front, or those not below it, and counts them. It has no
+ * branch on a value, which would be a coin toss. */
+static inline size_t move_to_front(double *values, size_t count, double pivot, bool with_ties) {
+    size_t moved = 0;
+    for (size_t index = 0; index < count; index++) {
+        const double value = values[index];
+        values[index] = values[moved];
+        values[moved] = value;
+        moved += with_ties ? !(value < pivot) : value > pivot;
+    }
+    return moved;
+}
+
+static double middle_of(double a, double b, double c) {
+    const double low = a < b ? a : b;
+    const double high = a < b ? b : a;
+    const double capped = high < c ? high : c;
+    return low > capped ? low : capped;
+}
+
+/* Quickselect. Where few are above the pivot, many may be equal to it, and are set aside. */
 double order_nth_largest(double *values, size_t count, size_t place) {
-    const ptrdiff_t wanted = (ptrdiff_t)place;
-    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
-        const double pivot = values[wanted];
-        ptrdiff_t left = low;
-        ptrdiff_t right = high;
-        while (left <= right) {
-            while (values[left] > pivot) {
-                left++;
-            }
-            while (values[right] < pivot) {
-                right--;
-            }
-            if (left <= right) {
-                const double value = values[left];
-                values[left++] = values[right];
-                values[right--] = value;
+    while (count > 1) {
+        const double pivot = middle_of(values[count / 4], values[count / 2], values[3 * count / 4]);
+        size_t moved = move_to_front(values, count, pivot, false);
+        if (place < moved) {
+            count = moved;
+            continue;
+        }
+        if (moved <= count / 8) {
+            moved += move_to_front(values + moved, count - moved, pivot, true);
+            if (place < moved) {
+                break;
             }
         }
-        low = right < wanted ? left : low;
-        high = wanted < left ? right : high;
+        values += moved;
+        count -= moved;
+        place -= moved;
     }
     return values[place];
 }
