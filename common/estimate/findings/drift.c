@@ -8,6 +8,10 @@
 
 #include <math.h>
 
+enum {
+    PLACES_AHEAD = 24
+};
+
 typedef struct {
     double sum;
     uint32_t count;
@@ -35,43 +39,40 @@ typedef struct {
     uint32_t *used; /* places */
 } Timeline;
 
-static void sort_by_arm(const Timeline *timeline) {
-    const Question *const question = timeline->question;
-    for (size_t place = 0; place < timeline->count; place++) {
-        timeline->starts[question->rewards[place].arm]++;
-    }
-    for (size_t arm = 1; arm <= question->log->arm_count; arm++) {
-        timeline->starts[arm] += timeline->starts[arm - 1];
-    }
-    for (size_t place = timeline->count; place-- > 0;) {
-        timeline->places[--timeline->starts[question->rewards[place].arm]] = (uint32_t)place;
-    }
-}
-
 static size_t count_of_arm(const Timeline *timeline, size_t arm) {
     return timeline->starts[arm + 1] - timeline->starts[arm];
 }
 
 /* Every pass is in order of time, since going arm by arm would miss the cache at each reward. */
-static void centre_rewards(const Timeline *timeline) {
-    const CountedReward *const rewards = timeline->question->rewards;
-    const size_t arm_count = timeline->question->log->arm_count;
+static void sort_by_arm(const Timeline *timeline) {
+    const Question *const question = timeline->question;
     double *const centred = timeline->centred;
-    ArmLevel *const levels = timeline->levels;
+    size_t *const ends = timeline->starts + 1;
     for (size_t place = 0; place < timeline->count; place++) {
-        centred[place] = rewards[place].reward;
+        centred[place] = question->rewards[place].reward;
+        ends[question->rewards[place].arm]++;
     }
     winsorise(centred, timeline->count);
-    for (size_t arm = 0; arm < arm_count; arm++) {
-        if (count_of_arm(timeline, arm) > 0) {
-            levels[arm].origin = centred[timeline->places[timeline->starts[arm]]];
-        }
+    for (size_t arm = 0, start = 0; arm < question->log->arm_count; arm++) {
+        const size_t count = ends[arm];
+        ends[arm] = start;
+        start += count;
+        timeline->levels[arm].origin = NAN;
     }
     for (size_t place = 0; place < timeline->count; place++) {
-        ArmLevel *const level = &levels[rewards[place].arm];
+        const uint32_t arm = question->rewards[place].arm;
+        ArmLevel *const level = &timeline->levels[arm];
+        timeline->places[ends[arm]++] = (uint32_t)place;
+        level->origin = isnan(level->origin) ? centred[place] : level->origin;
         level->mean += centred[place] - level->origin;
     }
-    for (size_t arm = 0; arm < arm_count; arm++) {
+}
+
+static void centre_rewards(const Timeline *timeline) {
+    const CountedReward *const rewards = timeline->question->rewards;
+    double *const centred = timeline->centred;
+    ArmLevel *const levels = timeline->levels;
+    for (size_t arm = 0; arm < timeline->question->log->arm_count; arm++) {
         levels[arm].mean /= fmax((double)count_of_arm(timeline, arm), 1);
     }
     double sum = 0;
@@ -135,6 +136,12 @@ static double evidence_against(const Timeline *timeline, uint32_t arm, double ba
     const bool is_by_task = 2 * timeline->levels[arm].shared >= count;
     size_t used = 0;
     for (size_t index = 0; index < count; index++) {
+        /* Among many arms, each reward of one is far from the last in memory. */
+        const size_t soon = places[index + PLACES_AHEAD];
+        __builtin_prefetch(timeline->centred + soon);
+        __builtin_prefetch(timeline->running + soon - at_most_nearby(soon));
+        __builtin_prefetch(timeline->running + soon + 1 +
+                           at_most_nearby(timeline->count - soon - 1));
         const double baseline = is_by_task ? baseline_of_task(timeline, places[index])
                                            : baseline_of_time(timeline, places, count, index);
         if (!isnan(baseline)) {
@@ -217,7 +224,7 @@ bool check_drift(const Question *question, Recommendation *answer, Error *error)
         .question = question,
         .count = count,
         .starts = ARENA_NEW(arena, size_t, log->arm_count + 1),
-        .places = ARENA_NEW(arena, uint32_t, count),
+        .places = ARENA_NEW(arena, uint32_t, count + PLACES_AHEAD),
         .centred = ARENA_NEW(arena, double, count),
         .running = ARENA_NEW(arena, double, count + 1),
         .tasks = ARENA_NEW(arena, TaskTotal, log->task_ids.count),
