@@ -29,7 +29,8 @@ enum {
 
 static const char *const ROLES[LOCAL_DAEMON_COUNT] = {"sampler", "recommender"};
 
-/* Says where the daemons listen. The guard holds a lock on it for as long as that is true. */
+/* Says where the daemons listen. The guard holds flock on it until they have ended. Their command
+ * holds lockf, which no child inherits, until it tells them to end or is killed. */
 static const char ADDRESS_FILE[] = "daemons.url";
 
 typedef struct {
@@ -259,6 +260,13 @@ static bool await_urls(LocalDaemons *daemons, const Site *site, Error *error) {
     return ok;
 }
 
+static bool publish_address(LocalDaemons *daemons, const char *folder, Error *error) {
+    daemons->address = open_in(folder, ADDRESS_FILE, O_WRONLY);
+    return (dprintf(daemons->address, "%s\n%s\n", daemons->urls[0], daemons->urls[1]) > 0 &&
+            lockf(daemons->address, F_TLOCK, 0) == 0) ||
+           FAIL(error, ERROR_INTERNAL, "cannot write in %s: %s", folder, strerror(errno));
+}
+
 static void point_at(Remote *remote, const LocalDaemons *daemons, size_t which) {
     remote->url = daemons->urls[which];
     remote->url_given = true;
@@ -297,12 +305,10 @@ bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnec
     }
     close_each(site.ready_writers);
     ok = ok && await_urls(daemons, &site, error);
-    ok =
-        ok && (dprintf(site.address, "%s\n%s\n", daemons->urls[0], daemons->urls[1]) > 0 ||
-               FAIL(error, ERROR_INTERNAL, "cannot write in %s: %s", site.folder, strerror(errno)));
     if (site.address >= 0) {
         close(site.address);
     }
+    ok = ok && publish_address(daemons, site.folder, error);
     close_each(site.ready_readers);
     close_each(site.logs);
     connect_to(daemons, folder, connection);
@@ -321,7 +327,7 @@ bool local_daemons_join(LocalDaemons *daemons, const char *folder, ClientConnect
         return false;
     }
     char text[sizeof daemons->urls + 1] = "";
-    const bool is_running = flock(address, LOCK_SH | LOCK_NB) != 0 &&
+    const bool is_running = lockf(address, F_TEST, 0) != 0 &&
                             read(address, text, sizeof text - 1) > 0 &&
                             sscanf(text, "%31s %31s", daemons->urls[0], daemons->urls[1]) == 2;
     close(address);
@@ -333,6 +339,10 @@ bool local_daemons_join(LocalDaemons *daemons, const char *folder, ClientConnect
 }
 
 void local_daemons_stop(LocalDaemons *daemons) {
+    if (daemons->address > 0) {
+        close(daemons->address);
+        daemons->address = 0;
+    }
     if (daemons->guard > 0) {
         kill(daemons->guard, SIGTERM);
         waitpid(daemons->guard, NULL, 0);

@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     pid_t guard;
+    int address; /* a descriptor, held while other commands may join */
     char urls[LOCAL_DAEMON_COUNT][32];
     char token_files[LOCAL_DAEMON_COUNT][PATH_MAX + 32]; /* "" for none */
 } LocalDaemons;

@@ -1,5 +1,10 @@
 """The commands that take --state give all that the folder holds."""
+import contextlib
 import json
+import os
+import signal
+import threading
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +45,23 @@ def test_no_score_of_a_killed_run_is_left_out(desk, sampler, recommender, daemon
     assert sorted(row["reward"] for row in exported if not row.get("failed")) == sorted(
         float(f"{arm}.{task[1:]}") for arm, task in desk.calls[:22] + desk.calls[23:29])
     assert "cut short" in desk.ask("report", "--out", "-").stdout
+
+
+def test_the_daemons_of_a_killed_run_are_not_joined_as_they_end(desk):
+    def named(name):
+        for pid in processes_in(desk.folder):
+            with contextlib.suppress(OSError):  # the trial's own come and go
+                if Path(f"/proc/{pid}/comm").read_text() == name + "\n":
+                    return pid
+
+    desk.script(WAITS, SCORE)
+    with desk.start(120):
+        eventually(lambda: desk.has("waiting"))
+        guard = named("bp-daemons")
+        os.kill(guard, signal.SIGSTOP)
+    os.kill(named("blindpick-recom"), signal.SIGKILL)
+    threading.Timer(0.5, os.kill, (guard, signal.SIGCONT)).start()
+    assert answer(desk)["feedback"] == 29
 
 
 def test_a_live_run_is_read_whole_and_goes_on(desk):
