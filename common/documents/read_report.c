@@ -20,13 +20,13 @@ static void put_first_ids(JsonWriter *json, const char *key, const IdTable *ids)
 }
 
 typedef struct {
-    double lowest; /* NaN until there is a value */
+    double lowest; /* infinite, and so written as null, until there is a value */
     double highest;
 } ValueRange;
 
 static void widen(ValueRange *range, double value) {
-    range->lowest = value < range->lowest || isnan(range->lowest) ? value : range->lowest;
-    range->highest = value > range->highest || isnan(range->highest) ? value : range->highest;
+    range->lowest = value < range->lowest ? value : range->lowest;
+    range->highest = value > range->highest ? value : range->highest;
 }
 
 static void finish_input(ReadReport *report, const char *name, Reading *reading, ValueRange range,
@@ -45,7 +45,7 @@ void read_report_add_scores(ReadReport *report, const char *name, ScoreTable *ta
     if (history->score_count == 0) {
         return;
     }
-    ValueRange range = {NAN, NAN};
+    ValueRange range = {INFINITY, -INFINITY};
     for (size_t index = 0; index < history->score_count; index++) {
         widen(&range, history->scores[index].score);
     }
@@ -63,7 +63,7 @@ void read_report_add_matrix(ReadReport *report, const char *name, LabelledMatrix
     if (matrix->arm_count == 0) {
         return;
     }
-    ValueRange range = {NAN, NAN};
+    ValueRange range = {INFINITY, -INFINITY};
     for (size_t index = 0; index < matrix->arm_count * matrix->width; index++) {
         widen(&range, matrix->values[index]);
     }

@@ -35,6 +35,7 @@ typedef struct {
     BodyKind body_kind;
     Text body; /* unless it is a form */
     Form form;
+    Buffer *received;            /* holds those two; a handler that is done with them may free it */
     const char *idempotency_key; /* the header, or NULL */
     bool accepts_csv;            /* Accept names text/csv, and likes JSON no better */
 } Request;

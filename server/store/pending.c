@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-static const size_t ROW_BYTES = MEBIBYTE;
+/* Small enough that the database's copies of a row reuse memory, and are not mapped afresh. */
+static const size_t ROW_BYTES = MEBIBYTE / 4;
 
 typedef struct {
     Change change; /* first, so that change_checkpoint finds the rest */

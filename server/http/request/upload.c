@@ -57,6 +57,7 @@ bool upload_add(Upload *upload, Text piece, Error *error) {
 
 bool upload_finish(Upload *upload, Request *request, Error *error) {
     request->body_kind = upload->kind;
+    request->received = &upload->bytes;
     if (upload->boundary.data == NULL) {
         request->body = buffer_text(&upload->bytes);
         return true;

@@ -102,6 +102,7 @@ bool arm_upload_read(const Request *request, Goal goal, ArmUpload *upload, Error
     const bool ok =
         fields_read_text(request->query, &(Field){"dry_run", .flag = &dry_run}, 1, error) &&
         compute_run(read_input, &(UploadReading){request, goal, upload}, error);
+    buffer_free(request->received);
     upload->input.dry_run = upload->input.dry_run || dry_run;
     return ok;
 }

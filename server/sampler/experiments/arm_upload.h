@@ -12,8 +12,8 @@ typedef struct {
     Digest digest;     /* of all but the settings */
 } ArmUpload;
 
-/* Reads the body or the form, and `dry_run` in the query. `goal` holds unless one is given. Release
- * the upload also after a failure. */
+/* Reads the body or the form, which it frees, and `dry_run` in the query. `goal` holds unless one
+ * is given. Release the upload also after a failure. */
 bool arm_upload_read(const Request *request, Goal goal, ArmUpload *upload, Error *error);
 void arm_upload_free(ArmUpload *upload);
 
