@@ -131,9 +131,9 @@ static void measure_shape(FactorAnalysis *analysis) {
     analysis->max_rank = (size_t)fmax(0, fmin((double)analysis->max_rank, identifiable + 1e-9));
 }
 
-/* The edge takes the tasks to be alike. Among gaps, one with large residuals, or with far more arms
- * than the rest, would pass it alone, as a factor of its own. So it is weighed down to the load at
- * which that begins. Where an arm has no gaps, large residuals are what factors are made of. */
+/* The edge takes the tasks to be alike. One with larger residuals than the rest, or with far more
+ * arms, would pass it alone, as a factor of its own. So it is weighed down to the load at which
+ * that begins. */
 static void weigh_tasks(const FactorAnalysis *analysis) {
     const TwoWayTable *const table = analysis->table;
     const double most_load = analysis->usual_load + sqrt(analysis->usual_load);
@@ -141,10 +141,8 @@ static void weigh_tasks(const FactorAnalysis *analysis) {
         double load = 0;
         for (size_t cell = table->starts[task]; cell < table->starts[task + 1]; cell++) {
             const size_t arm = table->arms[cell];
-            const double gaps = fmax(1 - table->counts[arm] / analysis->tasks, 0);
-            const double size =
-                table->residuals[cell] * table->residuals[cell] / analysis->own[arm];
-            load += (1 + gaps * (size - 1)) / (table->counts[arm] + IMAGINED_COUNT);
+            load += table->residuals[cell] * table->residuals[cell] /
+                    (analysis->own[arm] * (table->counts[arm] + IMAGINED_COUNT));
         }
         analysis->task_weights[task] = load > most_load ? most_load / load : 1;
     }
