@@ -89,3 +89,10 @@ def test_the_account_is_replaced_whole_and_checked(desk, sampler, recommender):
     recommender.start()
     assert recommender.get("x").ok()["account"] == {"trials": 7, "spent": 0.5, "max_spend": None}
     assert recommender.get("x/recommendation").ok()["spent"] == 0.5
+
+
+@pytest.mark.parametrize("options", [["--select", 2], ["--estimator", "empirical"]])
+def test_a_question_that_has_no_answer_is_refused_before_anything_is_made(desk, options):
+    desk.write("prices.csv", "arm,price\n1,1\n2,2\n9,10\n")
+    refused = desk.run(9, "--price", "prices.csv", "--good-enough", 1, *options, status=2)
+    assert "--good-enough" in refused.stderr and not desk.has("blindpick-run")
