@@ -1,31 +1,11 @@
 """CPU time and memory where an input is far larger than usual. Arguments pick sections."""
-import contextlib
-import os
-import subprocess
 import sys
-import time
-from types import SimpleNamespace
 
 import numpy as np
+from feature_speed import client, features
 from recommender_speed import cpu_seconds
 from rig import Rig, medians, memory, npy_form, report
-from support.cli import environment, urls
 from support.daemons import carry
-from support.paths import BIN
-
-
-def client(rig, *words):
-    """The CPU time and the peak memory of a command. The peak in its rusage would be our own."""
-    process = subprocess.Popen([BIN / "blindpick", *map(str, words)], stdout=subprocess.DEVNULL,
-                               env=environment(urls(rig.sampler, rig.recommender)))
-    peak = 0
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        with contextlib.suppress(TypeError):  # it has just ended
-            peak = memory(SimpleNamespace(process=process), "VmHWM")
-        time.sleep(0.005)
-    _, status, usage = ended
-    assert status == 0
-    return usage.ru_utime + usage.ru_stime, peak
 
 
 def audits(rig):
@@ -106,11 +86,23 @@ def sparse_histories(rig):
            *medians(3, creator(20_000), creator(2000)), "ms", at_most=12)
 
 
+def replays(rig, workers=2000, tasks=300):
+    """Nearly all of it is the 792 answers that rank every worker."""
+    rng = np.random.default_rng(1)
+    chances = rng.beta(6, 2, size=(workers, 1)) + rng.normal(scale=0.1, size=tasks)
+    np.savetxt(rig.folder / "crowd.csv", rng.random(chances.shape) < chances, "%d", ",")
+    whole, shortest = (client(rig, "replay", "crowd.csv", *words)[0]
+                       for words in ([], ["--rounds", 1, "--repeats", 2]))
+    report("the default replay of 2,000 workers / reading and fitting alone", whole, shortest, "ms")
+
+
 def main(wanted):
-    for section in (audits, reports, observations, sparse_histories):
+    for section in (audits, reports, observations, sparse_histories, replays):
         if not wanted or section.__name__ in wanted:
             with Rig() as rig:
                 section(rig)
+    if not wanted or "features" in wanted:
+        features()
 
 
 if __name__ == "__main__":
