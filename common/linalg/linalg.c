@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum {
+    MIRRORED_ROWS = 8,
     QR_PANEL = 16,
     WORK_PER_ROW = 64 /* LAPACK's blocked routines ask for less than this */
 };
@@ -29,10 +30,14 @@ static void scale(size_t count, double factor, double *values) {
     }
 }
 
+/* A few rows at a time, so that each line of the cache is filled once. */
 static void mirror_lower(size_t size, double *a) {
-    for (size_t row = 0; row < size; row++) {
-        for (size_t column = 0; column < row; column++) {
-            a[column * size + row] = a[row * size + column];
+    for (size_t first = 0; first < size; first += MIRRORED_ROWS) {
+        const size_t end = first + MIRRORED_ROWS < size ? first + MIRRORED_ROWS : size;
+        for (size_t column = 0; column < end; column++) {
+            for (size_t row = column < first ? first : column + 1; row < end; row++) {
+                a[column * size + row] = a[row * size + column];
+            }
         }
     }
 }

@@ -5,6 +5,7 @@
 #include "common/estimate/model/constants.h"
 #include "common/estimate/model/draws.h"
 #include "common/linalg/linalg.h"
+#include "common/linalg/wide.h"
 
 #include <math.h>
 #include <string.h>
@@ -112,7 +113,8 @@ typedef struct {
     uint32_t pick;
     /* `select` a draw: its best arms so far, as a heap with the worst of them first. */
     Leader *leaders;
-    double *selected; /* one a draw: the sum of the selected arms' merits */
+    double *bars;     /* one a draw: the merit of that worst, to compare many draws at once */
+    double *selected; /* likewise: the sum of the selected arms' merits */
     double *leads;    /* likewise: the pick's merit less that of the arm of `versus` */
     double *kept;     /* likewise: scratch space */
 } Tally;
@@ -152,7 +154,7 @@ static double interval_end(const double *values, size_t count, double sign, doub
     return sign * order_nth_largest(kept, size, place);
 }
 
-static void tally_arm(void *context, uint32_t arm, double *results) {
+WIDE_LOOPS static void tally_arm(void *context, uint32_t arm, double *results) {
     const Tally *const tally = context;
     const Question *const question = tally->question;
     const size_t count = tally->count;
@@ -163,13 +165,18 @@ static void tally_arm(void *context, uint32_t arm, double *results) {
     }
     const double sign = question->sign;
     const double cost = cost_of(question->cost, arm);
+    size_t leads = 0;
     for (size_t draw = 0; draw < count; draw++) {
         results[draw] = sign * results[draw] - cost;
+        leads += results[draw] > tally->bars[draw];
     }
     const size_t select = question->select;
-    for (size_t draw = 0; tally->contends[arm] && draw < count; draw++) {
-        if (results[draw] > tally->leaders[draw * select].merit) {
-            replace_worst(tally->leaders + draw * select, select, (Leader){results[draw], arm});
+    for (size_t draw = 0; tally->contends[arm] && leads > 0; draw++) {
+        if (results[draw] > tally->bars[draw]) {
+            Leader *const leaders = tally->leaders + draw * select;
+            replace_worst(leaders, select, (Leader){results[draw], arm});
+            tally->bars[draw] = leaders->merit;
+            leads--;
         }
     }
     if (tally->is_selected[arm]) {
@@ -249,7 +256,7 @@ static void start_tally(Tally *tally, Recommendation *answer, bool *wanted) {
         wanted[question->query->versus] = true;
     }
     for (size_t index = 0; index < tally->count * question->select; index++) {
-        tally->leaders[index].merit = -INFINITY;
+        tally->leaders[index].merit = tally->bars[index / question->select] = -INFINITY;
     }
 }
 
@@ -280,6 +287,7 @@ bool chances_add(const Question *question, const Outcomes *outcomes, Recommendat
         .is_selected = ARENA_NEW(arena, bool, arm_count),
         .rows = ARENA_NEW(arena, RankedArm *, arm_count),
         .leaders = ARENA_NEW(arena, Leader, (draws.count * question->select)),
+        .bars = ARENA_NEW(arena, double, draws.count),
         .selected = ARENA_NEW(arena, double, draws.count),
         .leads = ARENA_NEW(arena, double, draws.count),
         .kept = ARENA_NEW(arena, double, draws.count),

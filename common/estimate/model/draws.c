@@ -3,6 +3,7 @@
 #include "common/base/random.h"
 #include "common/estimate/model/constants.h"
 #include "common/linalg/linalg.h"
+#include "common/linalg/wide.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -232,7 +233,7 @@ static void add_linked_parts(const Draws *draws, const Batch *batch, const Compo
 }
 
 /* Writes the batch's μ, in the draws that belong to one component. */
-static void draw_component(const Draws *draws, const Batch *batch, size_t index) {
+WIDE_LOOPS static void draw_component(const Draws *draws, const Batch *batch, size_t index) {
     const Posterior *const posterior = draws->outcomes->posterior;
     const Component *const component = &posterior->components[index];
     const size_t width = posterior->likelihood->columns.width;
@@ -279,7 +280,7 @@ static void draw_truths(const Draws *draws, uint32_t arm) {
     }
 }
 
-void draws_finish(const Draws *draws, uint32_t arm, double *values) {
+WIDE_LOOPS void draws_finish(const Draws *draws, uint32_t arm, double *values) {
     const Luck luck = {arm_stream(draws, arm, STREAM_ABOVE), arm_stream(draws, arm, STREAM_BELOW),
                        arm_stream(draws, arm, STREAM_SLIP),  arm_stream(draws, arm, STREAM_TASKS),
                        stream(draws, STREAM_LEVEL),          draws->truths};

@@ -1,6 +1,7 @@
 #include "common/estimate/model/outcomes.h"
 
 #include "common/linalg/linalg.h"
+#include "common/linalg/wide.h"
 
 #include <math.h>
 
@@ -33,8 +34,8 @@ static FixedTasks fixed_tasks_of(const Outcomes *outcomes, uint32_t arm) {
                : outcomes->fixed[position == NO_INDEX ? teams->arm_count : position];
 }
 
-void outcomes_draw(const Outcomes *outcomes, uint32_t arm, size_t count, const Luck *luck,
-                   double *restrict values) {
+WIDE_LOOPS void outcomes_draw(const Outcomes *outcomes, uint32_t arm, size_t count,
+                              const Luck *luck, double *restrict values) {
     const Clipping *const clipped = &outcomes->posterior->likelihood->clipped;
     const Tails tails = outcomes->tails[arm];
     const FixedTasks fixed = fixed_tasks_of(outcomes, arm);

@@ -6,6 +6,7 @@
 #include "common/base/work.h"
 #include "common/estimate/model/constants.h"
 #include "common/estimate/model/draws.h"
+#include "common/linalg/wide.h"
 
 #include <string.h>
 
@@ -47,12 +48,17 @@ static uint32_t best_arm(const Question *question, const double *estimates) {
     return best;
 }
 
-static void draw_merits(const Router *router, uint32_t arm, double *merits) {
+/* Raises `best` to the arm's merit, in each draw. */
+WIDE_LOOPS static void raise_to_merits(const Router *router, uint32_t arm, double *restrict best) {
     const size_t count = router->draws.count;
-    memcpy(merits, router->means + arm * count, count * sizeof *merits);
-    draws_finish(&router->draws, arm, merits);
+    double *const results =
+        memcpy(router->results, router->means + arm * count, count * sizeof *best);
+    draws_finish(&router->draws, arm, results);
+    const double sign = router->question->sign;
+    const double of_nothing = merit_of(router->question, arm, 0);
     for (size_t draw = 0; draw < count; draw++) {
-        merits[draw] = merit_of(router->question, arm, merits[draw]);
+        const double merit = sign * results[draw] + of_nothing;
+        best[draw] = merit > best[draw] ? merit : best[draw];
     }
 }
 
@@ -66,7 +72,10 @@ static GroupPick answer_group(Router *router, uint32_t group) {
         draws_pull_focus(&router->draws, arm, router->means + arm * count);
     }
     const uint32_t pick = best_arm(question, outcomes->estimates);
-    draw_merits(router, pick, router->pick);
+    for (size_t draw = 0; draw < count; draw++) {
+        router->pick[draw] = -INFINITY;
+    }
+    raise_to_merits(router, pick, router->pick);
     memcpy(router->best, router->pick, count * sizeof *router->best);
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
         const double lag = merit_of(question, pick, outcomes->estimates[pick]) -
@@ -75,11 +84,7 @@ static GroupPick answer_group(Router *router, uint32_t group) {
         if (arm == pick || !question->eligible[arm] || lag > OUT_OF_REACH * deviation) {
             continue;
         }
-        draw_merits(router, arm, router->results);
-        for (size_t draw = 0; draw < count; draw++) {
-            const double merit = router->results[draw];
-            router->best[draw] = merit > router->best[draw] ? merit : router->best[draw];
-        }
+        raise_to_merits(router, arm, router->best);
     }
     GroupPick row = {.group = group, .arm = pick};
     for (size_t draw = 0; draw < count; draw++) {
