@@ -6,6 +6,7 @@
 #include "common/base/random.h"
 #include "common/design/constants.h"
 #include "common/linalg/linalg.h"
+#include "common/linalg/wide.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,6 +36,7 @@ typedef struct {
 } FactorAnalysis;
 
 static void add_scaled(double *restrict to, double multiplier, const double *restrict from) {
+#pragma GCC unroll 16 /* so that a sum stays in registers */
     for (size_t column = 0; column < WIDTH; column++) {
         to[column] += multiplier * from[column];
     }
@@ -55,7 +57,7 @@ static void whiten(const FactorAnalysis *analysis, double *rows) {
     }
 }
 
-static void multiply_by_covariance(const FactorAnalysis *analysis) {
+WIDE_LOOPS static void multiply_by_covariance(const FactorAnalysis *analysis) {
     const TwoWayTable *const table = analysis->table;
     const size_t cells = table->starts[table->task_count];
     whiten(analysis, analysis->vectors);
