@@ -77,6 +77,25 @@ typedef struct {
     uint32_t *inside;   /* the team's arms in its one block */
 } Assembly;
 
+static void add_to_block(const Assembly *assembly, size_t count, double variance) {
+    const Blocks *const blocks = assembly->blocks;
+    const Block *const block = &blocks->blocks[blocks->owners[assembly->inside[0]]];
+    size_t members[LARGEST_BLOCK];
+    double weights[LARGEST_BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        members[i] = blocks->places[assembly->inside[i]] - block->first;
+        weights[i] = assembly->weights[assembly->inside[i]];
+    }
+    for (size_t i = 0; i < count; i++) {
+        double *const row = block->covariance + members[i] * block->size;
+        const double factor = variance * weights[i];
+        row[members[i]] += weights[i];
+        for (size_t j = 0; j < count; j++) {
+            row[members[j]] -= factor * weights[j];
+        }
+    }
+}
+
 /* Λ of (7). Team mates outside the block tell less about the task, as their means are in doubt. */
 static void add_team(const Assembly *assembly, size_t team) {
     const TaskEffects *const effects = assembly->effects;
@@ -97,17 +116,8 @@ static void add_team(const Assembly *assembly, size_t team) {
     }
     const double known = effects->effect_precisions[team];
     const double variance = 1 / (known + total_inside + (total - total_inside) / ELSEWHERE_NOISE);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t position = assembly->inside[i];
-        const Block *const block = &assembly->blocks->blocks[assembly->blocks->owners[position]];
-        const uint32_t *const places = assembly->blocks->places;
-        double *const row = block->covariance + (places[position] - block->first) * block->size;
-        const double factor = variance * weights[position];
-        row[places[position] - block->first] += weights[position];
-        for (size_t j = 0; j < count; j++) {
-            row[places[assembly->inside[j]] - block->first] -=
-                factor * weights[assembly->inside[j]];
-        }
+    if (count > 0) {
+        add_to_block(assembly, count, variance);
     }
     for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
         const uint32_t position = teams->sitters[seat];

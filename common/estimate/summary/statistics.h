@@ -7,7 +7,8 @@
 #include "common/estimate/summary/reward.h"
 #include "common/schedule/log.h"
 
-typedef struct {
+/* Padding would be a sixth of a list, which is most of an answer's memory. */
+typedef struct __attribute__((packed, aligned(4))) {
     uint32_t arm;
     uint32_t task;  /* NO_INDEX for none */
     uint32_t round; /* 0 for an observation */
