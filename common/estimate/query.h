@@ -39,6 +39,7 @@ typedef struct {
     bool omits_voided;    /* leave out the rewards of voided rounds */
     bool accepts_changes; /* the requester knows of the platform's late changes to the arms */
     bool skips_checks;    /* do not look for missing rewards, drift or the effect of voids */
+    bool skips_chances;   /* and intervals and regret, unless the pick depends on them */
 
     const double *prices;  /* one an arm, in place of the log's; or NULL */
     bool has_price_weight; /* in place of the one that the platform was told */

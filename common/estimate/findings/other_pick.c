@@ -20,7 +20,7 @@ bool find_other_pick(const Question *question, const Recommendation *answer, con
                      OtherPick *pick, Error *error) {
     Query brief = *query;
     brief.top = 0;
-    brief.skips_checks = true;
+    brief.skips_checks = brief.skips_chances = true;
     Arena arena = {0};
     Question asked;
     Recommendation other = recommendation_empty();

@@ -74,9 +74,11 @@ bool bayes_recommend(const Question *question, Recommendation *answer, Error *er
         return false;
     }
     report_on_fit(question, &posterior, answer);
+    const Query *const query = question->query;
+    const bool needs_chances = !query->skips_chances || query->has_good_enough;
     if (!rank_arms(question, outcomes.estimates, answer, error) ||
         !(answer->selected_count > 0 || FAIL(error, ERROR_NUMERICAL, UNFITTED)) ||
-        !chances_add(question, &outcomes, answer, error)) {
+        (needs_chances && !chances_add(question, &outcomes, answer, error))) {
         return false;
     }
     for (RankedArm *row = answer->ranking; row < answer->ranking + answer->ranking_count; row++) {
@@ -84,7 +86,6 @@ bool bayes_recommend(const Question *question, Recommendation *answer, Error *er
         row->lower = as_reward(question, &likelihood.clipped, row->lower);
         row->upper = as_reward(question, &likelihood.clipped, row->upper);
     }
-    const Query *const query = question->query;
     return !query->by_group || query->skips_checks ||
            routing_add(question, &outcomes, answer, error);
 }
