@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import subprocess
-import sys
 import time
 from types import SimpleNamespace
 
@@ -85,8 +84,9 @@ class Sweep:
             self.answer(query or "an answer", "scores", query)
         self.ask("shortlist", "scores/shortlist")
         self.ask("shortlist at a bar", "scores/shortlist?threshold=0.7")
-        for command, *words in (["recommend"], ["export"], ["audit"], ["report", "--out", "r.html"]):
-            self.time(command, [command, "scores", *words])
+        for command in ("recommend", "export", "audit"):
+            self.time(command, [command, "scores"])
+        self.time("report", ["report", "scores", "--out", "report.html"])
         self.rig.recommender.stop()
         self.rig.recommender.start()
         self.ask("reload", "scores")
@@ -133,8 +133,8 @@ class Sweep:
         self.time("replay, 6 runs", ["replay", "wide.csv", "--repeats", 2])
 
     def with_run(self):
-        """Each trial starts a process, so there are a hundredth as many."""
-        trials = self.scores // 100
+        """Each trial starts a process, so there is one for 200 scores."""
+        trials = self.scores // 200
         arms = self.file("arms.txt", "", zip(range(self.arms)))
         tasks = self.file("tasks.txt", "", zip(range(trials)))
         for feature, flag in [("run", "--steer"), ("run --no-steer", "--no-steer")]:
@@ -143,20 +143,19 @@ class Sweep:
                                 "awk", "BEGIN { srand({arm}{task}); print rand() }"])
 
 
-def features(parts=("scores", "groups", "answers", "histories", "run")):
+def features():
     times = []
     for arms, scores in SIZES:
         with Rig() as rig:
             sweep = Sweep(rig, arms, scores)
-            for part in parts:
-                getattr(sweep, f"with_{part}")()
+            sweep.with_scores()
+            sweep.with_groups()
+            sweep.with_answers()
+            sweep.with_histories()
+            sweep.with_run()
         times.append(sweep.times)
-    print(f"{'ms, at arms x scores':<30}", *(f"{arms:,} x {scores:,}".rjust(18) for arms, scores in SIZES),
-          "  growth  answers")
+    sizes = (f"{arms:,} x {scores:,}".rjust(18) for arms, scores in SIZES)
+    print(f"{'ms, at arms x scores':<30}", *sizes, " growth  answers")
     for feature, last in times[-1].items():
         print(f"{feature:<30}", *(f"{1e3 * each[feature]:18.1f}" for each in times),
-              f"{last / times[-2][feature]:7.1f}x {last / times[-1].get('an answer', np.nan):7.1f}x")
-
-
-if __name__ == "__main__":
-    features(sys.argv[1:])
+              f"{last / times[-2][feature]:6.1f}x {last / times[-1]['an answer']:7.1f}x")

@@ -1,6 +1,7 @@
 # make bench-findings      measures the false alarms and the power of the findings
 # make bench-recommender   times the recommender where teams, kernels or held rewards are large
-# make bench-scale         measures audits, reports, observations and histories that are large
+# make bench-scale         measures audits, reports, histories and replays that are large, and
+#                          every feature at three sizes
 
 .PHONY: bench-findings bench-recommender bench-scale
 

@@ -83,17 +83,17 @@ def sparse_histories(rig):
             f"e{next(rig.numbers)}", form={"history": history.encode(), "seed": 1}).ok(201))
 
     report("creating from a sparse history of 20,000 workers / of 2,000",
-           *medians(3, creator(20_000), creator(2000)), "ms", at_most=12)
+           *medians(7, creator(20_000), creator(2000)), "ms", at_most=12)
 
 
-def replays(rig, workers=2000, tasks=300):
-    """Nearly all of it is the 792 answers that rank every worker."""
-    rng = np.random.default_rng(1)
-    chances = rng.beta(6, 2, size=(workers, 1)) + rng.normal(scale=0.1, size=tasks)
-    np.savetxt(rig.folder / "crowd.csv", rng.random(chances.shape) < chances, "%d", ",")
-    whole, shortest = (client(rig, "replay", "crowd.csv", *words)[0]
-                       for words in ([], ["--rounds", 1, "--repeats", 2]))
-    report("the default replay of 2,000 workers / reading and fitting alone", whole, shortest, "ms")
+def replays(rig, tasks=300):
+    def replay(workers):
+        rng = np.random.default_rng(1)
+        chances = rng.beta(6, 2, size=(workers, 1)) + rng.normal(scale=0.1, size=tasks)
+        np.savetxt(rig.folder / "crowd.csv", rng.random(chances.shape) < chances, "%d", ",")
+        return client(rig, "replay", "crowd.csv")[0]
+
+    report("the default replay of 2,000 workers / of 200", replay(2000), replay(200), "ms")
 
 
 def main(wanted):
