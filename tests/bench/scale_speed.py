@@ -90,7 +90,9 @@ def replays(rig, tasks=300):
     def replay(workers):
         rng = np.random.default_rng(1)
         chances = rng.beta(6, 2, size=(workers, 1)) + rng.normal(scale=0.1, size=tasks)
-        np.savetxt(rig.folder / "crowd.csv", rng.random(chances.shape) < chances, "%d", ",")
+        table = np.column_stack([range(workers), rng.random(chances.shape) < chances])
+        np.savetxt(rig.folder / "crowd.csv", table, "w%d" + ",%d" * tasks, comments="",
+                   header="arm" + "".join(f",t{task}" for task in range(tasks)))
         return client(rig, "replay", "crowd.csv")[0]
 
     report("the default replay of 2,000 workers / of 200", replay(2000), replay(200), "ms")
