@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from real_sets import ERRORS, heading, row
-from rig import Rig, medians, report, seconds
+from recommender_speed import cpu_seconds
+from rig import Rig, medians, report
 from support.daemons import carry
 
 
@@ -106,7 +107,8 @@ def speed(rig, rng):
     tops = itertools.count(10)  # so that no answer is recalled
 
     def timer(name, query=""):
-        return lambda: seconds(
+        return lambda: cpu_seconds(
+            rig.recommender,
             lambda: rig.recommender.get(f"{name}/recommendation?top={next(tops)}{query}").ok())
 
     tasks = np.arange(10_000)
