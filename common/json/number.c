@@ -153,7 +153,8 @@ static void write_digits(Buffer *out, double value, int precision) {
         return;
     }
     size_t decimals = value == 0 ? 0 : (size_t)precision + 3;
-    while (fma(magnitude, POWERS_OF_TEN[decimals], -POWERS_OF_TEN[precision]) >= 0) {
+    while (decimals > 0 &&
+           fma(magnitude, POWERS_OF_TEN[decimals], -POWERS_OF_TEN[precision]) >= 0) {
         decimals--;
     }
     uint64_t digits = scale_exactly(magnitude, POWERS_OF_TEN[decimals]);
