@@ -1,4 +1,5 @@
 -- A wrk script, for one thread: posts a reward for each round in turn, after the one given.
+-- Without one, it gets the URL.
 local round = 0
 
 function init(arguments)
@@ -6,6 +7,9 @@ function init(arguments)
 end
 
 function request()
+    if not round then
+        return wrk.format()
+    end
     round = round + 1
     return wrk.format("POST", nil, nil, string.format('{"round":%d,"reward":0.%d}', round, round % 1000))
 end

@@ -143,8 +143,9 @@ def rewards_for(kernel, arms):
     return np.round(means[arms] + rng.normal(size=len(arms)), 3)
 
 
-def wrk(url, connections, after, duration=2):
-    """Posts single rewards for the rounds after `after`. Every reply must be a 2xx."""
+def wrk(url, connections, after="", duration=2):
+    """Posts single rewards for the rounds after `after`, or without that gets the URL. Every reply
+    must be a 2xx."""
     script = Path(__file__).with_name("rewards.lua")
     printed = subprocess.check_output(["wrk", "-t1", f"-c{connections}", f"-d{duration}s", "-s",
                                        script, url, "--", str(after)])

@@ -27,7 +27,7 @@ def large_kernel(rig, targets):
                                 rig.sampler.get(f"{name}/design").ok()))
 
     report("create 100,000 x 50 from .npy and design it / dgemm", *medians(5, create, dgemm), "ms",
-           at_most=targets and 20)
+           at_most=targets and 15)
     name, rewards = rig.experiment(kernel, 10_100)
     rig.post_batches(name, rewards[:10_000])
     report("its first recommendation after 10,000 rewards / dgemm", rig.recommend(name), dgemm(),
@@ -103,9 +103,12 @@ def rate(result):
 
 def single_rewards(rig, targets):
     load, nginx = SingleRewards(rig, 1_500_000), rig.nginx()
-    rates = medians(5, lambda: rate(load.run(64)), lambda: rate(wrk(nginx + load.path, 64, 0)))
-    report("durable single rewards, 64 connections / nginx return 200", *rates, "k/s",
-           at_least=targets and 0.4)
+    durable, baseline, ceiling = medians(
+        5, lambda: rate(load.run(64)), lambda: rate(wrk(nginx + load.path, 64, 0)),
+        lambda: rate(wrk(rig.recommender.url + "/healthz", 64)))
+    report("durable single rewards, 64 connections / nginx return 200", durable, baseline, "k/s",
+           at_least=targets and 0.5)
+    report("/healthz, which stores nothing / the same", ceiling, baseline, "k/s")
 
 
 def batches(rig, targets):
