@@ -198,6 +198,23 @@ def beside_large_writes(rig, _):
     beside_neighbours(rig, "write", gaussian(100, 5), "round_robin", 100_000)
 
 
+def beside_a_large_commit(rig, _):
+    rig.sampler.put("small", {"kernel": gaussian(20, 3)}).ok(201)
+    form = npy_form(gaussian(100_000, 50))
+
+    def measure():
+        waits, name = [], f"large{next(rig.numbers)}"
+        with ThreadPoolExecutor(1) as pool:
+            creating = pool.submit(seconds, lambda: rig.sampler.put(name, **form).ok(201))
+            while not creating.done():
+                waits.append(seconds(lambda: rig.publish("small", 1)))
+        waits.append(seconds(lambda: rig.publish("small", 1)))  # behind SQLite's checkpoint
+        return max(waits), creating.result()
+
+    report("longest single round while 100,000 x 50 is created / creating it",
+           *np.median([measure() for _ in range(5)], axis=0), "ms")
+
+
 def idle_memory(rig, targets):
     daemons = (rig.sampler, rig.recommender)
     for daemon in daemons:
@@ -257,7 +274,8 @@ def scaling(postgres):
 
 
 SECTIONS = [large_kernel, many_rewards, single_rewards, batches, publishing, retiring,
-            beside_a_computation, beside_long_requests, beside_large_writes, idle_memory]
+            beside_a_computation, beside_long_requests, beside_large_writes, beside_a_large_commit,
+            idle_memory]
 
 
 def measure(postgres, wanted):
