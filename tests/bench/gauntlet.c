@@ -13,8 +13,8 @@
 
 static const char *const KNOWLEDGE_NAMES[] = {"nothing", "exact",      "weak",
                                               "history", "misleading", NULL};
-static const char *const REWARD_NAMES[] = {"normal", "binary",  "ceiling",
-                                           "tailed", "unequal", NULL};
+static const char *const REWARD_NAMES[] = {"normal",  "binary", "ceiling", "tailed",
+                                           "unequal", "rare",   NULL};
 static const char *const SIZE_NAMES[] = {"3", "20", "100", "1000", NULL};
 static const char *const SHARING_NAMES[] = {"alone", "shared", "steered", NULL};
 
@@ -46,7 +46,7 @@ typedef enum {
 } Sharing;
 
 enum {
-    MOST_LEVELS = 5
+    MOST_LEVELS = 6
 };
 
 static const char *const *const AXIS_LEVELS[AXIS_COUNT] = {KNOWLEDGE_NAMES, SIZE_NAMES,

@@ -18,6 +18,9 @@ static const double MOST_SPREAD = 1;
 static const double CEILING_OFFSET = 2.2; /* an average arm scores 0.94 */
 static const double TAIL_WEIGHT = 1.2;    /* the deviation of a loss's logarithm */
 static const double NOISE_SPREAD = 0.8;   /* and that of an arm's noise */
+static const double FAILURE_OFFSET = 1.7; /* an average arm fails in 4.5% of its trials, */
+static const double USUAL_SCORE = 0.9;    /* and otherwise scores this, */
+static const double USUAL_NOISE = 0.04;   /* give or take this at most */
 /* With the means: of what a weak kernel can fit, and of the skills in a true history. */
 static const double WEAK_CORRELATION = 0.5;
 static const double PAST_CORRELATION = 0.95;
@@ -38,6 +41,10 @@ static double reward_of(RewardKind kind, double skill, double noise, double task
         return exp(-TAIL_WEIGHT * level);
     case REWARDS_UNEQUAL_NOISE:
         return skill + (task + noise * own) * M_SQRT1_2;
+    case REWARDS_RARE_FAILURES:
+        return level < -FAILURE_OFFSET
+                   ? 0
+                   : USUAL_SCORE + USUAL_NOISE * tanh(noise * random_normal(random));
     default:
         return level;
     }
@@ -51,6 +58,8 @@ static double mean_of(RewardKind kind, double skill) {
         return normal_below((CEILING_OFFSET + skill) * M_SQRT1_2);
     case REWARDS_LONG_TAILED:
         return exp(TAIL_WEIGHT * (TAIL_WEIGHT / 2 - skill));
+    case REWARDS_RARE_FAILURES:
+        return USUAL_SCORE * normal_below(FAILURE_OFFSET + skill);
     default:
         return skill;
     }
@@ -130,7 +139,8 @@ static Settings draw_settings(WorldKind kind, Random *random) {
     settings.seed = random_bits(random) % LIMIT_SAFE_INTEGER;
     settings.goal = kind.rewards == REWARDS_LONG_TAILED ? GOAL_MINIMIZE : GOAL_MAXIMIZE;
     /* Half of the requesters whose scores have a range say so. */
-    if ((kind.rewards == REWARDS_BINARY || kind.rewards == REWARDS_CEILING) &&
+    if ((kind.rewards == REWARDS_BINARY || kind.rewards == REWARDS_CEILING ||
+         kind.rewards == REWARDS_RARE_FAILURES) &&
         random_below(random, 2) == 0) {
         settings.has_reward_range = true;
         settings.reward_range[1] = 1;

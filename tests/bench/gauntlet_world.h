@@ -20,6 +20,7 @@ typedef enum {
     REWARDS_CEILING,
     REWARDS_LONG_TAILED, /* a loss, to be minimized */
     REWARDS_UNEQUAL_NOISE,
+    REWARDS_RARE_FAILURES, /* the arms are alike but for how often they score 0 */
     REWARD_KIND_COUNT
 } RewardKind;
 
@@ -32,7 +33,7 @@ typedef struct {
 typedef struct {
     WorldKind kind;
     double *skills;
-    double *noises;     /* used by REWARDS_UNEQUAL_NOISE */
+    double *noises;     /* for the kinds of reward in which they differ */
     double *means;      /* of the rewards, over all tasks */
     double *shortfalls; /* of each mean from the best */
     double gap;         /* the average shortfall */

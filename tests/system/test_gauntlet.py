@@ -4,8 +4,8 @@ import subprocess
 import pytest
 from support.paths import BUILD
 
-LEVELS = ("nothing exact weak history misleading 3 20 normal binary ceiling tailed unequal alone "
-          "shared steered").split()
+LEVELS = ("nothing exact weak history misleading 3 20 normal binary ceiling tailed unequal rare "
+          "alone shared steered").split()
 
 
 @pytest.mark.sqlite_only
