@@ -7,6 +7,8 @@
 /* Wild values are this many times as far from the median as the next, and as the fences are. Normal
  * and log-normal samples next to never have such a gap. A judgement. */
 static const double WILD_GAP = 5;
+/* So many values, times the root of their number, are rare. A judgement. */
+static const double RARE_VALUES = 0.25;
 
 enum {
     DECILES = 10,
@@ -83,6 +85,11 @@ static double wild_distance(const Fences *fences, double *values, size_t count) 
 
 size_t order_decile(size_t count) {
     return count < DECILES ? count >= LEAST_FOR_FENCES : count / DECILES;
+}
+
+size_t order_rare(size_t count, size_t all) {
+    return (size_t)fmin((double)order_decile(count),
+                        ceil(RARE_VALUES * (double)count / sqrt((double)all)));
 }
 
 Fences order_fences(double *values, size_t count) {

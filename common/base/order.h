@@ -10,6 +10,10 @@ double order_nth_largest(double *values, size_t count, size_t place);
 /* How many of `count` values lie beyond the lowest decile, and beyond the highest. */
 size_t order_decile(size_t count);
 
+/* How many of them on each side are too rare to count as a regular outcome, where they are a sample
+ * of `all`. It is at most a decile. */
+size_t order_rare(size_t count, size_t all);
+
 /* In inner ranges. For normal values that is 6.4 deviations from the mean. A judgement. */
 static const double FENCE_REACH = 2;
 

@@ -25,12 +25,12 @@ def faded(rewards, freedom):
     return rewards / (1 + freedom / 20)
 
 
-def moderated(scatters, freedoms, pattern, likeness, guess):
+def moderated(scatters, freedoms, pattern, likeness, guess, wider=1):
     """(5)"""
-    weights, total, counts = 1 / (freedoms + 10), freedoms.sum(), freedoms + 1
+    weights, total = 1 / (freedoms + 10), freedoms.sum()
     pooled = weights @ (likeness * scatters / pattern) / max(weights @ freedoms, 1e-300)
     usual = (total * pooled + faded(2, total) * guess) / (total + 2)
-    expected = pattern * usual * np.maximum(counts @ counts / counts.sum() / counts, 1) ** 0.4
+    expected = pattern * usual * wider
     borrowed = np.where(scatters > freedoms * expected, 10, faded(100, freedoms))
     return (scatters + borrowed * expected) / (freedoms + borrowed)
 
@@ -112,12 +112,14 @@ class Rewards:
         self.spread = self.drawn_in.var(ddof=1) + (cut_off / self.scale) ** 2
 
     def find_noise(self):
-        pattern = np.ones(len(self.tried))
+        pattern, wider = np.ones(len(self.tried)), 1
         if self.prior:  # (6)
             pattern = (self.prior.noise[self.tried] + 1e-4) ** 0.7
+            weights = (self.counts - 1) / (self.counts + 9)
+            wider = np.maximum(weights @ self.counts / max(weights.sum(), 1e-300) / self.counts, 1)
         self.scatters = (self.y - self.means[self.sitters]) ** 2 @ self.seats
         self.totals = moderated(self.scatters, self.counts - 1, pattern, self.likeness,
-                                self.spread / np.average(pattern, 0, self.counts))
+                                self.spread / np.average(pattern, 0, self.counts), wider**0.5)
 
     def noise_within(self, y):
         """σᵢ² of (7)"""
@@ -218,8 +220,8 @@ class Model:
         if not has_kernel:
             chance = chance * on_grid(np.log(own / 0.5), 2)
         else:
-            chance = chance * on_grid(np.log(GRID), 2) * (
-                0.3 * on_grid(np.log(own / (0.05 + 0.1 * kernels)), 2) if own else 0.7)
+            chance = (chance * on_grid(np.log(GRID), 2) *
+                      on_grid(np.log(own / (0.05 + 0.1 * kernels)), 2))
         zero_row = np.zeros(self.kernel.shape[1]) if self.zero_row is None else self.zero_row
         fit = self.solve(own, np.full(len(self.standing), own), 0 * kernels, kernels,
                          [1, 0, *np.zeros(self.factors.shape[1]), *zero_row])
@@ -289,7 +291,7 @@ class Model:
         return np.diag(variance * ~np.isin(np.arange(len(self.standing)), seen.tried))
 
     def mix(self):
-        owns = [0, *0.05 * GRID] if self.kernel.size else 0.5 * GRID
+        owns = (0.05 if self.kernel.size else 0.5) * GRID
         fits = [self.unrelated(own) for own in owns]
         fits += [self.trusted(own) for own in (0.05 * GRID if self.prior else ())]
         best = max(special.logsumexp(fit.weights, 1).max() for fit in fits)
@@ -347,8 +349,36 @@ class Reference:
         self.level = np.sqrt(unseen * (self.level**2 + seen.scale**2 * of_effects / tasks))
 
     def body(self, means):
+        """β: given each end of the range in turn, by its mean and deviation."""
         seen = self.seen
-        return np.clip(seen.centre + seen.scale * means + seen.shifts.mean(), *self.limits)
+        variance = sum(each.weight * (each.covariance.diagonal() + (each.mean - self.mean) ** 2)
+                       for each in self.model.components)
+        mean = seen.centre + seen.scale * self.mean + seen.shifts.mean()
+        deviation = seen.scale * variance**0.5
+        for low, high in ((seen.range[0], np.inf), (-np.inf, seen.range[1])) if seen.range else ():
+            kept = stats.truncnorm((low - mean) / deviation, (high - mean) / deviation, mean,
+                                   deviation)
+            mean, deviation = kept.mean(), kept.std()
+        return np.clip(mean + deviation * (means - self.mean) / variance**0.5, *self.limits)
+
+    def own_shares(self):
+        seen = self.seen
+        alone = (len(seen.teams) - len(seen.shared)) / len(seen.y)
+        return self.by_arm(alone + (1 - alone) * np.minimum(seen.within / seen.totals, 1), 1) ** 0.5
+
+    def surprise(self):
+        """U of (18)"""
+        seen, prior, vouched = self.seen, self.seen.prior, 0
+        if prior and prior.is_history:
+            miss = (seen.centre - prior.level) / prior.typical - self.model.usual_standing
+            gain = np.log(prior.typical / seen.scale / seen.usual**0.5)
+            vouched = (20 * len(self.ids) * student(miss, 1) / student(0, 1) *
+                       student(gain, 1.1) / student(0, 1.1))
+        inside = np.minimum(seen.y - min(seen.drawn_in), max(seen.drawn_in) - seen.y).clip(0)
+        reach = seen.scale * min(inside.mean(), seen.usual**0.5)
+        reach += min(max(abs(seen.excesses) * seen.likeness[seen.sitters] ** 0.5), 15 * reach)
+        reach *= np.average(self.own_shares()[seen.tried], weights=seen.counts)
+        return 0 if seen.range else 15 * reach / (1 + ((len(seen.y) + vouched) / 40) ** 2)
 
     def tail(self, side, body):
         """(16, 17): each arm's mean and variance, and its distance from the end."""
@@ -363,11 +393,10 @@ class Reference:
         end, share = self.limits[int(side > 0)], 1
         if not seen.range:
             end = seen.centre + side * (seen.scale * max(side * seen.drawn_in) +
-                                        shared @ shared / max(shared.sum(), 1e-300))
-            alone = (len(seen.teams) - len(seen.shared)) / count
-            share = self.by_arm(alone + (1 - alone) * np.minimum(seen.within / seen.totals, 1), 1)
+                                        (stats.gmean(shared[shared > 0]) if shared.any() else 0))
+            share = self.own_shares()
         distance = np.maximum(side * (end - body), 0)
-        unseen = likeness * share**0.5 * distance / (counts + count**0.5 + 20 * bool(seen.prior))
+        unseen = likeness * share * distance / (counts + count**0.5 + 20 * bool(seen.prior))
         variance = np.maximum(squares - mean**2, 0) / (total + 1) + unseen**2 / 2
         return mean + unseen / 2, variance, distance
 
@@ -397,6 +426,9 @@ class Reference:
             if seen.range:
                 drawn *= 1 - side * (bodies - expected) / np.maximum(distance, mean)
             estimates, results = estimates + side * mean, results + side * drawn
+        surprised = random.integers(16 * len(self.ids), size=(len(results), 1))
+        arms = np.arange(len(self.ids))
+        results += self.surprise() * (1.0 * (surprised == arms) - (surprised == arms + len(arms)))
         results = self.known + self.open * results + self.noise * random.normal(size=bodies.shape)
         results += self.level * random.normal(size=(len(bodies), 1))
         return (np.clip(self.known + self.open * estimates, *self.limits),

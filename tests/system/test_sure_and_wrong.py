@@ -64,6 +64,18 @@ def test_wild_scores_in_a_history_leave_its_order(daemons, rng, where):
     assert [row["arm"] for row in ranking.ask()["ranking"]][:5] == ["11", "10", "9", "8", "7"]
 
 
+@pytest.mark.parametrize("usual, failure, goal", [(0.9, 0, "maximize"), (0.1, 30, "minimize")])
+def test_a_history_counts_failures_that_are_seldom_but_regular(daemons, rng, usual, failure, goal):
+    """The arm that fails least is otherwise a little worse than the rest."""
+    history = rng.normal(usual, 0.02, (5, 400))
+    history[0] += 0.005 * np.sign(failure - usual)
+    for arm in range(5):
+        history[arm, rng.choice(400, 2 + 8 * arm, replace=False)] = failure
+    ranking = Experiment(daemons, history=history, goal=goal)
+    ranking.reward([])
+    assert [row["arm"] for row in ranking.ask()["ranking"]] == list("01234")
+
+
 def test_a_newcomers_wild_score_does_not_place_it(daemons, rng):
     history = np.linspace(0.3, 0.7, 12)[:, None] + rng.normal(0, 0.03, (12, 30))
     experiment = Experiment(daemons, history=history)

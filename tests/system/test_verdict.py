@@ -25,7 +25,7 @@ def test_there_is_a_verdict_only_for_a_question(daemons, rng):
 
 
 def test_it_stops_exactly_where_the_chance_reaches_the_confidence(daemons, rng):
-    experiment, _, rewards = played(daemons, rng, 12, np.array([0.9, 0.9, 0.5]))
+    experiment, _, rewards = played(daemons, rng, 20, np.array([0.9, 0.9, 0.5]))
     experiment.reward(rewards)
     chance = experiment.ask(query="&tolerance=0")["probability_within"]
     assert 0.3 < chance < 0.95
@@ -95,7 +95,7 @@ def test_a_shortlist_aims_at_the_arms_that_may_be_good_enough(daemons, rng):
 
 
 @pytest.mark.parametrize("fields, tasks, reason", [
-    ({}, 9, "too_early"), ({}, 10, "sure"), ({"reward_range": [0, 2]}, 9, "sure")])
+    ({}, 19, "too_early"), ({}, 20, "sure"), ({"reward_range": [0, 2]}, 9, "sure")])
 def test_without_a_range_it_waits_for_seldom_outcomes(daemons, rng, fields, tasks, reason):
     experiment, _, rewards = played(daemons, rng, tasks, **fields)
     experiment.reward(rewards)

@@ -81,7 +81,8 @@ static void shared_tasks_cancel(void **state) {
     }
     Recommendation answer = rig_ask(&rig, full_query());
     assert_int_equal(answer.selected[0], 0);
-    assert_close(answer.probability_best, 0.962, 0.01); /* Student, with 10 degrees, at 2 */
+    /* Student, with 10 degrees, at 2, less what a surprise takes. */
+    assert_between(answer.probability_best, 0.945, 0.967);
     assert_close(answer.ranking[0].upper - answer.ranking[0].estimate, 1.86 * 10 / 20, 0.1);
 
     Rig reversed = {rig.log, NULL, evidence_new(&error)};

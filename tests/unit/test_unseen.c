@@ -28,6 +28,7 @@ typedef struct {
     bool has_range;
     bool shares_tasks;
     double usual;
+    double width; /* of the usual rewards */
     double failure;
     double most_failures;
     int looks[5]; /* rewards an arm; a run stops at its first claim */
@@ -56,7 +57,7 @@ static void play(const World *world, uint64_t run, int runs, Record *totals) {
     for (int look = 0, task = 0; !claims && look < 5 && world->looks[look] > 0; look++) {
         for (; task < world->looks[look]; task++) {
             for (uint32_t arm = 0; arm < ARMS; arm++) {
-                const double usual = world->usual + 0.07 * (random_uniform(&random) - 0.5);
+                const double usual = world->usual + world->width * (random_uniform(&random) - 0.5);
                 record(&rig, arm, world->shares_tasks ? task : -1,
                        random_uniform(&random) < rates[arm] ? world->failure : usual);
             }
@@ -86,7 +87,8 @@ static Record play_runs(World world, int runs) {
 
 static void thirty_rewards_do_not_rule_out_a_rare_failure(void **state) {
     (void)state;
-    const Record totals = play_runs((World){GOAL_MAXIMIZE, true, false, 0.9, 0, 0.06, {30}}, 400);
+    const Record totals =
+        play_runs((World){GOAL_MAXIMIZE, true, false, 0.9, 0.07, 0, 0.06, {30}}, 400);
     assert_between(totals.claims, 0, 2);
     assert_between(totals.coverage, 0.88, 1);
 }
@@ -94,8 +96,8 @@ static void thirty_rewards_do_not_rule_out_a_rare_failure(void **state) {
 static void stops_among_arms_that_seldom_fail_are_right(void **state) {
     (void)state;
     static const World WORLDS[] = {
-        {GOAL_MAXIMIZE, true, false, 0.9, 0, 0.06, {30, 60, 120, 250, 500}},
-        {GOAL_MINIMIZE, false, true, 0.04, 1, 0.15, {20, 50, 100, 200, 400}},
+        {GOAL_MAXIMIZE, true, false, 0.9, 0.07, 0, 0.06, {30, 60, 120, 250, 500}},
+        {GOAL_MINIMIZE, false, true, 0.04, 0.07, 1, 0.15, {20, 50, 100, 200, 400}},
     };
     for (size_t index = 0; index < COUNT_OF(WORLDS); index++) {
         const Record totals = play_runs(WORLDS[index], 150);
@@ -103,6 +105,36 @@ static void stops_among_arms_that_seldom_fail_are_right(void **state) {
         assert_between(totals.wrong, 0, 0.05 * totals.claims);
         assert_between(totals.coverage, 0.88, 1);
     }
+}
+
+/* Many runs see no failure at all in their first 30 rewards, and some none in 150. */
+static void scores_without_a_range_may_yet_go_further(void **state) {
+    (void)state;
+    static const World WORLDS[] = {
+        {GOAL_MAXIMIZE, false, false, 0.9, 0.04, 0, 0.06, {3, 6, 12, 20, 30}},
+        {GOAL_MINIMIZE, false, true, 0.01, 0.02, 1, 0.15, {3, 6, 12, 20, 30}},
+    };
+    for (size_t index = 0; index < COUNT_OF(WORLDS); index++) {
+        assert_between(play_runs(WORLDS[index], 200).wrong, 0, 0.03 * 200);
+    }
+}
+
+/* Six arms miss one task in ten, on tasks that usually good arms all miss. Taken as normal the six
+ * lie beyond the range, but that does not make them equal. */
+static void arms_at_the_ceiling_still_differ(void **state) {
+    (void)state;
+    Rig rig = start(12, GOAL_MAXIMIZE, true);
+    for (int task = 0; task < 40; task++) {
+        for (uint32_t arm = task < 20 ? 0 : 6; arm < 12; arm++) {
+            record(&rig, arm, task, arm < 6 ? (task + (int)arm) % 10 > 0 : task >= 20);
+        }
+    }
+    Query query = full_query();
+    query.tolerance = 0.02;
+    Recommendation answer = rig_ask(&rig, query);
+    assert_between(answer.probability_within, 0.2, 0.65);
+    recommendation_free(&answer);
+    rig_free(&rig);
 }
 
 /* Jeffreys' interval for 20 of 20 starts at 0.91. */
@@ -170,6 +202,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thirty_rewards_do_not_rule_out_a_rare_failure),
         cmocka_unit_test(stops_among_arms_that_seldom_fail_are_right),
+        cmocka_unit_test(scores_without_a_range_may_yet_go_further),
+        cmocka_unit_test(arms_at_the_ceiling_still_differ),
         cmocka_unit_test(twenty_right_answers_are_no_proof_of_perfection),
         cmocka_unit_test(a_hopeless_arm_leaves_the_leader_alone),
         cmocka_unit_test(steady_scores_are_no_contest),

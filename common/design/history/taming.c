@@ -108,12 +108,36 @@ static void give_back(History *tamed, const ClippedScores *arms, const Fences *f
     }
 }
 
+static double *copy_scores(const History *history, double *values) {
+    for (size_t index = 0; index < history->score_count; index++) {
+        values[index] = history->scores[index].score;
+    }
+    return values;
+}
+
+/* An outcome that is seldom but regular, like a failure, may be all that the arms differ in. So
+ * each fence moves out to the middle one of the scores beyond it, unless those are rare. */
+static void admit_regular_scores(Fences *fences, double *values, size_t count) {
+    size_t above = 0;
+    size_t below = 0;
+    for (size_t index = 0; index < count; index++) {
+        above += values[index] > fences->high;
+        below += values[index] < fences->low;
+    }
+    const size_t rare = order_rare(count, count);
+    if (above > rare) {
+        fences->high = order_nth_largest(values, count, above / 2 > rare ? above / 2 : rare);
+    }
+    if (below > rare) {
+        fences->low =
+            order_nth_largest(values, count, count - 1 - (below / 2 > rare ? below / 2 : rare));
+    }
+}
+
 static void clip_scores(History *tamed, const TaskScale *tasks, double *values, ClippedScores *arms,
                         WildScores *wild) {
-    for (size_t index = 0; index < tamed->score_count; index++) {
-        values[index] = tamed->scores[index].score;
-    }
-    const Fences fences = order_fences(values, tamed->score_count);
+    Fences fences = order_fences(copy_scores(tamed, values), tamed->score_count);
+    admit_regular_scores(&fences, copy_scores(tamed, values), tamed->score_count);
     for (Score *cell = tamed->scores; cell < tamed->scores + tamed->score_count; cell++) {
         const double distance = fabs(cell->score - fences.median);
         if (distance > fences.wild_distance && !tasks[cell->task].is_wild &&

@@ -22,8 +22,7 @@ static void find_fences(Clipping *clipped, size_t all, double *sample) {
     Fences *const fences = &clipped->fences;
     *fences = order_fences(sample + count, count);
     const size_t decile = order_decile(count);
-    const size_t rare =
-        (size_t)fmin((double)decile, ceil(RARE_REWARDS * (double)count / sqrt((double)all)));
+    const size_t rare = order_rare(count, all);
     fences->inner_high = order_nth_largest(sample, count, decile);
     fences->inner_low = order_nth_largest(sample, count, count - 1 - decile);
     const double margin = FENCE_REACH * (fences->inner_high - fences->inner_low);

@@ -1,5 +1,6 @@
 /* Every number that `bayes` assumes, with the equation of docs/model.md that uses it. USUAL_SHARE
  * and KERNEL_EXPLAINS, which the sampler assumes too, are in common/schedule/prior_columns.h.
+ * Those of the fences (1), which a history has too, are in common/base/order.
  * tests/support/bayes_reference.py has its own copy of each: change the two and the page together.
  *
  * A number is a judgement unless it says that it was tuned, which was on real scores. Variances are
@@ -11,9 +12,6 @@
 
 /* ---- Clipping (1 to 4) ---- */
 
-/* Beyond a fence lie at most this many rewards, times the root of their number. So an outcome that
- * is seldom but regular, like a wrong answer, is left to the normal model. */
-static const double RARE_REWARDS = 0.25;
 /* A reward this many times as far off as the others are large may be a slip. */
 static const double SLIP_SIZE = 30;
 /* An arm is hopeless if its best reward lags the better arms' by so many of their deviations, */
@@ -31,9 +29,9 @@ static const double FADING_REWARDS = 20;
  * quieter. A run of luck looks quiet too. Tuned on regret. */
 static const double NOISY_REWARDS = 10;
 static const double QUIET_REWARDS = 100;
-/* The usual variance is learnt from the arms that are tried most, which are alike. Another's is
- * larger by this power of how much less it was tried. Tuned on regret. */
-static const double SELDOM_TRIED = 0.4;
+/* With a prior, the usual variance is learnt from the arms that it favours, which are alike.
+ * Another's is larger by this power of how much less it was tried. Tuned on regret. */
+static const double SELDOM_TRIED = 0.5;
 /* The power with which an arm's variances in the history carry over. Tuned on regret. */
 static const double CARRY_OVER = 0.7;
 /* Added to a variance of the history, which may be 0. */
@@ -80,8 +78,8 @@ static const double PRIOR_UNRELATED = 0.05;
  * too, says that it is known to no better than tenfold. */
 static const double USUAL_SIGNAL = 0.5;
 static const double SIGNAL_SPREAD = 2;
-/* The chance that a kernel leaves nothing, and the share that it usually leaves otherwise. */
-static const double KERNEL_IS_EXACT = 0.7;
+/* The share that a kernel usually leaves. That it leaves nothing has no chance of its own: a
+ * schedule that trusts the kernel tries too few arms to show otherwise. */
 static const double MISFIT_SHARE = 0.1;
 
 /* ---- Where the prior is trusted (12) ---- */
@@ -101,12 +99,20 @@ static const double SLOPE_SPREAD = 0.2;
 /* The posterior chance above which rewards are said to contradict the prior. */
 static const double CONVINCED = 0.9;
 
-/* ---- Tails (16, 17) ---- */
+/* ---- Tails (16 to 18) ---- */
 
 /* An arm's excesses are pooled with the others' as if those were so many rewards of its own. */
 static const double BORROWED_REWARDS = 5;
 /* Imagined at each end, as in Jeffreys' prior for a coin. */
 static const double UNSEEN_REWARDS = 0.5;
+/* Without a range, some arm may lie so many of the noise's deviations off. That halves by so many
+ * rewards. Both were tuned on made-up worlds of rare failures. */
+static const double SURPRISE_REACH = 15;
+static const double SURPRISE_REWARDS = 40;
+/* It does so once in so many draws on each side: just too often to be 95% sure. */
+enum {
+    SURPRISE_PERIOD = 16
+};
 
 /* ---- The draws (20) ---- */
 

@@ -28,20 +28,36 @@ static bool has_kernel(const Columns *columns) {
     return columns->width > columns->first_kernel;
 }
 
-/* ω of (12). */
-static double same_units_odds(const Likelihood *likelihood) {
+/* 1 where the rewards' level is just as the prior expects. */
+static double level_resemblance(const Likelihood *likelihood) {
     const PriorSummary *const prior = &likelihood->columns.log->settings.prior;
     const double seen =
         prior_relative(prior, likelihood->clipped.centre - prior->parameters[PRIOR_LEVEL]);
-    return SAME_UNITS_ODDS * student_density(seen - likelihood->usual_standing, 1) /
-           student_density(0, 1);
+    return student_density(seen - likelihood->usual_standing, 1) / student_density(0, 1);
+}
+
+/* The gain at which rewards with this noise are in the prior's units. */
+static double same_units_gain(const Likelihood *likelihood, double noise) {
+    const PriorSummary *const prior = &likelihood->columns.log->settings.prior;
+    const double gain = log(prior->parameters[PRIOR_TYPICAL_NOISE]) -
+                        log(likelihood->clipped.scale) - 0.5 * log(noise);
+    return fmax(-MOST_LOG_GAIN, fmin(gain, MOST_LOG_GAIN));
+}
+
+double hypotheses_resemblance(const Likelihood *likelihood) {
+    if (!likelihood->columns.has_prior || !likelihood->columns.log->settings.prior.from_history) {
+        return 0;
+    }
+    return level_resemblance(likelihood) *
+           student_density(same_units_gain(likelihood, likelihood->usual_noise), PRIOR_SPREAD) /
+           student_density(0, PRIOR_SPREAD);
 }
 
 Hypotheses hypotheses_for(const Likelihood *likelihood) {
     const Columns *const columns = &likelihood->columns;
     return (Hypotheses){
         .likelihood = likelihood,
-        .same_units_odds = columns->has_prior ? same_units_odds(likelihood) : 0,
+        .same_units_odds = columns->has_prior ? SAME_UNITS_ODDS * level_resemblance(likelihood) : 0,
         .origin = -likelihood->clipped.centre / likelihood->clipped.scale,
         .has_origin = has_kernel(columns) && !columns->has_constant,
     };
@@ -136,15 +152,12 @@ static double shape_chance(const Shape *shape, double log_gain) {
 static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, double noise,
                            Normal *slope) {
     const Likelihood *const likelihood = hypotheses->likelihood;
-    const PriorSummary *const prior = &likelihood->columns.log->settings.prior;
-    const double same_units_gain = log(prior->parameters[PRIOR_TYPICAL_NOISE]) -
-                                   log(likelihood->clipped.scale) - 0.5 * log(noise);
     Pinning pinnings[GAIN_COUNT + 1];
     double chances = 0;
     for (int index = 0; index <= GAIN_COUNT; index++) {
         const bool is_same = index == GAIN_COUNT;
-        const double log_gain = is_same ? fmax(-MOST_LOG_GAIN, fmin(same_units_gain, MOST_LOG_GAIN))
-                                        : LOWEST_LOG_GAIN + index * GRID_STEP / 2;
+        const double log_gain =
+            is_same ? same_units_gain(likelihood, noise) : LOWEST_LOG_GAIN + index * GRID_STEP / 2;
         const double chance = (is_same ? hypotheses->same_units_odds : GRID_STEP / 2) *
                               student_density(log_gain, PRIOR_SPREAD);
         const double expected = exp(log_gain) * sqrt(noise);
@@ -163,15 +176,11 @@ static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, dou
 
 /* (11), over the chance that the prior is trusted, which weigh_slopes leaves out. */
 static double unrelated_chance(const Columns *columns, const Shape *shape) {
-    double chance = columns->has_prior ? PRIOR_UNRELATED / (1 - PRIOR_UNRELATED) : 1;
+    const double chance = columns->has_prior ? PRIOR_UNRELATED / (1 - PRIOR_UNRELATED) : 1;
     if (!has_kernel(columns)) {
         return chance * grid_chance(log(shape->own / USUAL_SIGNAL), SIGNAL_SPREAD);
     }
-    chance *= grid_chance(log(shape->kernel / USUAL_SIGNAL), SIGNAL_SPREAD);
-    if (shape->own == 0) {
-        return chance * KERNEL_IS_EXACT;
-    }
-    return chance * (1 - KERNEL_IS_EXACT) *
+    return chance * grid_chance(log(shape->kernel / USUAL_SIGNAL), SIGNAL_SPREAD) *
            grid_chance(log(shape->own / (MISFIT_SHARE * (USUAL_SIGNAL + shape->kernel))),
                        SIGNAL_SPREAD);
 }

@@ -64,7 +64,7 @@ static double own_part(const Posterior *posterior, size_t position, const double
                 component->explained + likelihood->blocks.places[position] * (columns->width + 1);
             sum += component->weight * (explained[columns->width] -
                                         linalg_dot(columns->width, explained, component->mean));
-        } else if (own > 0) {
+        } else {
             const double surprise =
                 likelihood->values[position] - linalg_dot(columns->width, row, component->mean);
             sum += component->weight * reliability_of(likelihood, position, own) * surprise;

@@ -26,25 +26,24 @@ static double mean_variance(const Scatter *scatters, const ArmSummary *arms, siz
            (freedom + IMAGINED_REWARDS);
 }
 
-/* n̄ of (5): the mean over the rewards of how many their arm has. */
-static double usual_count(const Scatter *scatters, size_t count) {
+/* n̄ of (6): how many rewards the arms have that ū is learnt from. */
+static double usual_count(const Teams *teams) {
+    double weights = 0;
     double total = 0;
-    double squares = 0;
-    for (const Scatter *arm = scatters; arm < scatters + count; arm++) {
-        total += arm->freedom + 1;
-        squares += (arm->freedom + 1) * (arm->freedom + 1);
+    for (size_t position = 0; position < teams->arm_count; position++) {
+        const double freedom = teams->counts[position] - 1;
+        weights += freedom / (freedom + NOISY_REWARDS);
+        total += freedom / (freedom + NOISY_REWARDS) * teams->counts[position];
     }
-    return squares / total;
+    return weights > 0 ? total / weights : 1;
 }
 
 void noise_moderate(const Scatter *scatters, const ArmSummary *arms, size_t count, double guess,
                     double *variances) {
     const double mean = mean_variance(scatters, arms, count, guess);
-    const double usual = usual_count(scatters, count);
     for (size_t position = 0; position < count; position++) {
         const Scatter *const arm = &scatters[position];
-        const double expected =
-            arm->pattern * mean * pow(fmax(usual / (arm->freedom + 1), 1), SELDOM_TRIED);
+        const double expected = arm->pattern * mean * (1 + arm->allowance);
         const double borrowed = arm->scatter > arm->freedom * expected
                                     ? NOISY_REWARDS
                                     : noise_faded(QUIET_REWARDS, arm->freedom);
@@ -62,13 +61,18 @@ bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *c
     if (!arena_ok(arena, error)) {
         return false;
     }
+    const double favoured = columns == NULL ? 1 : usual_count(teams);
     double usual = 0;
     for (size_t position = 0; position < teams->arm_count; position++) {
-        const uint32_t arm = teams->arms[position];
-        scatters[position] = (Scatter){
-            clipped->arms[position].scatter, teams->counts[position] - 1,
-            columns == NULL ? 1 : noise_carried_over(columns_variance(columns, arm, PRIOR_NOISE))};
-        usual += scatters[position].pattern * teams->counts[position] / (double)teams->seat_count;
+        const double count = teams->counts[position];
+        Scatter *const arm = &scatters[position];
+        *arm = (Scatter){clipped->arms[position].scatter, count - 1, 1, 0};
+        if (columns != NULL) {
+            arm->pattern =
+                noise_carried_over(columns_variance(columns, teams->arms[position], PRIOR_NOISE));
+            arm->allowance = pow(fmax(favoured / count, 1), SELDOM_TRIED) - 1;
+        }
+        usual += arm->pattern * count / (double)teams->seat_count;
     }
     noise_moderate(scatters, clipped->arms, teams->arm_count, clipped->spread / usual, variances);
     return true;

@@ -8,7 +8,8 @@
 typedef struct {
     double scatter;
     double freedom;
-    double pattern; /* what the variance is expected to be, in any unit */
+    double pattern;   /* what the variance is expected to be, in any unit */
+    double allowance; /* the share by which it may well pass what the others' scatter suggests */
 } Scatter;
 
 /* What a guess that is worth so many rewards still counts for beside this much freedom. */

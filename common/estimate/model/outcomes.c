@@ -1,5 +1,6 @@
 #include "common/estimate/model/outcomes.h"
 
+#include "common/estimate/model/constants.h"
 #include "common/linalg/linalg.h"
 #include "common/linalg/wide.h"
 
@@ -13,6 +14,18 @@ static inline double within(const double limits[static SIDE_COUNT], double value
     return raised > limits[SIDE_ABOVE] ? limits[SIDE_ABOVE] : raised;
 }
 
+/* The mean and deviation of a normal variable, given that it is above 0. */
+static void keep_above_zero(double *mean, double *deviation) {
+    const double z = *mean / *deviation;
+    if (z < -20) { /* It is exponential there, and erfc would soon underflow. */
+        *mean = *deviation /= -z;
+    } else if (z < 8) {
+        const double hazard = sqrt(2 / M_PI) * exp(-z * z / 2) / erfc(-z * M_SQRT1_2);
+        *mean += *deviation * hazard;
+        *deviation *= sqrt(1 - hazard * (z + hazard));
+    }
+}
+
 /* The mean of max(x, 0), for a normal x. */
 static double mean_overshoot(double mean, double deviation) {
     const double z = mean / deviation;
@@ -21,9 +34,25 @@ static double mean_overshoot(double mean, double deviation) {
                : fmax(mean, 0);
 }
 
-static double mean_within(const double limits[static SIDE_COUNT], double mean, double deviation) {
-    return within(limits, mean - mean_overshoot(mean - limits[SIDE_ABOVE], deviation) +
-                              mean_overshoot(limits[SIDE_BELOW] - mean, deviation));
+/* From the mean and variance of the arm's μ to its body, given that this is within the limits. Only
+ * to cut draws off there would make all arms that reach a limit equal, and any pick among them
+ * sure. Writes the body's deviation, and returns its mean. */
+static double confine(Outcomes *outcomes, uint32_t arm, double mean, double variance) {
+    const Clipping *const clipped = &outcomes->posterior->likelihood->clipped;
+    const double *const limits = outcomes->limits;
+    double body = clipped->scale * mean + clipped->mean_shift;
+    double deviation = clipped->scale * sqrt(variance);
+    for (size_t side = 0; side < SIDE_COUNT && isfinite(limits[side]); side++) {
+        const double before = side_sign(side) * (limits[side] - body);
+        double after = before;
+        keep_above_zero(&after, &deviation);
+        body -= side_sign(side) * (after - before);
+    }
+    const double slope = variance > 0 ? deviation / sqrt(variance) : clipped->scale;
+    outcomes->lines[arm] = (BodyLine){body - slope * mean, slope};
+    outcomes->deviations[arm] = deviation;
+    return within(limits, body - mean_overshoot(body - limits[SIDE_ABOVE], deviation) +
+                              mean_overshoot(limits[SIDE_BELOW] - body, deviation));
 }
 
 static FixedTasks fixed_tasks_of(const Outcomes *outcomes, uint32_t arm) {
@@ -34,27 +63,48 @@ static FixedTasks fixed_tasks_of(const Outcomes *outcomes, uint32_t arm) {
                : outcomes->fixed[position == NO_INDEX ? teams->arm_count : position];
 }
 
+/* (18). Of every SURPRISE_PERIOD draws, one arm rises in one and falls in the next. The arms take
+ * turns, which keeps the chance exact among any number of them. */
+static void add_surprises(const Outcomes *outcomes, size_t arm, size_t count, double size,
+                          double *values) {
+    const size_t arms = outcomes->question->log->arm_count;
+    const size_t turns = count / SURPRISE_PERIOD;
+    for (size_t turn = arm * turns / arms; turn < (arm + 1) * turns / arms; turn++) {
+        values[turn * SURPRISE_PERIOD] += size;
+        values[turn * SURPRISE_PERIOD + 1] -= size;
+    }
+}
+
+/* How far the arm's result follows its mean reward. A wrong label moves it no further than that. */
+static double response_to_rewards(const Outcomes *outcomes, uint32_t arm, double open) {
+    const Likelihood *const likelihood = outcomes->posterior->likelihood;
+    const uint32_t position = likelihood->teams.positions[arm];
+    const double precision =
+        position == NO_INDEX ? 0 : likelihood->precisions[position] / likelihood->usual_noise;
+    return 1 - open + open * fmin(outcomes->variances[arm] * precision, 1);
+}
+
 WIDE_LOOPS void outcomes_draw(const Outcomes *outcomes, uint32_t arm, size_t count,
                               const Luck *luck, double *restrict values) {
-    const Clipping *const clipped = &outcomes->posterior->likelihood->clipped;
     const Tails tails = outcomes->tails[arm];
     const FixedTasks fixed = fixed_tasks_of(outcomes, arm);
     const double limits[] = {outcomes->limits[SIDE_BELOW], outcomes->limits[SIDE_ABOVE]};
-    const double scale = clipped->scale;
-    const double shift = clipped->mean_shift;
     const double expected = outcomes->bodies[arm];
+    const BodyLine line = outcomes->lines[arm];
+    const double response = response_to_rewards(outcomes, arm, fixed.open);
     for (size_t draw = 0; draw < count; draw++) {
-        const double free = scale * values[draw] + shift;
+        const double free = line.offset + line.slope * values[draw];
         const double body = within(limits, free);
         const double above = tail_at(tails.sides[SIDE_ABOVE], luck->above[draw], body - expected);
         const double below = tail_at(tails.sides[SIDE_BELOW], luck->below[draw], body - expected);
         const double slip = luck->slip[draw] > 0 ? tails.slip : 0;
         const double result = fixed.known + fixed.open * (body + above - below + slip) +
                               fixed.noise * luck->tasks[draw] + fixed.level * luck->level[draw] +
-                              luck->truths[draw];
+                              response * luck->truths[draw];
         const double kept = within(limits, result);
         values[draw] = kept + BEYOND_LIMIT * (result - kept + fixed.open * (free - body));
     }
+    add_surprises(outcomes, arm, count, fixed.open * outcomes->surprise, values);
 }
 
 /* Sums over the tasks that an arm has had. */
@@ -130,7 +180,8 @@ static void describe_arm(Outcomes *outcomes, uint32_t arm, double body) {
     const Tails *const tails = &outcomes->tails[arm];
     const FixedTasks fixed = fixed_tasks_of(outcomes, arm);
     double mean = body + (outcomes->sign * tails->slip < 0 ? tails->slip : 0);
-    double variance = pow(outcomes->deviations[arm], 2) + tails->slip * tails->slip;
+    double variance = pow(outcomes->deviations[arm], 2) + tails->slip * tails->slip +
+                      pow(outcomes->surprise / OUT_OF_REACH, 2);
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         mean += side_sign(side) * tails->sides[side].mean *
                 (1 - tails->sides[side].slope * (body - outcomes->bodies[arm]));
@@ -140,7 +191,8 @@ static void describe_arm(Outcomes *outcomes, uint32_t arm, double body) {
     double from_truths[TRUTH_DRAWS];
     const double truths = grading_loadings(outcomes->question->grading, arm,
                                            outcomes->question->statistics, from_truths)
-                              ? linalg_dot(TRUTH_DRAWS, from_truths, from_truths)
+                              ? linalg_dot(TRUTH_DRAWS, from_truths, from_truths) *
+                                    pow(response_to_rewards(outcomes, arm, fixed.open), 2)
                               : 0;
     outcomes->deviations[arm] =
         sqrt(fixed.open * fixed.open * variance + fixed.noise * fixed.noise + truths);
@@ -159,11 +211,8 @@ void outcomes_focus(Outcomes *outcomes, const uint32_t *groups, size_t group_cou
             grading_group_variance(grading, arm, openness) / (clipped->scale * clipped->scale);
         const FocusedArm on = outcomes->focus.arms[arm];
         const double mean = on.kept * outcomes->means[arm] + on.offset;
-        outcomes->deviations[arm] =
-            clipped->scale * sqrt(on.kept * on.kept * outcomes->variances[arm] + on.variance);
-        describe_arm(outcomes, arm,
-                     mean_within(outcomes->limits, clipped->scale * mean + clipped->mean_shift,
-                                 outcomes->deviations[arm]));
+        const double variance = on.kept * on.kept * outcomes->variances[arm] + on.variance;
+        describe_arm(outcomes, arm, confine(outcomes, arm, mean, variance));
     }
 }
 
@@ -187,7 +236,9 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
                    has_limits ? settings->reward_range[1] - clipped->centre : INFINITY},
         .level = sqrt(clipped->shift_variance +
                       clipped->scale * clipped->scale * likelihood->blocks.level_variance),
+        .surprise = has_rewards ? tails_surprise(likelihood) : 0,
         .bodies = ARENA_NEW(question->arena, double, count),
+        .lines = ARENA_NEW(question->arena, BodyLine, count),
         .tails = ARENA_NEW(question->arena, Tails, count),
     };
     double *const means = outcomes->means;
@@ -200,11 +251,8 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
         !posterior_variances(posterior, outcomes->variances, question->arena, error)) {
         return false;
     }
-    for (size_t arm = 0; arm < count; arm++) {
-        outcomes->deviations[arm] = clipped->scale * sqrt(outcomes->variances[arm]);
-        outcomes->bodies[arm] =
-            mean_within(outcomes->limits, clipped->scale * means[arm] + clipped->mean_shift,
-                        outcomes->deviations[arm]);
+    for (uint32_t arm = 0; arm < count; arm++) {
+        outcomes->bodies[arm] = confine(outcomes, arm, means[arm], outcomes->variances[arm]);
     }
     if (has_rewards &&
         (!tails_find(outcomes->tails, question, likelihood, outcomes->bodies, error) ||

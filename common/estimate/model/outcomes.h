@@ -16,6 +16,12 @@ typedef struct {
     double level;
 } FixedTasks;
 
+/* An arm's body is offset + slope·μ, cut off at the limits. */
+typedef struct {
+    double offset;
+    double slope;
+} BodyLine;
+
 typedef struct {
     const Question *question;
     const Posterior *posterior;
@@ -28,8 +34,10 @@ typedef struct {
     double *variances; /* one an arm: of its μ, roughly */
     double sign;
     double limits[SIDE_COUNT];
+    double surprise;   /* see tails_surprise */
     double level;      /* the deviation of what all arms share, beyond the normal model */
     double *bodies;    /* one an arm: the mean of its body, within the limits */
+    BodyLine *lines;   /* one an arm; on the groups in focus, if any */
     Tails *tails;      /* one an arm */
     FixedTasks *fixed; /* one a position, and then one for all other arms; or NULL */
 } Outcomes;

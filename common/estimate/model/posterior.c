@@ -103,25 +103,18 @@ static double visit_kernel(GridSearch *search, int step) {
                                      : visit_shape(search);
 }
 
-static double visit_own_variance(GridSearch *search, double own) {
-    search->shape.own = own;
+static double visit_own(GridSearch *search, int step) {
+    search->shape.own = search->usual.own * exp(GRID_STEP * step);
     search->filling = NULL;
     solver_weigh_arms(&search->solver, &search->shape);
     return search->usual.kernel > 0 ? walk(search, visit_kernel, &search->kernel_step)
                                     : visit_kernel(search, 0);
 }
 
-static double visit_own(GridSearch *search, int step) {
-    return visit_own_variance(search, search->usual.own * exp(GRID_STEP * step));
-}
-
 static void explore(GridSearch *search, bool trusts_prior) {
     search->usual = hypotheses_usual_shape(&search->solver.hypotheses, trusts_prior);
     search->shape = search->usual;
     search->factors_step = search->kernel_step = 0;
-    if (!trusts_prior && search->usual.kernel > 0) {
-        visit_own_variance(search, 0);
-    }
     int own_step = 0;
     walk(search, visit_own, &own_step);
 }
@@ -196,7 +189,7 @@ bool component_link(Component *component, const Likelihood *likelihood, Arena *a
     return ok;
 }
 
-_Static_assert(MAX_COMPONENTS >= 2 * (STEPS_DOWN + STEPS_UP + 2), "room for every step of a walk");
+_Static_assert(MAX_COMPONENTS >= 2 * (STEPS_DOWN + STEPS_UP + 1), "room for every step of a walk");
 
 bool posterior_fit(Posterior *posterior, const Likelihood *likelihood, Arena *arena, Error *error) {
     GridSearch search = {.posterior = posterior, .arena = arena, .best = -INFINITY};

@@ -1,6 +1,7 @@
 #include "common/estimate/model/tails.h"
 
 #include "common/estimate/model/constants.h"
+#include "common/estimate/model/hypotheses.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -36,14 +37,20 @@ static Edge find_edge(const Question *question, const Likelihood *likelihood, si
             (side == SIDE_ABOVE ? clipped->fences.high : clipped->fences.low) - clipped->centre,
         .own = ARENA_NEW(question->arena, ExcessSums, likelihood->teams.arm_count + 1),
     };
+    double logarithms = 0;
+    double count = 0;
     for (size_t index = 0; edge.own != NULL && index < clipped->excess_count; index++) {
         const Excess *const each = &clipped->excesses[index];
         const double excess = fmax(edge.sign * each->amount, 0);
+        const double shared = sqrt(clipped->arms[each->position].likeness) * excess;
         add_excess(&edge.own[each->position], excess, each->kind != EXCESS_SLIP);
-        add_excess(&edge.pooled, sqrt(clipped->arms[each->position].likeness) * excess,
-                   (each->kind == EXCESS_COMMON) / (double)likelihood->teams.seat_count);
+        if (each->kind == EXCESS_COMMON && shared > 0) {
+            add_excess(&edge.pooled, shared, 1 / (double)likelihood->teams.seat_count);
+            logarithms += log(shared);
+            count++;
+        }
     }
-    const double beyond = edge.pooled.sum > 0 ? edge.pooled.squares / edge.pooled.sum : 0;
+    const double beyond = count > 0 ? exp(logarithms / count) : 0;
     edge.end = settings->has_reward_range
                    ? settings->reward_range[side] - clipped->centre
                    : clipped->scale * clipped->extremes[side] + edge.sign * beyond;
@@ -131,6 +138,46 @@ bool tails_find(Tails *tails, const Question *question, const Likelihood *likeli
         }
     }
     return true;
+}
+
+/* D of (18). Rewards that all lie at two ends, as right-or-wrong ones do, have shown their range.
+ */
+static double surprise_unit(const Likelihood *likelihood) {
+    const Clipping *const clipped = &likelihood->clipped;
+    const size_t count = likelihood->teams.seat_count;
+    double inside = 0;
+    for (const double *value = clipped->values; value < clipped->values + count; value++) {
+        const double below = *value - clipped->extremes[SIDE_BELOW];
+        const double above = clipped->extremes[SIDE_ABOVE] - *value;
+        const double nearer = below < above ? below : above;
+        inside += nearer > 0 ? nearer : 0;
+    }
+    const double unit =
+        clipped->scale * fmin(inside / (double)count, sqrt(likelihood->usual_noise));
+    double furthest = 0;
+    for (size_t index = 0; index < clipped->excess_count; index++) {
+        const Excess *const each = &clipped->excesses[index];
+        furthest =
+            fmax(furthest, sqrt(clipped->arms[each->position].likeness) * fabs(each->amount));
+    }
+    return unit + fmin(furthest, SURPRISE_REACH * unit);
+}
+
+double tails_surprise(const Likelihood *likelihood) {
+    const ScheduleLog *const log = likelihood->columns.log;
+    const Teams *const teams = &likelihood->teams;
+    if (log->settings.has_reward_range) {
+        return 0;
+    }
+    double share = 0;
+    for (size_t position = 0; position < teams->arm_count; position++) {
+        share +=
+            own_share(likelihood, position) * teams->counts[position] / (double)teams->seat_count;
+    }
+    const double vouched =
+        hypotheses_resemblance(likelihood) * (double)log->arm_count / USUAL_SHARE;
+    const double seen = ((double)teams->seat_count + vouched) / SURPRISE_REWARDS;
+    return SURPRISE_REACH * share * surprise_unit(likelihood) / (1 + seen * seen);
 }
 
 enum {

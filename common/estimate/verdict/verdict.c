@@ -8,8 +8,8 @@ enum {
     /* With fewer scores than this, a chance says more of the model than of the arms. */
     FEWEST_SCORES = 10,
     /* Without a range, only the scores tell what can happen. So many show an outcome of one trial
-     * in ten with a chance of 95%. */
-    FEWEST_UNBOUNDED_SCORES = 30
+     * in twenty with a chance of 95%. */
+    FEWEST_UNBOUNDED_SCORES = 60
 };
 
 const char *const VERDICT_REASON_NAMES[] = {
