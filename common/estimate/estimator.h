@@ -20,12 +20,12 @@ typedef struct Question {
     const Grading *grading; /* of the answers that were among them, or NULL */
     const double *prices;   /* one an arm, or NULL */
     double price_weight;    /* the query's, or else the experiment's */
-    const double *cost; /* one an arm, or NULL: weight × price. Merit is sign × mean − cost. */
-    const bool *eligible;  /* one an arm: not excluded, too dear, retired or ruled out */
-    size_t eligible_count; /* at least 1, for an estimator */
-    size_t select;         /* the query's, cut to the arms that may be picked */
-    double sign;           /* goal_sign */
-    Arena *arena;          /* scratch space, which recommend() frees */
+    const double *cost;     /* one an arm, or NULL: weight × price */
+    const bool *eligible;   /* one an arm: not excluded, too dear, retired or ruled out */
+    size_t eligible_count;  /* at least 1, for an estimator */
+    size_t select;          /* the query's, cut to the arms that may be picked */
+    double sign;            /* goal_sign */
+    Arena *arena;           /* scratch space, which recommend() frees */
     /* For the checks: answers another question, without checks. */
     bool (*answer_again)(const struct Question *question, Recommendation *answer, Error *error);
 } Question;
@@ -33,6 +33,20 @@ typedef struct Question {
 /* The question borrows all that it is given. The query must have passed query_check. */
 bool question_start(Question *question, const ScheduleLog *log, const RewardList *all,
                     const Query *query, Arena *arena, Error *error);
+
+/* A question like `from`, which it borrows, for a query that differs at most in voids, prices and
+ * the arms that it admits. */
+bool question_vary(Question *question, const Question *from, const Query *query, Arena *arena,
+                   Error *error);
+
+static inline double cost_of(const Question *question, size_t arm) {
+    return question->cost == NULL ? 0 : question->cost[arm];
+}
+
+/* What arms are ranked by: more is better, whatever the goal. */
+static inline double merit_of(const Question *question, size_t arm, double mean) {
+    return question->sign * mean - cost_of(question, arm);
+}
 
 /* An arm that has only failed stays a rival until it is ruled out, but is never picked. */
 static inline bool may_be_picked(const Question *question, uint32_t arm) {

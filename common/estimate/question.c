@@ -183,3 +183,15 @@ bool question_start(Question *question, const ScheduleLog *log, const RewardList
     return statistics_gather(statistics, log, &counted, arena, error) &&
            find_costs(question, error) && find_eligible(question, error);
 }
+
+bool question_vary(Question *question, const Question *from, const Query *query, Arena *arena,
+                   Error *error) {
+    if (query->omits_voided != from->query->omits_voided) {
+        return question_start(question, from->log, from->all_rewards, query, arena, error);
+    }
+    *question = *from;
+    question->query = query;
+    question->arena = arena;
+    question->cost = NULL;
+    return find_costs(question, error) && find_eligible(question, error);
+}

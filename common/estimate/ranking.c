@@ -27,11 +27,6 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-static double merit_of(const Question *question, const double *estimates, uint32_t arm) {
-    const double cost = question->cost == NULL ? 0 : question->cost[arm];
-    return question->sign * estimates[arm] - cost;
-}
-
 /* `best` has room for 2·wanted. Whenever it fills, the worse half goes and sets the bar for entry,
  * so most arms cost one comparison. */
 static size_t find_best(const Question *question, const double *estimates, size_t wanted,
@@ -39,7 +34,7 @@ static size_t find_best(const Question *question, const double *estimates, size_
     size_t count = 0;
     double bar = -INFINITY;
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        const double merit = merit_of(question, estimates, arm);
+        const double merit = merit_of(question, arm, estimates[arm]);
         if (merit > bar && merit < INFINITY && may_be_picked(question, arm)) {
             best[count++] = (Candidate){merit, arm};
             if (count == 2 * wanted) {
@@ -130,12 +125,13 @@ static bool is_notable(const Question *question, const ArmList *tie) {
 
 /* Merits within rounding of the last selected arm's tie with it. */
 static void note_tie(const Question *question, const double *estimates, Recommendation *answer) {
-    const double last = merit_of(question, estimates, answer->selected[question->select - 1]);
+    const uint32_t last_in = answer->selected[question->select - 1];
+    const double last = merit_of(question, last_in, estimates[last_in]);
     const double margin = RELATIVE_ROUNDING * fabs(last);
     ArmList tie = {0};
     size_t better = 0;
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        const double lead = merit_of(question, estimates, arm) - last;
+        const double lead = merit_of(question, arm, estimates[arm]) - last;
         if (may_be_picked(question, arm) && fabs(lead) <= margin) {
             arm_list_add(&tie, arm);
         }

@@ -80,8 +80,7 @@ static bool add_kernel_bound(const Question *question, const Regression *fit,
     for (size_t arm = 0; arm < question->log->arm_count; arm++) {
         if (question->eligible[arm]) {
             const double lead = question->sign * (fit->estimates[arm] - fit->estimates[pick]);
-            const double saving =
-                question->cost == NULL ? 0 : question->cost[pick] - question->cost[arm];
+            const double saving = cost_of(question, pick) - cost_of(question, arm);
             bound = fmax(bound, fmin(lead + radius * sqrt(distances[arm]), range) + saving);
         }
     }

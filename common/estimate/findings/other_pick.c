@@ -25,9 +25,8 @@ bool find_other_pick(const Question *question, const Recommendation *answer, con
     Question asked;
     Recommendation other = recommendation_empty();
     bool *const marks = ARENA_NEW(&arena, bool, question->log->arm_count);
-    const bool ok =
-        question_start(&asked, question->log, question->all_rewards, &brief, &arena, error) &&
-        question->answer_again(&asked, &other, error);
+    const bool ok = question_vary(&asked, question, &brief, &arena, error) &&
+                    question->answer_again(&asked, &other, error);
     *pick = (OtherPick){0};
     if (ok) {
         pick->arms[0] = selected_alone(answer, &other, marks);

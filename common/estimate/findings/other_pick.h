@@ -9,7 +9,7 @@ typedef struct {
     uint32_t arms[2]; /* one that only `answer` selects, and one that only the other does */
 } OtherPick;
 
-/* It costs a whole answer. */
+/* `query` is as for question_vary. It costs another fit of the estimator. */
 bool find_other_pick(const Question *question, const Recommendation *answer, const Query *query,
                      OtherPick *pick, Error *error);
 

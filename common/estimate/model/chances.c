@@ -17,18 +17,14 @@ enum {
     FEW_ARMS = 32 /* that are all drawn, however far behind */
 };
 
-static double cost_of(const double *costs, uint32_t arm) {
-    return costs == NULL ? 0 : costs[arm];
-}
-
 /* Flags the eligible arms that could come within `slack` of the best `select`, and counts them.
  * Those are sure to be above a bar, which an arm must be able to reach. */
-static size_t flag_contenders(const Question *question, const Outcomes *outcomes,
-                              const double *costs, double slack, double *scratch, bool *flags) {
+static size_t flag_contenders(const Question *question, const Outcomes *outcomes, double slack,
+                              double *scratch, bool *flags) {
     const size_t arm_count = question->log->arm_count;
     size_t count = 0;
     for (uint32_t arm = 0; arm < arm_count; arm++) {
-        scratch[count] = question->sign * outcomes->estimates[arm] - cost_of(costs, arm) -
+        scratch[count] = merit_of(question, arm, outcomes->estimates[arm]) -
                          OUT_OF_REACH / 2 * outcomes->deviations[arm];
         count += question->eligible[arm];
     }
@@ -37,7 +33,7 @@ static size_t flag_contenders(const Question *question, const Outcomes *outcomes
                            : order_nth_largest(scratch, count, question->select - 1) - slack;
     count = 0;
     for (uint32_t arm = 0; arm < arm_count; arm++) {
-        const double merit = question->sign * outcomes->estimates[arm] - cost_of(costs, arm);
+        const double merit = merit_of(question, arm, outcomes->estimates[arm]);
         flags[arm] =
             question->eligible[arm] && merit + OUT_OF_REACH * outcomes->deviations[arm] >= bar;
         count += flags[arm];
@@ -89,9 +85,11 @@ static bool settle_good_enough(const Question *question, const Outcomes *outcome
     for (size_t draw = 0; draw < draws->count; draw++) {
         nearness.best[draw] = -INFINITY;
     }
-    flag_contenders(question, outcomes, NULL, 0, scratch, wanted);
+    Question unpriced = *question;
+    unpriced.cost = NULL;
+    flag_contenders(&unpriced, outcomes, 0, scratch, wanted);
     draws_visit(draws, wanted, raise_best, &nearness);
-    flag_contenders(question, outcomes, NULL, question->query->good_enough, scratch, wanted);
+    flag_contenders(&unpriced, outcomes, question->query->good_enough, scratch, wanted);
     draws_visit(draws, wanted, count_near, &nearness);
     pick_good_enough(question, outcomes->estimates, nearness.chances, answer);
     return true;
@@ -164,7 +162,7 @@ WIDE_LOOPS static void tally_arm(void *context, uint32_t arm, double *results) {
         row->upper = fmax(interval_end(results, count, 1, tally->kept), row->estimate);
     }
     const double sign = question->sign;
-    const double cost = cost_of(question->cost, arm);
+    const double cost = cost_of(question, arm);
     size_t leads = 0;
     for (size_t draw = 0; draw < count; draw++) {
         results[draw] = sign * results[draw] - cost;
@@ -228,7 +226,7 @@ static Versus describe_lead(const Tally *tally, const Outcomes *outcomes) {
     const uint32_t other = question->query->versus;
     const double lead =
         question->sign * (outcomes->estimates[tally->pick] - outcomes->estimates[other]) -
-        cost_of(question->cost, tally->pick) + cost_of(question->cost, other);
+        cost_of(question, tally->pick) + cost_of(question, other);
     size_t ahead = 0;
     for (size_t draw = 0; draw < tally->count; draw++) {
         ahead += tally->leads[draw] > 0;
@@ -271,8 +269,7 @@ bool chances_add(const Question *question, const Outcomes *outcomes, Recommendat
     if (!arena_ok(arena, error)) {
         return false;
     }
-    const size_t contenders =
-        flag_contenders(question, outcomes, question->cost, 0, scratch, contends);
+    const size_t contenders = flag_contenders(question, outcomes, 0, scratch, contends);
     if (!draws_start(&draws, outcomes,
                      question->query->has_threshold ? question->eligible_count : contenders, arena,
                      error) ||

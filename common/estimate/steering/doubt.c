@@ -21,14 +21,14 @@ void doubt_sort(ArmInDoubt *order, size_t count) {
     qsort(order, count, sizeof *order, compare_worth);
 }
 
-static double merit_of(const RankedArm *row, double sign) {
+static double merit_of_row(const RankedArm *row, double sign) {
     return sign * (isnan(row->value) ? row->estimate : row->value);
 }
 
 /* Logistic, whose tail stays above 0 far enough out to order every arm. */
 static double chance_of_crossing(const RankedArm *row, double sign, double bar) {
     const double distance =
-        fabs(merit_of(row, sign) - bar) * INTERVAL_WIDTH / (row->upper - row->lower);
+        fabs(merit_of_row(row, sign) - bar) * INTERVAL_WIDTH / (row->upper - row->lower);
     return isnan(distance) ? 0 : 1 / (1 + exp(LOGISTIC_SLOPE * distance));
 }
 
@@ -55,7 +55,7 @@ size_t doubt_order(const Recommendation *answer, const Query *query, double sign
     const RankedArm *const last_in = &answer->ranking[answer->selected_count - 1];
     const RankedArm *const first_out = last_in + (answer->ranking_count > answer->selected_count);
     const RankedArm *const pick = query->has_good_enough ? row_of_pick(answer) : last_in;
-    const double bar = (merit_of(last_in, sign) + merit_of(first_out, sign)) / 2;
+    const double bar = (merit_of_row(last_in, sign) + merit_of_row(first_out, sign)) / 2;
     size_t count = 0;
     for (const RankedArm *row = answer->ranking; row < answer->ranking + answer->ranking_count;
          row++) {

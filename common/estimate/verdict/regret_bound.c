@@ -130,19 +130,17 @@ static void sum_shared_tasks(const Bets *bets, uint32_t pick) {
     }
 }
 
-static double cost_of(const Bets *bets, size_t arm) {
-    return bets->question->cost == NULL ? 0 : bets->question->cost[arm];
-}
-
 /* The most merit by which a rival can lead the pick, whose mean x is at least `own_floor`. */
 static double paired_shortfall(const Bets *bets, uint32_t pick, double own_floor, double target) {
+    const Question *const question = bets->question;
     sum_shared_tasks(bets, pick);
     double most = 0;
-    for (size_t arm = 0; arm < bets->question->log->arm_count; arm++) {
+    for (size_t arm = 0; arm < question->log->arm_count; arm++) {
         if (!isnan(bets->ceilings[arm])) {
             const double lead = fmin(bets->ceilings[arm] - own_floor,
                                      1 - least_mean(bets, bets->shared[arm], target));
-            most = fmax(most, bets->width * lead + (cost_of(bets, pick) - cost_of(bets, arm)));
+            most =
+                fmax(most, bets->width * lead + (cost_of(question, pick) - cost_of(question, arm)));
         }
     }
     return most;
@@ -168,14 +166,15 @@ static double bound_selection(const Bets *bets, const Recommendation *answer) {
         const bool is_rival = question->eligible[arm] && !isnan(bets->ceilings[arm]);
         bets->ceilings[arm] =
             is_rival ? 1 - least_mean(bets, complement(bets->scores[arm]), ceiling_target) : NAN;
-        highest_merit = fmax(highest_merit, bets->width * bets->ceilings[arm] - cost_of(bets, arm));
+        highest_merit =
+            fmax(highest_merit, bets->width * bets->ceilings[arm] - cost_of(question, arm));
     }
     double total = 0;
     for (size_t place = 0; place < answer->selected_count; place++) {
         const uint32_t pick = answer->selected[place];
         const double own_floor = least_mean(bets, bets->scores[pick], floor_target);
         const double shortfall =
-            fmax(highest_merit - (bets->width * own_floor - cost_of(bets, pick)), 0);
+            fmax(highest_merit - (bets->width * own_floor - cost_of(question, pick)), 0);
         const bool is_paired = shortfall > 0 && answer->selected_count - place <= MOST_PAIRED_PICKS;
         total += is_paired ? paired_shortfall(bets, pick, own_floor, pair_target) : shortfall;
     }

@@ -31,10 +31,6 @@ static void keep_means(void *context, uint32_t arm, double *means) {
     memcpy(router->means + arm * router->draws.count, means, router->draws.count * sizeof *means);
 }
 
-static double merit_of(const Question *question, size_t arm, double result) {
-    return question->sign * result - (question->cost == NULL ? 0 : question->cost[arm]);
-}
-
 /* Of the arms that may be picked, the first of the best. */
 static uint32_t best_arm(const Question *question, const double *estimates) {
     uint32_t best = NO_INDEX;
