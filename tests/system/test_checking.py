@@ -151,6 +151,15 @@ def test_rank_takes_groups_and_notes_gold_for_other_tasks(tmp_path):
     assert {int(row["task"][1:]) % 3 for row in checks["checks"]} == {1}
 
 
+def test_rank_knows_that_a_share_lies_from_0_to_1(tmp_path):
+    rows = [(arm, task, "owl" if arm == "ann" else "jay", "owl")
+            for arm in ("ann", "bo") for task in range(15)]
+    (tmp_path / "a.csv").write_text(as_csv("worker,task,answer,gold", rows))
+    answer = blindpick_json("rank", "a.csv", "--tolerance", 0.1, cwd=tmp_path)
+    assert answer["verdict"]["stop"]
+    assert all(0 <= row["lower"] and row["upper"] <= 1 for row in answer["ranking"])
+
+
 def test_rank_says_what_it_cannot_read(tmp_path):
     (tmp_path / "a.csv").write_text("worker,task,first,second\nann,1,a,b\n")
     assert "--answer-column" in blindpick("rank", "a.csv", cwd=tmp_path, status=3).stderr

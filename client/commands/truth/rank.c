@@ -63,6 +63,10 @@ static bool create_experiment(Ranking *ranking, Error *error) {
     JsonWriter json = json_writer(&body);
     json_begin_object(&json, NULL);
     json_put_id_table(&json, "arms", &ranking->file.arms);
+    json_begin_array(&json, "reward_range");
+    json_put_count(&json, NULL, 0);
+    json_put_count(&json, NULL, 1);
+    json_end_array(&json);
     json_end_object(&json);
     const RemoteCall call = {"PUT", ranking->name, .body = buffer_text(&body)};
     const bool ok = buffer_ok(&body, error) && remote_call(&connection->sampler, &call, error) &&
