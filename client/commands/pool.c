@@ -75,8 +75,7 @@ static bool remove_one(ClientConnection *connection, const RemoteCall *call, Err
 typedef struct {
     const char *name;
     const char *operands;
-    size_t
-        operand_count; /* with the action itself; one that takes files may name arms after those */
+    size_t operand_count; /* with the action; one that takes files may name arms after those */
     bool takes_files;
     const char *method;
     const char *path;
@@ -171,15 +170,12 @@ const Command COMMAND_POOL = {
     .description =
         "A pool holds arms and what the platform knows of them. The ACTION is create, scores, "
         "show, wanted, erase, delete or list.\n"
-        "'create' takes the files that an "
-        "experiment does, and 'scores' more of its history, with new tasks and arms. "
-        "'blindpick create --pool' starts an experiment on it, and 'blindpick arms --of-pool' "
-        "changes its arms.\n"
+        "'create' takes the files that an experiment does, and 'scores' more of its history, with "
+        "new tasks and arms. 'blindpick create --pool' starts an experiment on it, and "
+        "'blindpick arms --of-pool' changes its arms.\n"
         "'wanted' lists the experiments that would take an arm's offer now, the keenest first, and "
-        "exits "
-        "with 8 if there is none. 'erase' removes an arm with its history, for good. After "
-        "'delete', the "
-        "pool's experiments go on with the arms that they have.",
+        "exits with 8 if there is none. 'erase' removes an arm with its history, for good. After "
+        "'delete', the pool's experiments go on with the arms that they have.",
     .examples = "blindpick pool create crowd --history past.csv\n"
                 "blindpick pool scores crowd --history today.csv\n"
                 "blindpick pool wanted crowd ann",

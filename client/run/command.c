@@ -238,9 +238,9 @@ static ExitCode run_command(int argc, char **argv) {
 }
 
 static const char *const MAIN_OPTIONS[] = {
-    "arm",    "arms",      "history",       "price",     "tasks",       "observed",  "answers",
-    "budget", "max-spend", "goal",          "tolerance", "good-enough", "threshold", "confidence",
-    "select", "jobs",      "failure-score", "state",     "serve",       "json",      NULL};
+    "arm",    "arms",      "history",      "price",     "tasks",       "observed",  "answers",
+    "budget", "max-spend", "goal",         "tolerance", "good-enough", "threshold", "confidence",
+    "select", "jobs",      "reward-range", "state",     "serve",       "json",      NULL};
 
 const Command COMMAND_RUN = {
     .name = "run",

@@ -158,7 +158,7 @@ bool request_parse(RunRequest *request, const Command *command, int argc, char *
          .flag = &request->repeat},
         {"answers", NULL, "the command prints an answer, not a score",
          .flag = &request->command.prints_answer},
-        {"gold", "FILE", "the same, with the right answers of some tasks",
+        {"gold", "FILE", "the right answers of some tasks; it implies --answers",
          .string = &request->gold_path},
         {"observed", "FILE", "scores that you already have, by arm and task; they cost nothing",
          .string = &request->observed_path},

@@ -26,7 +26,7 @@ static bool is_control(ucs4_t character) {
     return uc_is_cntrl(character) || uc_is_property_bidi_control(character);
 }
 
-void terminal_escape(Buffer *out, Text text) {
+static void terminal_escape(Buffer *out, Text text) {
     const uint8_t *const bytes = (const uint8_t *)text.data;
     for (size_t at = 0; at < text.size;) {
         ucs4_t character = 0;

@@ -7,9 +7,6 @@
 
 #include <stdio.h>
 
-/* Appends the text with its escapes. */
-void terminal_escape(Buffer *out, Text text);
-
 /* One line on standard output. Both add the newline themselves. */
 void terminal_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
