@@ -97,14 +97,16 @@ async function loadResults(api, question, ranksAll) {
  * @param {Controls} controls
  */
 function lookBack(api, results, controls) {
+  const recent = disclosure("If arms have changed", controls.form(["since"], "Recount"));
+  recent.open = results.question.since !== undefined;
+  // The checkpoints follow a pick, and a bar has none.
+  if (results.answer.threshold !== undefined) return recent;
   const place = html("div", { class: "stack" }, note("Looking back over the trials…"));
   attempt(place, async () => {
     const { checkpoints = [] } =
       await api.recommend({ ...results.question, top: 0, checkpoints: true });
     fill(place, progressCharts(checkpoints));
   });
-  const recent = disclosure("If arms have changed", controls.form(["since"], "Recount"));
-  recent.open = results.question.since !== undefined;
   return progressCard(place, recent);
 }
 

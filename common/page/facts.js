@@ -32,13 +32,13 @@ export function stateBadge(experiment) {
 }
 
 /**
- * Retired arms and voided trials are not counted.
+ * Retired arms and voided trials are not counted. A failure is a result.
  * @param {Standing} experiment
  */
 export function counts({ active_arms, feedback, rounds, voided }) {
   return [counted(active_arms, "arm"),
     rounds === 0 ? "No trials"
-      : `${whole(feedback)} of ${counted(rounds - voided, "trial")} scored`];
+      : `Results for ${whole(feedback)} of ${counted(rounds - voided, "trial")}`];
 }
 
 /**

@@ -31,7 +31,7 @@ function groupRow(row, arms, controls) {
  * @param {Results} results
  * @param {Controls | null} controls
  */
-export function groupsCard({ answer: { display: { groups } } }, controls) {
+export function groupsCard({ question, answer: { display: { groups } } }, controls) {
   if (groups === undefined) return null;
   const { summary, arms, rows } = groups;
   return card("groups", TITLE, paragraphs(summary),
@@ -42,5 +42,8 @@ export function groupsCard({ answer: { display: { groups } } }, controls) {
         html("tbody", {}, rows.slice(0, MOST_ROWS).map((row) => groupRow(row, arms, controls))))),
     note("Each cell is an arm’s estimated score on a group. The stronger its colour, the nearer " +
       "it is to that group’s best.",
-    rows.length > MOST_ROWS && ` Not shown: ${counted(rows.length - MOST_ROWS, "group")}.`));
+    rows.length > MOST_ROWS && ` Not shown: ${counted(rows.length - MOST_ROWS, "group")}.`),
+    controls !== null && question.group === undefined && rows.length <= MOST_ROWS &&
+      html("div", {}, controls.button("Ask about just these groups, if no others will come",
+        { group: rows.map((row) => row.group), task_count: undefined })));
 }

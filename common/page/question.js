@@ -18,6 +18,7 @@ export const PARTS = {
   versus: { kind: "id", label: "Compare the pick with" },
   since: { kind: "whole", label: "Count only scores from this trial on" },
   include_voided: { kind: "flag" },
+  include_retired: { kind: "flag" },
   accept_changes: { kind: "flag" },
   select: { kind: "whole" },
   task_count: { kind: "whole" },
@@ -27,6 +28,9 @@ export const PARTS = {
   prior: { kind: "id" },
   estimator: { kind: "id" },
 };
+
+/** Parameters that shape the reply, which the page sets itself. */
+const PAGES_OWN = ["top", "display", "checkpoints"];
 
 /** Why what was typed has no one meaning. */
 export class Unclear extends Error {}
@@ -116,7 +120,10 @@ export function readQuestion(parameters, areScoresShares) {
   /** @type {string[]} */
   const unread = [];
   parameters.forEach((text, key) => {
-    if (!Object.hasOwn(PARTS, key)) return;
+    if (!Object.hasOwn(PARTS, key)) {
+      if (!PAGES_OWN.includes(key)) unread.push(leftOut(key, "This page takes no such part."));
+      return;
+    }
     const part = /** @type {keyof Question} */ (key);
     try {
       Object.assign(question, { [part]: PARTS[part].kind === "ids" ? parameters.getAll(part)

@@ -231,6 +231,7 @@ interface Question {
   confidence?: number;
   failure_score?: number;
   include_voided?: boolean;
+  include_retired?: boolean;
   accept_changes?: boolean;
   select?: number;
   task_count?: number;

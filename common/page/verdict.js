@@ -25,9 +25,8 @@ function circumstances(experiment) {
   const said = [
     spent !== null && trials > 0 &&
       `A trial has cost ${significant(spent / trials, 3)} on average.`,
-    (stopped || isSpent(experiment)) &&
-      `${stopped ? "This experiment has stopped" : "The budget is spent"}, ` +
-      "so more trials would need a new experiment.",
+    stopped ? "This experiment has stopped, so more trials would need a new one."
+      : isSpent(experiment) && "The budget is spent, so more trials would need a higher one.",
     experiment.account === undefined && trials > feedback &&
       `No score has come for ${counted(trials - feedback, "trial")} in the schedule.`,
   ].filter(Boolean);

@@ -162,7 +162,7 @@ def test_a_file_is_stored_only_after_a_clean_dry_run(page, recommender, play, up
     assert stored(recommender) == 0
     page.press("Store 3 scores")
     assert stored(recommender) == 3
-    assert "3 of 60 trials scored" in page.text(".facts")
+    assert "Results for 3 of 60 trials" in page.text(".facts")
 
     upload(upload_text.format(0.7, 4))
     assert "nothing new" in page.text("#upload")
@@ -222,7 +222,7 @@ def test_tokens_open_what_their_roles_allow(page, guarded, play, upload, tmp_pat
     assert "role “feedback”" in page.text("#upload")
     page.enter("#upload [type=password]", TOKENS["feedback"])
     page.press("Store 1 score")
-    assert "51 of 60 trials scored" in page.text(".facts")
+    assert "Results for 51 of 60 trials" in page.text(".facts")
 
     page.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
                                 {"behavior": "allow", "downloadPath": str(tmp_path)})

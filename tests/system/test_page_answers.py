@@ -21,7 +21,7 @@ def test_all_cards_come_from_one_state(page, sampler, recommender):
     more_rounds(sampler, recommender, noisy({"ann": 0.5, "bo": 0.9}), 300)
     page.enter("[name=tolerance]", "0.01")
     assert page.text("#pick strong") == page.texts("#ranking .id")[0] == "bo"
-    assert "312 of 312 trials scored" in page.text(".facts")
+    assert "Results for 312 of 312 trials" in page.text(".facts")
     assert page.rows("#progress")[-1][1:3] == ["312", "bo"]
     assert page.driver.switch_to.active_element.get_attribute("name") == "tolerance"
 
@@ -132,7 +132,7 @@ def test_the_list_and_the_page_agree(page, sampler, recommender, play):
     page.open(recommender)
     listed = page.text(".experiments li")
     page.press("crowd")
-    for fact in ("4 arms", "14 of 20 trials scored", "Budget spent"):
+    for fact in ("4 arms", "Results for 14 of 20 trials", "Budget spent"):
         assert fact in listed and fact in page.text(".facts")
 
 

@@ -53,3 +53,25 @@ def test_the_report_has_the_picture_and_fits_a_phone(page, report):
     report()
     check_picture(page)
     assert page.run("return document.documentElement.scrollWidth") <= PHONE
+
+
+def test_a_bar_on_few_groups_has_a_way_on(page, recommender):
+    page.open(recommender, "crowd?threshold=0.6")
+    assert "ask about these by name" in page.text("#verdict")
+    page.press("Ask about just these groups")
+    assert "Passing: cy." in page.text("#pick") and "Sure enough" in page.text("#verdict")
+    assert "averages seen are over all groups" in page.text("#ranking")
+
+
+def test_a_misspelt_group_is_named_and_no_estimator_is_blamed(page, recommender):
+    page.open(recommender, "crowd?group=math")
+    assert "'math'" in page.text("#warnings") and page.texts("#warnings button") == []
+
+
+def test_a_group_that_was_renamed_is_gone(page, recommender):
+    rows = recommender.get("crowd/observations").ok()["feedback"]
+    recommender.put("crowd/observations",
+                    [{**row, "group": "verse"} for row in rows if row["group"] == "poetry"]).ok()
+    page.open(recommender, "crowd")
+    assert "in 3 groups" in page.text("#ranking")
+    assert page.texts("#groups tbody th") == ["<b>law</b>", "maths", "verse"]

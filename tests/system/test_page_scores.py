@@ -78,7 +78,7 @@ def test_a_score_is_corrected_and_retracted(page, recommender, play):
     assert export(recommender)[2] == (3, 0.25, "counted")
     page.press("Find")
     page.press("Retract")
-    assert "11 of 12 trials scored" in page.text(".facts")
+    assert "Results for 11 of 12 trials" in page.text(".facts")
     page.press("Find")
     page.enter("#mend [name=score]", "0.5")
     assert export(recommender)[2] == (3, 0.5, "counted")

@@ -11,6 +11,7 @@ def test_a_bar_is_set_drawn_exported_and_taken_away(page, recommender, play, tmp
     assert page.text("#pick .headline") == "2 of 4 arms pass the bar of 0.65."
     assert "Sure enough to stop" in page.text(".judgement")
     assert ["pass" in row for row in page.rows(".ranking")[-4:]] == [True, True, False, False]
+    assert page.texts("#progress") == [], "there is no pick to look back on"
     assert len(page.texts(".ranking .threshold")) == 4 and page.texts("#pick b, #bar b") == []
     page.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
                                 {"behavior": "allow", "downloadPath": str(tmp_path)})

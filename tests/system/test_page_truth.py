@@ -24,6 +24,12 @@ def overlaps(boxes):
             if one[1] < other[3] and other[1] < one[3] and one[2] < other[4] and other[2] < one[4]]
 
 
+def lay_out_for_a4(page):
+    page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+        "width": A4_WIDTH, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+
+
 def assert_labels_fit(page):
     for card in ("#prices", "#ranking", "#progress"):
         (_, left, _, right, _), = page.boxes(card)
@@ -150,9 +156,7 @@ def test_the_report_fits_a4(page, play, report, tmp_path):
     play({name: 12000 + 10 * i for i, name in enumerate(names)}, rounds=400, noise=50,
          price={name: 1 + i for i, name in enumerate(names)})
     report("--price-weight", 1)
-    page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
-    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-        "width": A4_WIDTH, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+    lay_out_for_a4(page)
     assert page.run("return document.documentElement.scrollWidth") <= A4_WIDTH
     assert max(box[4] - box[2] for box in page.boxes("#ranking .id")) < 36, "two lines at most"
     assert_labels_fit(page)
@@ -170,3 +174,49 @@ def test_the_report_fits_a4(page, play, report, tmp_path):
             assert sheet.strip().splitlines()[-1].strip() not in headings
             for heading, content in [("Ranking", "a-provider"), ("against price", "of ratios")]:
                 assert heading not in sheet or content in sheet.split(heading)[-1]
+
+
+def test_groups_of_long_names_fit_a4(page, sampler, recommender, report):
+    names = [f"a-provider/some-model-v{i}-instruct" for i in range(12)]
+    sampler.put("crowd", {"arms": names}).ok()
+    carry(sampler, recommender, "crowd")
+    score = noisy({name: 1200000 + 1000 * i for i, name in enumerate(names)}, 5000)
+    recommender.post("crowd/observations", [
+        {"arm": name, "task": task, "group": f"subject {task % 6}", "reward": score(0, name)}
+        for name in names for task in range(30)]).ok()
+    report()
+    lay_out_for_a4(page)
+    assert page.boxes("#groups table")[0][3] <= A4_WIDTH
+    assert max(box[4] - box[2] for box in page.boxes("#groups tbody .id")) < 36, "two lines at most"
+
+
+def test_a_spent_budget_can_be_raised(page, recommender, play):
+    play(max_rounds=60)
+    page.open(recommender, "crowd")
+    assert "The budget is spent, so more trials would need a higher one." in page.text("#verdict")
+
+
+def test_no_part_of_an_address_is_dropped_unsaid(page, sampler, recommender, play):
+    play()
+    sampler.patch("crowd/arms", {"retire": ["bo"]}).ok()
+    carry(sampler, recommender, "crowd")
+    page.open(recommender, "crowd?tolerence=0.1&include_retired=true&top=3")
+    assert sentence(page).startswith("bo ")
+    assert "“tolerence” was left out" in page.text(".notice.bad")
+
+
+def test_a_mean_on_fixed_tasks_that_are_all_done_is_no_estimate(page, sampler, recommender):
+    sampler.put("crowd", {"arms": ["ann", "bo"]}).ok()
+    carry(sampler, recommender, "crowd")
+    recommender.post("crowd/observations", [
+        {"arm": arm, "task": task, "reward": base + task % 2}
+        for arm, base in (("ann", 3), ("bo", 1)) for task in range(8)]).ok()
+    page.open(recommender, "crowd?task_count=8")
+    assert "Its average score is 3.5" in page.text("#pick") and "between" not in page.text("#pick")
+
+
+def test_a_pick_dearer_than_the_best_value_saves_nothing(page, recommender, play):
+    play(MODELS, rounds=200, noise=0.005, price=PRICES)
+    page.open(recommender, "crowd?good_enough=0.01&price_weight=10")
+    assert sentence(page).startswith("dear ") and "lower price" not in page.text("#verdict")
+    assert "chance of being the best value" in page.text("#pick")

@@ -14,6 +14,7 @@
     ROW(FINDING_NO_ARMS, "no_arms", "No arm is left")                                              \
     ROW(FINDING_TOO_FEW_ARMS, "too_few_arms", "There are fewer arms than picks")                   \
     ROW(FINDING_PARAMETER_IGNORED, "parameter_ignored", "Part of the question was not answered")   \
+    ROW(FINDING_UNKNOWN_GROUP, "unknown_group", "A group has no scores")                           \
     ROW(FINDING_NONE_GOOD_ENOUGH, "none_good_enough", "None is surely good enough")                \
     /* about the estimator's model */                                                              \
     ROW(FINDING_NO_FEEDBACK, "no_feedback", "There are too few scores")                            \

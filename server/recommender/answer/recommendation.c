@@ -102,7 +102,7 @@ static bool answer(void *context, const Snapshot *snapshot, Buffer *out, Error *
     if (ok) {
         add_findings_of_state(snapshot, &result);
         if (call->asked.new_group != NULL) {
-            add_finding(&result, FINDING_PARAMETER_IGNORED, NULL, 0,
+            add_finding(&result, FINDING_UNKNOWN_GROUP, NULL, 0,
                         "No score has named the group '%s', so it is taken for a new one.",
                         call->asked.new_group);
         }

@@ -1,5 +1,7 @@
 #include "server/recommender/display/group_words.h"
 
+#include "common/base/limits.h"
+
 #include <math.h>
 
 enum {
@@ -15,6 +17,30 @@ bool groups_are_shown(const ScheduleLog *log, const GroupList *groups, const Que
            query->estimator == ESTIMATOR_BAYES;
 }
 
+/* A group keeps its number when its tasks are put in another, or their scores retracted. */
+static size_t count_groups_in_use(const RewardList *rewards) {
+    bool is_used[LIMIT_GROUPS] = {0};
+    size_t count = 0;
+    for (size_t index = 0; index < rewards->count; index++) {
+        const uint32_t group = group_of(&rewards->groups, &rewards->items[index]);
+        if (group != NO_INDEX && !is_used[group]) {
+            is_used[group] = true;
+            count++;
+        }
+    }
+    return count;
+}
+
+static void say_of_all_groups(const Shown *shown, Passage *passage) {
+    const size_t count = count_groups_in_use(shown->rewards);
+    if (count > 0) {
+        passage_say(passage, "The tasks are in %s group%s, and a group's tasks go together.%s",
+                    figure_of_count(count).text, plural(count),
+                    shown->query->task_count > 0 ? ""
+                                                 : " Future tasks are taken to be of new groups.");
+    }
+}
+
 void say_of_groups(const Shown *shown, Passage *passage) {
     const GroupList *const groups = &shown->rewards->groups;
     const size_t asked = shown->query->group_count;
@@ -22,21 +48,19 @@ void say_of_groups(const Shown *shown, Passage *passage) {
         return;
     }
     if (asked == 0) {
-        passage_say(passage, "The tasks are in %s group%s, and those of one group go together.%s",
-                    figure_of_count(groups->count).text, plural(groups->count),
-                    shown->query->task_count > 0 ? ""
-                                                 : " Future tasks are taken to be of new groups.");
-    } else if (asked > MOST_NAMED_GROUPS || shown->query->groups[asked - 1] == NO_INDEX) {
-        passage_say(passage, "Only tasks of the %s group%s that you named are meant.",
-                    figure_of_count(asked).text, plural(asked));
+        say_of_all_groups(shown, passage);
+        return;
+    }
+    passage_add(passage, "Only tasks of the group%s ", plural(asked));
+    if (asked > MOST_NAMED_GROUPS || shown->query->groups[asked - 1] == NO_INDEX) {
+        passage_add(passage, "that you named");
     } else {
-        passage_add(passage, "Only tasks of the group%s ", plural(asked));
         for (size_t index = 0; index < asked; index++) {
             passage_add(passage, "%s“%s”", series_joint(index, asked),
                         groups->names[shown->query->groups[index]]);
         }
-        passage_say(passage, " are meant.");
     }
+    passage_say(passage, " are meant. Counts of scores and averages seen are over all groups.");
 }
 
 static void say_routing(const Shown *shown, Passage *passage) {

@@ -121,10 +121,11 @@ static void say_estimate(const Shown *shown, const RankedArm *pick, Passage *pas
     if (!isfinite(pick->estimate)) {
         return;
     }
-    passage_add(passage, "Its average score is estimated at %s%s.",
+    const bool is_exact = pick->lower == pick->upper;
+    passage_add(passage, "Its average score is %s%s%s.", is_exact ? "" : "estimated at ",
                 shown_score(shown, pick->estimate).text,
                 shown->log->settings.goal == GOAL_MINIMIZE ? ", where lower is better" : "");
-    if (isfinite(pick->lower)) {
+    if (isfinite(pick->lower) && !is_exact) {
         passage_add(passage, " There is a 90%% chance that it is between %s and %s.",
                     shown_score(shown, pick->lower).text, shown_score(shown, pick->upper).text);
     }
@@ -147,7 +148,8 @@ static void say_rival(const Shown *shown, const RankedArm *pick, Passage *passag
         passage_add(passage, ", at a price of %s", shown_price(shown, rival->price).text);
     }
     if (!isnan(rival->probability_best)) {
-        passage_add(passage, ", whose chance of being the best is %s against the pick's %s",
+        passage_add(passage, ", whose chance of being the best%s is %s against the pick's %s",
+                    answer->price_weight > 0 ? " value" : "",
                     percent_of(rival->probability_best).text,
                     percent_of(pick->probability_best).text);
     }

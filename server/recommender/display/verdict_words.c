@@ -98,7 +98,7 @@ void say_verdict(const Shown *shown, Passage *passage) {
         passage_say(passage, "That takes %s.",
                     are_equal ? "scores that differ"
                     : answer->bar.has_few_groups
-                        ? "scores in more groups, or a question that names only those"
+                        ? "scores in more groups. If no others will come, ask about these by name"
                     : answer->bar.has_few_tasks ? "scores on more tasks"
                                                 : "more scores");
     } else if (answer->verdict.is_asked) {
@@ -113,6 +113,12 @@ void say_verdict(const Shown *shown, Passage *passage) {
     say_checking(answer, passage);
 }
 
+static bool saves_on_leader(const Shown *shown) {
+    const Recommendation *const answer = shown->answer;
+    return answer->good_enough.found &&
+           shown_row(shown, answer->selected[0])->price < answer->ranking[0].price;
+}
+
 void say_stakes(const Shown *shown, Passage *passage) {
     const Recommendation *const answer = shown->answer;
     if (shown->query->has_threshold) {
@@ -125,8 +131,7 @@ void say_stakes(const Shown *shown, Passage *passage) {
         passage_say(
             passage, "Choosing now has an expected regret of %s" FIGURE_PART " a task. %s",
             regret < least ? "less than " : "", shown_score(shown, fmax(regret, least)).text,
-            answer->good_enough.found && answer->selected[0] != answer->ranking[0].arm
-                ? "That includes what you give up for the lower price."
+            saves_on_leader(shown) ? "That includes what you give up for the lower price."
             : answer->checking.checked < answer->checking.tasks
                 ? "That is the most that more checks and trials can be expected to win back."
                 : "That is the most that more trials can be expected to win back.");
