@@ -135,6 +135,7 @@ typedef struct {
     size_t observations; /* those among them that have no round */
     size_t failed;       /* trials that gave no score, whether or not they count as one */
     bool has_range;      /* the rewards have known bounds */
+    double surprise;     /* without them: how far an outcome beyond all seen may yet move a mean */
     size_t tied;         /* arms that are not selected, though they have the merit of one that is */
     size_t tied_picks;   /* selected arms that have that merit */
     double price_weight; /* that the values are for */

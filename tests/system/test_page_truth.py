@@ -220,3 +220,17 @@ def test_a_pick_dearer_than_the_best_value_saves_nothing(page, recommender, play
     page.open(recommender, "crowd?good_enough=0.01&price_weight=10")
     assert sentence(page).startswith("dear ") and "lower price" not in page.text("#verdict")
     assert "chance of being the best value" in page.text("#pick")
+
+
+@pytest.mark.parametrize("rounds, reason, why", [
+    (40, "too_early", "waits until a rare bad one"), (70, "unsure", "far beyond those seen")])
+@pytest.mark.parametrize("reward_range", [None, [0.5, 1]])
+def test_a_clear_lead_that_waits_for_want_of_a_range_says_so(
+        page, recommender, play, rounds, reason, why, reward_range):
+    play({"ann": 0.8, "bo": 0.68}, rounds=rounds, noise=0.05, reward_range=reward_range)
+    verdict = recommender.get("crowd/recommendation?tolerance=0.01").ok()["verdict"]
+    assert verdict["reason"] == ("sure" if reward_range else reason)
+    page.open(recommender, "crowd?tolerance=0.01")
+    printed = blindpick("recommend", "crowd", "--tolerance", 0.01, "--recommender", recommender.url)
+    for text in page.text("#verdict"), printed.stdout:
+        assert (why in text and "--reward-range" in text) == (reward_range is None)

@@ -12,6 +12,9 @@ static const char *const HEADLINES[] = {
     [VERDICT_SURE] = "Sure enough to stop.",
 };
 
+/* Below this, a surprise is not what keeps the chance from stopping. */
+static const double NEARLY_SURE = 0.85;
+
 static bool is_too_early(const Shown *shown) {
     const Verdict *const verdict =
         shown->answer->verdict.is_asked ? &shown->answer->verdict : &shown->at_starting_gap;
@@ -44,16 +47,41 @@ static void say_starting_gap(const Shown *shown, Passage *passage) {
     passage_say(passage, " That gap is only a starting point, on the scale of the leading arms.");
 }
 
+static void say_lack_of_range(const char *consequence, Passage *passage) {
+    passage_say(passage,
+                "No range was given for the scores, so %s. Where they have tight bounds, an "
+                "experiment that starts with those (--reward-range, or reward_range) can stop "
+                "sooner.",
+                consequence);
+}
+
+static void say_too_early(const Recommendation *answer, Passage *passage) {
+    passage_say(passage, "%s", HEADLINES[VERDICT_TOO_EARLY]);
+    if (answer->feedback > 1 && finding_of(answer, FINDING_EQUAL_REWARDS) != NULL) {
+        passage_say(passage, "That takes scores that differ.");
+    } else if (answer->bar.has_few_groups) {
+        passage_say(passage, "That takes scores in more groups. If no others will come, ask about "
+                             "these by name.");
+    } else if (answer->bar.has_few_tasks) {
+        passage_say(passage, "That takes scores on more tasks.");
+    } else {
+        passage_say(passage, "That takes more scores.");
+        if (!answer->has_range) {
+            say_lack_of_range("it waits until a rare bad one would have shown", passage);
+        }
+    }
+}
+
 static void say_chosen_gap(const Shown *shown, Passage *passage) {
     const Query *const query = shown->query;
     const Recommendation *const answer = shown->answer;
     const Verdict *const verdict = &answer->verdict;
+    const double gap = query->has_good_enough ? query->good_enough : query->tolerance;
     passage_say(passage, "%s", HEADLINES[verdict->reason]);
     if (query->has_threshold) {
         add_share_right(shown, passage);
     } else {
-        add_chance(shown, verdict->probability,
-                   query->has_good_enough ? query->good_enough : query->tolerance, passage);
+        add_chance(shown, verdict->probability, gap, passage);
     }
     passage_say(passage, " Stopping needs %s%%.",
                 figure_as_given(100 * verdict_confidence(query)).text);
@@ -61,6 +89,12 @@ static void say_chosen_gap(const Shown *shown, Passage *passage) {
         passage_say(passage, "The cheaper " ARM_PART " may be good enough too: its chance is %s.",
                     shown_id(shown, answer->good_enough.cheaper),
                     percent_of(answer->good_enough.cheaper_chance).text);
+    }
+    if (verdict->reason == VERDICT_UNSURE && verdict->probability >= NEARLY_SURE &&
+        verdict->probability < verdict_confidence(query) &&
+        answer->surprise > fmax(gap, shown->scale.starting_gap)) {
+        say_lack_of_range("it allows for a rare one far beyond those seen, less so as more come in",
+                          passage);
     }
     if (verdict->reason == VERDICT_FINDINGS) {
         passage_say(passage,
@@ -92,15 +126,7 @@ void say_verdict(const Shown *shown, Passage *passage) {
                         ? " The groups that you asked about need checks of their own."
                         : "");
     } else if (is_too_early(shown)) {
-        const bool are_equal =
-            answer->feedback > 1 && finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
-        passage_say(passage, "%s", HEADLINES[VERDICT_TOO_EARLY]);
-        passage_say(passage, "That takes %s.",
-                    are_equal ? "scores that differ"
-                    : answer->bar.has_few_groups
-                        ? "scores in more groups. If no others will come, ask about these by name"
-                    : answer->bar.has_few_tasks ? "scores on more tasks"
-                                                : "more scores");
+        say_too_early(answer, passage);
     } else if (answer->verdict.is_asked) {
         say_chosen_gap(shown, passage);
     } else if (shown->at_starting_gap.is_asked) {
