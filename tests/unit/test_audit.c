@@ -275,8 +275,7 @@ static void discretion_is_summed_up_by_arm(void **state) {
     for (uint32_t arm = 0; arm < ARMS; arm++) {
         const UnsteeredArm unsteered = audit.counterfactual.arms[arm];
         assert_int_equal(unsteered.pulls, arm == first ? 4 : 3);
-        assert_int_equal(unsteered.least_pulls, 3);
-        assert_in_range(unsteered.most_pulls, 3, 4);
+        assert_int_equal(unsteered.least_pulls, unsteered.most_pulls);
     }
     audit_free(&audit);
     platform_free(&platform);
@@ -291,10 +290,59 @@ static void discretion_is_summed_up_by_arm(void **state) {
     platform_free(&platform);
 }
 
+/* So an audit need try no other seed there. */
+static void a_seed_that_only_orders_the_arms_moves_few_rounds(void **state) {
+    (void)state;
+    const ScheduleKind schedules[] = {SCHEDULE_AUTO, SCHEDULE_ROUND_ROBIN, SCHEDULE_SPANNER};
+    Random random = random_keyed(1, 0);
+    double *const kernel = lab_gaussians((size_t)ARMS * 4, &random);
+    for (size_t kind = 0; kind < 3 * COUNT_OF(schedules); kind++) {
+        const size_t team = 1 + kind % 3;
+        uint32_t first[ARMS];
+        for (uint64_t seed = 0; seed < 16; seed++) {
+            Lab lab = lab_start(schedules[kind / 3], kernel, ARMS, 4, seed);
+            uint32_t taken[3];
+            for (size_t round = 0; round < 606; round++) {
+                taken[round % team] = lab_ask(&lab, (RoundRequest){.taken = taken,
+                                                                   .taken_count = round % team,
+                                                                   .arms_per_task = team});
+            }
+            for (size_t arm = 0; arm < ARMS; arm++) {
+                first[arm] = seed == 0 ? lab.log.arms[arm].pulls : first[arm];
+                assert_true(abs((int)lab.log.arms[arm].pulls - (int)first[arm]) <=
+                            (team > 1 ? 2 : 1));
+            }
+            lab_free(&lab);
+        }
+    }
+    free(kernel);
+}
+
+static void an_unsteered_log_is_its_own_counterfactual(void **state) {
+    (void)state;
+    for (ScheduleKind schedule = 0; schedule < 6; schedule++) {
+        Platform platform = plain_platform(schedule, 3);
+        platform_ask(&platform, (PlatformOrder){.tasks = 31, .arms_per_task = 1});
+        Audit audit = audit_of(&platform.lab.log);
+        Counterfactual rerun;
+        Error error;
+        lab_require(counterfactual_find(&platform.lab.log, false, &rerun, &error), &error);
+        const bool only_orders = schedule == SCHEDULE_AUTO || schedule == SCHEDULE_ROUND_ROBIN ||
+                                 schedule == SCHEDULE_SPANNER;
+        assert_int_equal(audit.counterfactual.seeds_tried, only_orders ? 1 : 32);
+        assert_memory_equal(audit.counterfactual.arms, rerun.arms, ARMS * sizeof *rerun.arms);
+        free(rerun.arms);
+        audit_free(&audit);
+        platform_free(&platform);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(honest_logs_pass_and_one_changed_round_is_caught),
         cmocka_unit_test(an_exact_tie_is_no_excuse),
+        cmocka_unit_test(a_seed_that_only_orders_the_arms_moves_few_rounds),
+        cmocka_unit_test(an_unsteered_log_is_its_own_counterfactual),
         cmocka_unit_test(a_choice_that_rounding_could_tip_passes),
         cmocka_unit_test(what_cannot_be_checked_never_passes),
         cmocka_unit_test(other_ways_to_cheat_are_caught),

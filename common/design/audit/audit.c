@@ -318,6 +318,12 @@ static bool replay(Auditor *auditor, Error *error) {
     return true;
 }
 
+static bool is_unsteered(const Audit *audit) {
+    const ArmDiscretion *const total = &audit->total;
+    return audit->outcome == AUDIT_PASSED && total->steered_to == 0 && total->offers == 0 &&
+           total->voids == 0 && total->retirements == 0;
+}
+
 bool audit_log(const ScheduleLog *log, Audit *audit, Error *error) {
     *audit = (Audit){.outcome = AUDIT_UNCHECKED,
                      .expected_arm = NO_INDEX,
@@ -336,7 +342,7 @@ bool audit_log(const ScheduleLog *log, Audit *audit, Error *error) {
     request_cursor_free(&auditor.cursor);
     arena_free(&auditor.arena);
     log_free(&auditor.log);
-    return ok && counterfactual_find(log, &audit->counterfactual, error);
+    return ok && counterfactual_find(log, is_unsteered(audit), &audit->counterfactual, error);
 }
 
 void audit_free(Audit *audit) {

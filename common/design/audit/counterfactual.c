@@ -67,34 +67,50 @@ static bool rerun_log(Rerun *rerun, const ScheduleLog *source, Error *error) {
     return ok;
 }
 
-/* Adds to *work. */
-static bool try_seed(const ScheduleLog *source, Counterfactual *counterfactual, double *work,
-                     Error *error) {
-    const bool is_own = counterfactual->seeds_tried == 0;
-    Rerun rerun = {.log = log_start(&source->settings), .scheduler = scheduler_new(error)};
-    rerun.log.settings.seed += counterfactual->seeds_tried++;
-    const bool ok = rerun.scheduler != NULL && rerun_log(&rerun, source, error);
-    for (size_t index = 0; ok && index < rerun.log.arm_count; index++) {
-        const uint32_t pulls = rerun.log.arms[index].pulls;
+static void count_seed(Counterfactual *counterfactual, const ScheduleLog *unsteered) {
+    const bool is_own = counterfactual->seeds_tried++ == 0;
+    for (size_t index = 0; index < unsteered->arm_count; index++) {
+        const uint32_t pulls = unsteered->arms[index].pulls;
         UnsteeredArm *const arm = &counterfactual->arms[index];
         arm->pulls = is_own ? pulls : arm->pulls;
         arm->least_pulls = is_own || pulls < arm->least_pulls ? pulls : arm->least_pulls;
         arm->most_pulls = pulls > arm->most_pulls ? pulls : arm->most_pulls;
     }
+}
+
+/* Adds to *work. */
+static bool try_seed(const ScheduleLog *source, Counterfactual *counterfactual, double *work,
+                     Error *error) {
+    Rerun rerun = {.log = log_start(&source->settings), .scheduler = scheduler_new(error)};
+    rerun.log.settings.seed += counterfactual->seeds_tried;
+    const bool ok = rerun.scheduler != NULL && rerun_log(&rerun, source, error);
+    count_seed(counterfactual, &rerun.log);
     *work += rerun.work;
     scheduler_free(rerun.scheduler);
     log_free(&rerun.log);
     return ok;
 }
 
-bool counterfactual_find(const ScheduleLog *log, Counterfactual *counterfactual, Error *error) {
+/* Elsewhere the arms take turns by weights that the seed has no part in, so it only decides whose
+ * turn has come when the log ends. */
+static bool seed_moves_shares(const ScheduleLog *log) {
+    return log_dual_width(log) > 0 || log->settings.pooled ||
+           log->settings.schedule == SCHEDULE_OPTIMAL;
+}
+
+bool counterfactual_find(const ScheduleLog *log, bool is_unsteered, Counterfactual *counterfactual,
+                         Error *error) {
     *counterfactual = (Counterfactual){.seed_draws_arms = log_dual_width(log) > 0};
     if (log->settings.kernel == KERNEL_PER_ROUND) {
         return true;
     }
     counterfactual->arms = memory_new(log->arm_count, sizeof *counterfactual->arms, error);
     bool ok = counterfactual->arms != NULL;
-    for (double work = 0; ok && work < SEEDS_WORK && counterfactual->seeds_tried < MOST_SEEDS;) {
+    if (ok && is_unsteered) {
+        count_seed(counterfactual, log);
+    }
+    const size_t seeds = seed_moves_shares(log) ? MOST_SEEDS : 1;
+    for (double work = 0; ok && work < SEEDS_WORK && counterfactual->seeds_tried < seeds;) {
         ok = try_seed(log, counterfactual, &work, error);
     }
     return ok;

@@ -12,7 +12,8 @@ typedef struct {
 } UnsteeredArm;
 
 typedef struct {
-    /* The log's own included; fewer for a large experiment. 0 with a kernel every round. */
+    /* The log's own, and others where a seed can move the arms' shares: fewer for a large
+     * experiment. 0 with a kernel every round. */
     size_t seeds_tried;
     /* The seed draws the arms, as under `random` and `john`, so a platform that tries more seeds
      * can go further. Otherwise it only orders arms that are due together, and picks partners. */
@@ -20,6 +21,8 @@ typedef struct {
     UnsteeredArm *arms; /* one an arm, or NULL where no seed was tried. The caller frees it. */
 } Counterfactual;
 
-bool counterfactual_find(const ScheduleLog *log, Counterfactual *counterfactual, Error *error);
+/* `is_unsteered` says that the log is known to be what the method gives without discretion. */
+bool counterfactual_find(const ScheduleLog *log, bool is_unsteered, Counterfactual *counterfactual,
+                         Error *error);
 
 #endif
