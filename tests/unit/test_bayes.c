@@ -141,6 +141,38 @@ static void select_and_exclude_share_out_the_chances(void **state) {
     rig_free(&rig);
 }
 
+/* The draws are the same whatever is selected, and the best few of one are found in another way
+ * than the best many. */
+static void a_larger_selection_takes_in_the_smaller(void **state) {
+    (void)state;
+    enum {
+        ARMS = 32
+    };
+    Random random = random_keyed(4, 0);
+    Rig rig = rig_start(settings_default(), ARMS, NULL, NULL);
+    for (uint32_t round = 0; round < 4 * ARMS; round++) {
+        rig_record(&rig, round % ARMS, NULL, NULL, round % ARMS / 16.0 + random_normal(&random));
+    }
+    Query query = full_query();
+    Recommendation one = rig_ask(&rig, query);
+    double before[ARMS] = {0};
+    for (; query.select <= ARMS; query.select++) {
+        Recommendation answer = rig_ask(&rig, query);
+        double places = 0;
+        for (size_t place = 0; place < ARMS; place++) {
+            const RankedArm *const row = &answer.ranking[place];
+            assert_close(row->probability_best, one.ranking[place].probability_best, 1e-12);
+            assert_between(row->probability_selected, before[place], 1);
+            before[place] = row->probability_selected;
+            places += row->probability_selected;
+        }
+        assert_close(places, (double)query.select, 1e-9);
+        recommendation_free(&answer);
+    }
+    recommendation_free(&one);
+    rig_free(&rig);
+}
+
 static void a_misleading_prior_is_overruled_with_a_warning(void **state) {
     (void)state;
     Random random = random_keyed(3, 0);
@@ -345,6 +377,7 @@ int main(void) {
         cmocka_unit_test(one_lucky_reward_does_not_win),
         cmocka_unit_test(units_do_not_matter),
         cmocka_unit_test(select_and_exclude_share_out_the_chances),
+        cmocka_unit_test(a_larger_selection_takes_in_the_smaller),
         cmocka_unit_test(a_misleading_prior_is_overruled_with_a_warning),
         cmocka_unit_test(history_and_feedback_beat_either_alone),
         cmocka_unit_test(idle_features_do_not_outweigh_a_good_history),

@@ -14,7 +14,8 @@
 static const double INTERVAL_TAIL = 0.05;
 
 enum {
-    FEW_ARMS = 32 /* that are all drawn, however far behind */
+    FEW_ARMS = 32, /* that are all drawn, however far behind */
+    FEW_LEADERS = 8
 };
 
 /* Flags the eligible arms that could come within `slack` of the best `select`, and counts them.
@@ -97,7 +98,7 @@ static bool settle_good_enough(const Question *question, const Outcomes *outcome
 
 /* ---- The rest ---- */
 
-typedef struct {
+typedef struct __attribute__((packed, aligned(4))) {
     double merit;
     uint32_t arm;
 } Leader;
@@ -109,26 +110,57 @@ typedef struct {
     bool *is_selected;
     RankedArm **rows; /* NULL for an arm that has none */
     uint32_t pick;
-    /* `select` a draw: its best arms so far, as a heap with the worst of them first. */
-    Leader *leaders;
-    double *bars;     /* one a draw: the merit of that worst, to compare many draws at once */
+    size_t room;
+    Leader *leaders;  /* `room` a draw: its best `select` arms so far are among them */
+    size_t *sizes;    /* one a draw: how many were gathered */
+    double *bars;     /* likewise: the merit that a newcomer must pass */
     double *selected; /* likewise: the sum of the selected arms' merits */
     double *leads;    /* likewise: the pick's merit less that of the arm of `versus` */
-    double *kept;     /* likewise: scratch space */
+    double *kept;     /* scratch space, for all draws or for the leaders of one */
 } Tally;
 
-/* Puts `newcomer` in place of the heap's worst. */
-static void replace_worst(Leader *heap, size_t size, Leader newcomer) {
-    size_t place = 0;
-    for (size_t child = 1; child < size; child = 2 * place + 1) {
-        child += child + 1 < size && heap[child + 1].merit < heap[child].merit;
-        if (heap[child].merit >= newcomer.merit) {
-            break;
-        }
-        heap[place] = heap[child];
-        place = child;
+/* Leaves the draw's best `select` leaders, in their order. Of those that tie, the first stay. */
+static void cut_leaders(const Tally *tally, size_t draw) {
+    const size_t select = tally->question->select;
+    const size_t size = tally->sizes[draw];
+    Leader *const leaders = tally->leaders + draw * tally->room;
+    for (size_t index = 0; index < size; index++) {
+        tally->kept[index] = leaders[index].merit;
     }
-    heap[place] = newcomer;
+    const double bar = order_nth_largest(tally->kept, size, select - 1);
+    size_t ties = select;
+    for (size_t index = 0; index < size; index++) {
+        ties -= leaders[index].merit > bar;
+    }
+    for (size_t index = 0, place = 0; index < size; index++) {
+        const Leader each = leaders[index];
+        const bool is_kept_tie = each.merit == bar && ties > 0;
+        leaders[place] = each;
+        place += each.merit > bar || is_kept_tie;
+        ties -= is_kept_tie;
+    }
+    tally->sizes[draw] = select;
+    tally->bars[draw] = bar;
+}
+
+/* A few are kept in order, best first. Many are gathered and cut, since the draws' heaps would be
+ * filled in turns, and miss the cache at every level. */
+static inline void add_leader(const Tally *tally, size_t draw, Leader newcomer) {
+    const size_t room = tally->room;
+    Leader *const leaders = tally->leaders + draw * room;
+    if (room <= FEW_LEADERS) {
+        size_t place = room - 1;
+        for (; place > 0 && leaders[place - 1].merit < newcomer.merit; place--) {
+            leaders[place] = leaders[place - 1];
+        }
+        leaders[place] = newcomer;
+        tally->bars[draw] = leaders[room - 1].merit;
+        return;
+    }
+    leaders[tally->sizes[draw]++] = newcomer;
+    if (tally->sizes[draw] == room) {
+        cut_leaders(tally, draw);
+    }
 }
 
 /* The value that has the tail's share of the values beyond it on that side, times `sign`. Only
@@ -168,12 +200,9 @@ WIDE_LOOPS static void tally_arm(void *context, uint32_t arm, double *results) {
         results[draw] = sign * results[draw] - cost;
         leads += results[draw] > tally->bars[draw];
     }
-    const size_t select = question->select;
     for (size_t draw = 0; tally->contends[arm] && leads > 0; draw++) {
         if (results[draw] > tally->bars[draw]) {
-            Leader *const leaders = tally->leaders + draw * select;
-            replace_worst(leaders, select, (Leader){results[draw], arm});
-            tally->bars[draw] = leaders->merit;
+            add_leader(tally, draw, (Leader){results[draw], arm});
             leads--;
         }
     }
@@ -193,7 +222,10 @@ static void count_leaders(const Tally *tally, Recommendation *answer) {
     double regrets = 0;
     answer->probability_best = 0;
     for (size_t draw = 0; draw < tally->count; draw++) {
-        const Leader *const leaders = tally->leaders + draw * select;
+        if (tally->sizes[draw] > select) {
+            cut_leaders(tally, draw);
+        }
+        const Leader *const leaders = tally->leaders + draw * tally->room;
         const Leader *best = leaders;
         double total = 0;
         bool is_right = true;
@@ -253,8 +285,12 @@ static void start_tally(Tally *tally, Recommendation *answer, bool *wanted) {
     if (question->query->has_versus) {
         wanted[question->query->versus] = true;
     }
-    for (size_t index = 0; index < tally->count * question->select; index++) {
-        tally->leaders[index].merit = tally->bars[index / question->select] = -INFINITY;
+    for (size_t draw = 0; draw < tally->count; draw++) {
+        tally->bars[draw] = -INFINITY;
+    }
+    for (size_t index = 0; tally->room <= FEW_LEADERS && index < tally->count * tally->room;
+         index++) {
+        tally->leaders[index].merit = -INFINITY;
     }
 }
 
@@ -277,17 +313,21 @@ bool chances_add(const Question *question, const Outcomes *outcomes, Recommendat
          !settle_good_enough(question, outcomes, &draws, answer, error))) {
         return false;
     }
+    const size_t room =
+        question->select <= FEW_LEADERS ? question->select : question->select * 4 / 3 + FEW_LEADERS;
     Tally tally = {
         .question = question,
         .count = draws.count,
         .contends = contends,
         .is_selected = ARENA_NEW(arena, bool, arm_count),
         .rows = ARENA_NEW(arena, RankedArm *, arm_count),
-        .leaders = ARENA_NEW(arena, Leader, (draws.count * question->select)),
+        .room = room,
+        .leaders = ARENA_NEW(arena, Leader, (draws.count * room)),
+        .sizes = ARENA_NEW(arena, size_t, draws.count),
         .bars = ARENA_NEW(arena, double, draws.count),
         .selected = ARENA_NEW(arena, double, draws.count),
         .leads = ARENA_NEW(arena, double, draws.count),
-        .kept = ARENA_NEW(arena, double, draws.count),
+        .kept = ARENA_NEW(arena, double, draws.count + room),
     };
     bool *const wanted = ARENA_NEW(arena, bool, arm_count);
     answer->regrets = memory_new(draws.count, sizeof *answer->regrets, error);
