@@ -102,6 +102,7 @@ static void add_team(const Assembly *assembly, size_t team) {
     const Teams *const teams = effects->teams;
     double *const weights = assembly->weights;
     double total = 0;
+    const SeatWeights of_seats = team_weights(effects, team);
     double total_inside = 0;
     size_t count = 0;
     for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
@@ -109,10 +110,10 @@ static void add_team(const Assembly *assembly, size_t team) {
         if (assembly->blocks->owners[position] != NO_INDEX) {
             assembly->inside[count] = position;
             count += weights[position] == 0;
-            total_inside += effects->weights[seat];
+            total_inside += seat_weight(of_seats, seat);
         }
-        weights[position] += effects->weights[seat];
-        total += effects->weights[seat];
+        weights[position] += seat_weight(of_seats, seat);
+        total += seat_weight(of_seats, seat);
     }
     const double known = effects->effect_precisions[team];
     const double variance = 1 / (known + total_inside + (total - total_inside) / ELSEWHERE_NOISE);

@@ -248,7 +248,7 @@ bool clipping_apply(Clipping *clipped, const Question *question, const Teams *te
         return arena_ok(question->arena, error);
     }
     for (size_t seat = 0; seat < count; seat++) {
-        clipped->values[seat] = question->rewards[teams->rewards[seat]].reward;
+        clipped->values[seat] = seat_reward(teams, question, seat)->reward;
     }
     find_fences(clipped, count, scratch);
     if (!cut_at_fences(clipped, question, teams, error)) {

@@ -16,7 +16,7 @@ static double cross_with_values(const Likelihood *likelihood, const Question *qu
     double scatter = 0;
     for (size_t seat = 0; seat < teams->seat_count; seat++) {
         const double value = likelihood->clipped.values[seat];
-        const size_t round = question->rewards[teams->rewards[seat]].round;
+        const size_t round = seat_reward(teams, question, seat)->round;
         const double *const row = question->log->round_rows + (round - 1) * width;
         for (size_t column = 0; column < width; column++) {
             pulled->cross[column] += value * (row[column] - pulled->mean[column]);

@@ -132,7 +132,7 @@ static double sum_tasks(const Question *question, const Likelihood *likelihood, 
                 own->last_team = team + 1;
                 own->tasks++;
                 own->rewards +=
-                    question->rewards[teams->rewards[seat]].reward - clipped->centre - effect;
+                    seat_reward(teams, question, seat)->reward - clipped->centre - effect;
             }
         }
     }

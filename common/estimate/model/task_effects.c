@@ -19,9 +19,10 @@ static const double TIED_SCATTER = 1e-20;
 /* 1 / the precision with which the team's rewards give its effect. */
 static double effect_variance(const TaskEffects *effects, size_t team) {
     const Teams *const teams = effects->teams;
+    const SeatWeights weights = team_weights(effects, team);
     double precision = effects->effect_precisions[team];
     for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
-        precision += effects->weights[seat];
+        precision += seat_weight(weights, seat);
     }
     return 1 / precision;
 }
@@ -33,11 +34,12 @@ static double surprise(const TaskEffects *effects, size_t seat, const double *me
 
 double task_effect(const TaskEffects *effects, size_t team, const double *means) {
     const Teams *const teams = effects->teams;
+    const SeatWeights weights = team_weights(effects, team);
     double precision = effects->effect_precisions[team];
     double total = 0;
     for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
-        precision += effects->weights[seat];
-        total += effects->weights[seat] * surprise(effects, seat, means);
+        precision += seat_weight(weights, seat);
+        total += seat_weight(weights, seat) * surprise(effects, seat, means);
     }
     return total / precision;
 }
@@ -47,10 +49,11 @@ static double misfit(const TaskEffects *effects, const double *means, double *gr
     const Teams *const teams = effects->teams;
     double total = 0;
     for (size_t team = 0; team < teams->count; team++) {
+        const SeatWeights weights = team_weights(effects, team);
         const double effect = task_effect(effects, team, means);
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
             const double deviation = surprise(effects, seat, means);
-            const double pull = effects->weights[seat] * (deviation - effect);
+            const double pull = seat_weight(weights, seat) * (deviation - effect);
             gradient[teams->sitters[seat]] += pull;
             total += pull * deviation;
         }
@@ -68,8 +71,11 @@ bool task_effects_solve(const TaskEffects *effects, double ridge, double *means,
     if (!arena_ok(arena, error)) {
         return false;
     }
-    for (size_t seat = 0; seat < teams->seat_count; seat++) {
-        scales[teams->sitters[seat]] += effects->weights[seat];
+    for (size_t team = 0; team < teams->count; team++) {
+        const SeatWeights weights = team_weights(effects, team);
+        for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
+            scales[teams->sitters[seat]] += seat_weight(weights, seat);
+        }
     }
     TaskEffects without_values = *effects;
     without_values.values = NULL;
@@ -180,6 +186,10 @@ static double free_effects(TaskEffects *effects, const Scatter *scatters, const 
     double scatter = 0;
     double weights = 0;
     double as_alone = 0;
+    for (size_t position = 0; position < teams->arm_count; position++) {
+        effects->weights[position] = effects->lone_weights[position] =
+            1 / scatters[position].pattern;
+    }
     for (size_t team = 0; team < teams->count; team++) {
         double mean = 0;
         const Scatter within = scatter_in_team(teams, effects->values, team, &mean);
@@ -187,7 +197,6 @@ static double free_effects(TaskEffects *effects, const Scatter *scatters, const 
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
             const uint32_t position = teams->sitters[seat];
             const double share = within.freedom / (within.freedom + 1);
-            effects->weights[seat] = 1 / scatters[position].pattern;
             weights += share * scatters[position].pattern;
             as_alone += share * totals[position];
         }
@@ -207,12 +216,13 @@ static void scatter_about_fit(const TaskEffects *effects, const double *means, S
         if (team_size(teams, team) == 1) {
             continue;
         }
+        const SeatWeights weights = team_weights(effects, team);
         const double effect = task_effect(effects, team, means);
         const double variance = effect_variance(effects, team);
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
             const double residual = surprise(effects, seat, means) - effect;
             scatters[teams->sitters[seat]].scatter += residual * residual;
-            scatters[teams->sitters[seat]].freedom += 1 - effects->weights[seat] * variance;
+            scatters[teams->sitters[seat]].freedom += 1 - seat_weight(weights, seat) * variance;
             seats[teams->sitters[seat]]++;
         }
     }
@@ -232,15 +242,18 @@ static void scatter_about_fit(const TaskEffects *effects, const double *means, S
 static void weigh_teams(TaskEffects *effects, const double *totals) {
     const Teams *const teams = effects->teams;
     const double margin = 1 + FEW_TASKS / (double)teams->count;
+    for (size_t position = 0; position < teams->arm_count; position++) {
+        effects->weights[position] = 1 / effects->noises[position];
+        effects->lone_weights[position] = 1 / totals[position];
+    }
     for (size_t team = 0; team < teams->count; team++) {
         const bool is_shared = team_size(teams, team) > 1;
         double weights = 0;
         double beyond = 0;
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
             const uint32_t position = teams->sitters[seat];
-            effects->weights[seat] = 1 / (is_shared ? effects->noises : totals)[position];
-            weights += effects->weights[seat];
-            beyond += effects->weights[seat] * totals[position] - 1;
+            weights += effects->weights[position];
+            beyond += effects->weights[position] * totals[position] - 1;
         }
         effects->effect_precisions[team] = is_shared && effects->is_contest ? 0
                                            : is_shared && beyond > 0 ? weights / (margin * beyond)
@@ -254,17 +267,20 @@ bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipping *
     *effects = (TaskEffects){
         .teams = teams,
         .values = clipped->values,
-        .weights = ARENA_NEW(arena, double, teams->seat_count),
+        .weight_keys = teams->sitters,
+        .weights = ARENA_NEW(arena, double, count),
+        .lone_weights = ARENA_NEW(arena, double, count),
         .effect_precisions = ARENA_NEW(arena, double, teams->count),
         .noises = ARENA_NEW(arena, double, count),
         .roots = ARENA_NEW(arena, uint32_t, count),
     };
     Scatter *const scatters = ARENA_NEW(arena, Scatter, count);
     double *const means = ARENA_NEW(arena, double, 3 * count);
+    double *const of_teams = ARENA_NEW(arena, double, teams->count);
     if (!arena_ok(arena, error)) {
         return false;
     }
-    effects->is_contest = is_contest(teams, clipped, effects->weights);
+    effects->is_contest = is_contest(teams, clipped, of_teams);
     if (effects->is_contest) {
         double *const values = ARENA_NEW(arena, double, teams->seat_count);
         if (!arena_ok(arena, error)) {

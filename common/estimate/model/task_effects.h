@@ -8,8 +8,12 @@
 
 typedef struct {
     const Teams *teams;
-    const double *values;      /* one a seat: its value, rescaled in a contest */
-    double *weights;           /* one a seat: 1 / the variance of its noise */
+    const double *values; /* one a seat: its value, rescaled in a contest */
+    /* 1 / the variance of a seat's noise, by its key. Arms' seats weigh alike, so for tasks that is
+     * the position. */
+    const uint32_t *weight_keys;
+    double *weights;
+    double *lone_weights;      /* in a team of one */
     double *effect_precisions; /* one a team: 1 / τ²; infinite for a team of one, 0 in a contest */
     double *noises;            /* one a position: σᵢ², its noise within a team */
     uint32_t *roots;           /* one a position, from teams_link */
@@ -17,6 +21,21 @@ typedef struct {
     /* Every team's rewards add up alike, as with wins and losses: they only compare its arms. */
     bool is_contest;
 } TaskEffects;
+
+typedef struct {
+    const uint32_t *keys;
+    const double *by_key;
+} SeatWeights;
+
+static inline SeatWeights team_weights(const TaskEffects *effects, size_t team) {
+    return (SeatWeights){effects->weight_keys, team_size(effects->teams, team) > 1
+                                                   ? effects->weights
+                                                   : effects->lone_weights};
+}
+
+static inline double seat_weight(SeatWeights weights, size_t seat) {
+    return weights.by_key[weights.keys[seat]];
+}
 
 /* For teams of which some are shared. `totals` is from noise_of_arms, and `columns` as there.
  * The arrays are the arena's. */

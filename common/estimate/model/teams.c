@@ -31,7 +31,11 @@ static void give_seats(Teams *teams, const Question *question, bool by_task, uin
         if (is_shared) {
             next_seats[reward->task] = seat + 1;
         }
-        teams->rewards[seat] = index;
+        if (seat == index && teams->in_order == index) {
+            teams->in_order++;
+        } else {
+            teams->rewards[seat] = index;
+        }
         teams->sitters[seat] = teams->positions[reward->arm];
     }
 }

@@ -12,8 +12,11 @@ typedef struct {
     uint32_t *starts;    /* team t has the seats from starts[t] to starts[t + 1] − 1 */
 
     size_t seat_count;
-    uint32_t *rewards; /* one a seat: its index in the question's rewards */
     uint32_t *sitters; /* one a seat: the position of its arm */
+    /* So many seats are in the order of the rewards, as all are where each task's came together.
+     * Their part of `rewards` is never touched, and takes no memory. */
+    size_t in_order;
+    uint32_t *rewards; /* one a seat: its index in the question's rewards */
 
     size_t arm_count;
     uint32_t *arms;      /* one a position */
@@ -26,6 +29,11 @@ bool teams_gather(Teams *teams, const Question *question, bool by_task, Error *e
 
 static inline size_t team_size(const Teams *teams, size_t team) {
     return teams->starts[team + 1] - teams->starts[team];
+}
+
+static inline const CountedReward *seat_reward(const Teams *teams, const Question *question,
+                                               size_t seat) {
+    return &question->rewards[seat < teams->in_order ? seat : teams->rewards[seat]];
 }
 
 /* Writes for each position the lowest one that a chain of shared tasks links it to. */

@@ -44,8 +44,7 @@ static void chain_tasks(Fit *fit, const Question *question, uint32_t *firsts, ui
     GroupParts *const parts = fit->parts;
     memset(parts->of_groups, 0xFF, list->count * sizeof *parts->of_groups);
     for (uint32_t team = 0; team < teams->count; team++) {
-        const uint32_t group =
-            group_of(list, &question->rewards[teams->rewards[teams->starts[team]]]);
+        const uint32_t group = group_of(list, seat_reward(teams, question, teams->starts[team]));
         uint32_t alone = NO_INDEX;
         uint32_t *const number = group == NO_INDEX ? &alone : &parts->of_groups[group];
         *number = *number == NO_INDEX ? (uint32_t)parts->teams.count++ : *number;
@@ -80,20 +79,20 @@ static void form_cells(Fit *fit, const uint32_t *firsts, const uint32_t *nexts, 
 static void weigh_cells(Fit *fit, double *seats) {
     const Teams *const teams = &fit->by_cell;
     const Teams *const groups = &fit->parts->teams;
-    const double *const weights = fit->tasks.weights;
     for (size_t team = 0; team < teams->count; team++) {
+        const SeatWeights weights = team_weights(&fit->tasks, team);
         double total = 0;
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
-            total += weights[seat];
+            total += seat_weight(weights, seat);
         }
         const double known = fit->tasks.effect_precisions[team];
         fit->task_errors[fit->groups[team]] += 1 / (1 / known + 1 / total);
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
             Cell *const cell = &fit->cells[teams->sitters[seat]];
-            const double kept = 1 - weights[seat] / (known + total);
+            const double kept = 1 - seat_weight(weights, seat) / (known + total);
             cell->count++;
-            cell->weight += weights[seat];
-            cell->precision += kept * weights[seat];
+            cell->weight += seat_weight(weights, seat);
+            cell->precision += kept * seat_weight(weights, seat);
             seats[teams->sitters[seat]] += kept;
         }
     }
@@ -125,11 +124,12 @@ static double measure_cells(const Fit *fit, double *means) {
     }
     double scatter = 0;
     for (size_t team = 0; team < teams->count; team++) {
+        const SeatWeights weights = team_weights(&tasks, team);
         const double effect = task_effect(&tasks, team, means);
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
             const double residual = tasks.values[seat] - means[teams->sitters[seat]] - effect;
-            fit->cells[teams->sitters[seat]].gradient += tasks.weights[seat] * residual;
-            scatter += tasks.weights[seat] * residual * residual;
+            fit->cells[teams->sitters[seat]].gradient += seat_weight(weights, seat) * residual;
+            scatter += seat_weight(weights, seat) * residual * residual;
         }
     }
     for (size_t group = 0; group < groups->count; group++) {
@@ -234,7 +234,7 @@ static void share_clipped(const Fit *fit, const Question *question, const Clippi
         const double shift = (clipped->shifts[team] - clipped->mean_shift) / clipped->scale;
         parts->shifts[group] += (shift - parts->shifts[group]) / ++sizes[group];
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
-            const double reward = question->rewards[teams->rewards[seat]].reward;
+            const double reward = seat_reward(teams, question, seat)->reward;
             const double excess =
                 (reward - clipped->shifts[team] - clipped->centre) / clipped->scale -
                 clipped->values[seat];
@@ -259,12 +259,15 @@ static TaskEffects without_effects(const Teams *teams, const Clipping *clipped,
                                    const double *totals, Arena *arena) {
     const TaskEffects effects = {.teams = teams,
                                  .values = clipped->values,
-                                 .weights = ARENA_NEW(arena, double, teams->count),
+                                 .weight_keys = teams->sitters,
+                                 .lone_weights = ARENA_NEW(arena, double, teams->arm_count),
                                  .effect_precisions = ARENA_NEW(arena, double, teams->count),
                                  .signal = WHOLE_VARIANCE};
-    for (size_t seat = 0; !arena->failed && seat < teams->count; seat++) {
-        effects.weights[seat] = 1 / totals[teams->sitters[seat]];
-        effects.effect_precisions[seat] = INFINITY;
+    for (size_t position = 0; !arena->failed && position < teams->arm_count; position++) {
+        effects.lone_weights[position] = 1 / totals[position];
+    }
+    for (size_t team = 0; !arena->failed && team < teams->count; team++) {
+        effects.effect_precisions[team] = INFINITY;
     }
     return effects;
 }
@@ -295,10 +298,17 @@ static bool gather_cells(Fit *fit, const Question *question, Error *error) {
     fit->arm_weights = ARENA_NEW(arena, double, teams->arm_count);
     parts->shifts = ARENA_NEW(arena, double, parts->teams.count);
     parts->excesses = ARENA_NEW(arena, double, cells);
+    double *const weights = ARENA_NEW(arena, double, cells);
+    uint32_t *const numbers = ARENA_NEW(arena, uint32_t, cells);
+    for (uint32_t cell = 0; numbers != NULL && cell < cells; cell++) {
+        numbers[cell] = cell;
+    }
     parts->effects = (TaskEffects){
         .teams = &parts->teams,
         .values = fit->values,
-        .weights = ARENA_NEW(arena, double, cells),
+        .weight_keys = numbers,
+        .weights = weights,
+        .lone_weights = weights,
         .effect_precisions = ARENA_NEW(arena, double, parts->teams.count),
         .roots = ARENA_NEW(arena, uint32_t, teams->arm_count),
         .signal = fit->tasks.signal,
