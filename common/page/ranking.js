@@ -11,7 +11,7 @@ import { button, card, field, idText, legend, note } from "./widgets.js";
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
-/** A report lists every row, but draws no more than this many. */
+/** A report lists all its rows, but draws no more than this many. */
 const MOST_PLOTTED = 500;
 const MOST_AT_ONCE = 10000;
 const DIAMOND = "M-4 0 0-4 4 0 0 4Z";
@@ -165,16 +165,18 @@ function browser({ experiment, question, answer }, all, controls) {
 
 /**
  * Every row, though a browser is spared the longest tables until the reader asks.
- * @param {Recommendation} answer
+ * @param {Results} results
  * @param {Placed[]} all
  */
-function wholeTable(answer, all) {
+function wholeTable({ experiment, answer }, all) {
   const place = html("div", { class: "group" });
+  const isCut = all.length >= MOST_AT_ONCE && all.length < experiment.arms;
   fill(place, rankingTable(answer, all.slice(0, MOST_AT_ONCE)),
     all.length > MOST_AT_ONCE && [
       note(`The first ${whole(MOST_AT_ONCE)} of ${whole(all.length)}.`),
       button("Show all", () => fill(place, rankingTable(answer, all)))]);
-  return place;
+  return [place, isCut && note(`This report ranks ${whole(all.length)} of the ` +
+    `${whole(experiment.arms)} arms. For more, write it with --top.`)];
 }
 
 /**
@@ -184,7 +186,7 @@ function wholeTable(answer, all) {
 export function rankingCard(results, controls) {
   const { experiment: { goal }, answer } = results;
   const all = answer.ranking.map((row, index) => ({ row, place: index + 1 }));
-  const { search, table } = controls === null ? { search: null, table: wholeTable(answer, all) }
+  const { search, table } = controls === null ? { search: null, table: wholeTable(results, all) }
     : browser(results, all, controls);
   return card("ranking", "Ranking",
     notes(answer.display.basis),

@@ -270,7 +270,7 @@ interface Audit {
 interface Report {
   audit: Audit;
   experiment: Experiment;
-  /** With the whole ranking, and the checkpoints. */
+  /** With a long ranking, and the checkpoints. */
   answer: Recommendation;
   /** The recommendation's query parameters. */
   asked: [name: string, value: string][];

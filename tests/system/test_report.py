@@ -93,6 +93,16 @@ def test_the_report_stands_alone_and_has_the_whole_ranking(page, guarded, play, 
     assert page.run("return document.documentElement.scrollWidth") <= PHONE
 
 
+def test_a_very_long_ranking_is_cut_unless_more_is_asked_for(page, play, report):
+    play({f"w{i}": i % 100 / 100 for i in range(10_050)}, rounds=200)
+    ranked = "return JSON.parse(document.getElementById('data').textContent).answer.ranking.length"
+    said = "return document.getElementById('ranking').textContent.includes(arguments[0])"
+    for flags, rows in [((), 10_000), (("--top", 20_000), 10_050)]:
+        report(*flags)
+        assert page.run(ranked) == rows
+        assert page.driver.execute_script(said, "10,000 of the 10,050 arms") == (not flags)
+
+
 @in_both_browsers
 def test_ids_stay_text_in_the_report(page, play, report):
     arms = ["</script><script>document.title='x'</script>", "<!--<script>",

@@ -8,9 +8,11 @@
 static ExitCode report_command(int argc, char **argv) {
     const char *path = NULL;
     RunFolder run = {0};
+    uint64_t top = 0;
     QuestionFlags question;
     const Option options[] = {
         {"out", "FILE", "where to write it; - is standard output", .string = &path},
+        {"top", "N", "rows of the ranking, if more than 10000 are wanted", .count = &top},
         run_folder_option(&run),
     };
     const OptionGroup groups[] = {OPTION_GROUP("Options", options),
@@ -29,6 +31,9 @@ static ExitCode report_command(int argc, char **argv) {
     }
     Parameters query = {0};
     question_flags_add(&question, &query);
+    if (top > 0) {
+        parameters_add_count(&query, "top", top);
+    }
     const char *name = arguments.count == 0 ? NULL : arguments.operands[0];
     Error error;
     bool ok = run_folder_open(&run, &connection, &name, &query, &error) &&
@@ -51,9 +56,9 @@ const Command COMMAND_REPORT = {
     .least_operands = 0,
     .most_operands = 1,
     .summary = "write the decision as one HTML file, to hand on",
-    .description = "Writes what the results page shows, with the whole ranking, the findings, the "
+    .description = "Writes what the results page shows, with the ranking, the findings, the "
                    "method and its assumptions. The file stands alone: it holds no token, and "
-                   "loads nothing. It does hold every arm's id and estimate.",
+                   "loads nothing. It does hold the arms' ids and estimates.",
     .examples = "blindpick report birds --out birds.html\n"
                 "blindpick report --state blindpick-run --out choice.html --good-enough 0.01",
     .run = report_command,

@@ -10,7 +10,9 @@
 #include <time.h>
 
 enum {
-    MOST_TRIES = 3
+    MOST_TRIES = 3,
+    /* About 2 MB. A million rows could be neither mailed nor shown. */
+    USUAL_ROWS = 10000
 };
 
 typedef struct {
@@ -24,13 +26,16 @@ typedef struct {
 
 static bool ask(const Gathering *gathering, Error *error) {
     Parameters query = {0};
+    uint64_t rows = USUAL_ROWS;
     for (size_t index = 0; index < gathering->query->count; index++) {
         const FormPart *const part = &gathering->query->parts[index];
         if (strcmp(part->name, "top") != 0) {
             parameters_add(&query, part->name, part->content);
+        } else if (strtoull(part->content.data, NULL, 10) > rows) {
+            rows = strtoull(part->content.data, NULL, 10);
         }
     }
-    parameters_add_count(&query, "top", reply_count(gathering->experiment, "arms"));
+    parameters_add_count(&query, "top", rows);
     parameters_add(&query, "display", text_of("true"));
     parameters_add(&query, "checkpoints", text_of("true"));
     const RemoteCall call = {"GET", gathering->name, "/recommendation", .query = &query};
@@ -44,8 +49,7 @@ static bool describe(const Gathering *gathering, json_t **experiment, Error *err
                             &(RemoteCall){"GET", gathering->name, .path = ""}, experiment, error);
 }
 
-/* A whole ranking may be very long, so the reply is neither parsed nor copied: it becomes the data.
- */
+/* A ranking may be very long, so the reply is neither parsed nor copied: it becomes the data. */
 static bool start_with_answer(Gathering *gathering, Error *error) {
     if (!ask(gathering, error)) {
         return false;
