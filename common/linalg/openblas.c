@@ -4,6 +4,7 @@
 
 #include <cblas.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -24,6 +25,8 @@ static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 static const time_t LOADING_CPU_SECONDS = 3;
 static bool is_watching;
+static bool are_cores_hidden;
+static cpu_set_t cores;
 
 static void give_up_loading(int signal) {
     (void)signal;
@@ -44,10 +47,24 @@ static void watch_loading(void) {
     }
 }
 
-/* The first runs before any library's constructor, and the second after them all. */
-__attribute__((section(".preinit_array"), used)) static void (*const WATCH)(void) = watch_loading;
+/* While it is loaded it also starts a thread for each further core that it sees. Each would spin
+ * for longer than most commands take, and never be used. */
+static void hide_cores(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    are_cores_hidden = sched_getaffinity(0, sizeof cores, &cores) == 0 &&
+                       sched_setaffinity(0, sizeof one, &one) == 0;
+}
 
-__attribute__((constructor)) static void end_watch(void) {
+/* These run before any library's constructor, and end_loading after them all. */
+__attribute__((section(".preinit_array"), used)) static void (*const WATCH)(void) = watch_loading;
+__attribute__((section(".preinit_array"), used)) static void (*const HIDE)(void) = hide_cores;
+
+__attribute__((constructor)) static void end_loading(void) {
+    if (are_cores_hidden) {
+        sched_setaffinity(0, sizeof cores, &cores);
+    }
     if (is_watching) {
         setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     }

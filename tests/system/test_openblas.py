@@ -83,3 +83,12 @@ def test_without_room_for_the_buffers_a_program_says_so_and_ends(tmp_path, comma
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)))
     assert finished.returncode == 1 and "limit on virtual memory" in finished.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_command_starts_no_thread_of_openblas_and_keeps_its_cores(tmp_path):
+    os.mkfifo(tmp_path / "pages")
+    with subprocess.Popen([BIN / "blindpick", "audit", "--file", tmp_path / "pages"],
+                          env={**os.environ, "OPENBLAS_NUM_THREADS": "2"},
+                          stderr=subprocess.DEVNULL) as audit, open(tmp_path / "pages", "w"):
+        assert len(os.listdir(f"/proc/{audit.pid}/task")) == 1
+        assert os.sched_getaffinity(audit.pid) == os.sched_getaffinity(0)
