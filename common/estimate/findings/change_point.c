@@ -3,38 +3,42 @@
 #include "common/estimate/findings/change_point.h"
 
 #include "common/estimate/findings/constants.h"
+#include "common/linalg/wide.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 enum {
     TILT_STEPS = 30
 };
 
-/* The value that `rank` others exceed, among sign × values. */
-static double order_statistic(const double *values, size_t count, double sign, size_t rank) {
-    double largest[MOST_WINSORISED + 1];
+/* `largest` falls, and its last drops out. */
+static inline void rank_in(double *largest, size_t rank, double value) {
     for (size_t place = 0; place <= rank; place++) {
-        largest[place] = -INFINITY;
+        const double smaller = value < largest[place] ? value : largest[place];
+        largest[place] = value > largest[place] ? value : largest[place];
+        value = smaller;
     }
-    for (size_t index = 0; index < count; index++) {
-        double value = sign * values[index];
-        if (value <= largest[rank]) {
-            continue;
-        }
-        for (size_t place = 0; place <= rank; place++) {
-            const double smaller = value < largest[place] ? value : largest[place];
-            largest[place] = value > largest[place] ? value : largest[place];
-            value = smaller;
-        }
-    }
-    return sign * largest[rank];
 }
 
-void winsorise(double *values, size_t count) {
+WIDE_LOOPS void winsorise(double *values, size_t count) {
     const size_t share = count / WINSORISED_ONE_IN;
     const size_t rank = share < MOST_WINSORISED ? share : MOST_WINSORISED;
-    const double high = order_statistic(values, count, 1, rank);
-    const double low = order_statistic(values, count, -1, rank);
+    double highest[MOST_WINSORISED + 1];
+    double lowest[MOST_WINSORISED + 1]; /* negated */
+    for (size_t place = 0; place <= rank; place++) {
+        highest[place] = lowest[place] = -INFINITY;
+    }
+    double high = -INFINITY;
+    double low = INFINITY;
+    for (size_t index = 0; index < count; index++) {
+        if (values[index] > high || values[index] < low) {
+            rank_in(highest, rank, values[index]);
+            rank_in(lowest, rank, -values[index]);
+            high = highest[rank];
+            low = -lowest[rank];
+        }
+    }
     for (size_t index = 0; index < count; index++) {
         const double capped = values[index] > high ? high : values[index];
         values[index] = capped < low ? low : capped;
@@ -89,6 +93,19 @@ static double unexplained(double change, double common_move, double common_error
     return copysign(fmax(fabs(change) - slack, 0), change);
 }
 
+/* Whether some split's z², times the variance, comes near `bar`. Few series have one. */
+static bool has_split_beyond(const double *values, size_t count, double mean, double bar) {
+    const double n = (double)count;
+    const double near = (1 - 1e-6) * bar / n;
+    double sum = 0;
+    bool has_split = false;
+    for (size_t before = 1; before + LEAST_DRIFT_REWARDS <= count; before++) {
+        sum += values[before - 1] - mean;
+        has_split |= sum * sum > near * (double)before * (n - (double)before);
+    }
+    return has_split;
+}
+
 ChangePoint change_point_find(double *leads, const double *baselines, size_t count, double bar) {
     ChangePoint found = {0};
     if (count < 2 * (size_t)LEAST_DRIFT_REWARDS) {
@@ -98,6 +115,9 @@ ChangePoint change_point_find(double *leads, const double *baselines, size_t cou
     const double mean = mean_of(leads, count);
     const double deviation = deviation_of(leads, count, mean);
     if (!(deviation > 0)) {
+        return found;
+    }
+    if (!has_split_beyond(leads, count, mean, bar * deviation * deviation)) {
         return found;
     }
     const double common_mean = mean_of(baselines, count);

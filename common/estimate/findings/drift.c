@@ -197,10 +197,10 @@ static bool test_arms(Timeline *timeline, Recommendation *answer, Error *error) 
         return false;
     }
     for (uint32_t arm = 0; arm < question->log->arm_count; arm++) {
-        if (!work_is_wanted(error)) {
-            return false;
-        }
         if (is_tested(timeline, arm)) {
+            if (!work_is_wanted(error)) {
+                return false;
+            }
             suspects_weigh(&suspects, arm,
                            evidence_against(timeline, arm, suspects_bar(&suspects, arm)));
         }
