@@ -15,7 +15,8 @@ static const double INTERVAL_TAIL = 0.05;
 
 enum {
     FEW_ARMS = 32, /* that are all drawn, however far behind */
-    FEW_LEADERS = 8
+    FEW_LEADERS = 8,
+    SAMPLING_STRIDE = 17 /* out of step with the surprises */
 };
 
 /* Flags the eligible arms that could come within `slack` of the best `select`, and counts them.
@@ -163,24 +164,36 @@ static inline void add_leader(const Tally *tally, size_t draw, Leader newcomer) 
     }
 }
 
+/* Keeps sign × value where that is not below the bar. Few are, so they are found a word of flags at
+ * a time. */
+WIDE_LOOPS static size_t keep_from(const double *values, size_t count, double sign, double bar,
+                                   double *kept) {
+    size_t size = 0;
+    for (const double *word = values; word < values + count; word += DRAWS_PER_WORD) {
+        uint64_t flags = 0;
+        for (uint64_t bit = 0; bit < DRAWS_PER_WORD; bit++) {
+            flags |= (uint64_t) !(sign * word[bit] < bar) << bit;
+        }
+        for (; flags != 0; flags &= flags - 1) {
+            kept[size++] = sign * word[__builtin_ctzll(flags)];
+        }
+    }
+    return size;
+}
+
 /* The value that has the tail's share of the values beyond it on that side, times `sign`. Only
  * those beyond a first guess are searched, which is several times as quick. `kept` has room for
  * all. */
 static double interval_end(const double *values, size_t count, double sign, double *kept) {
     const size_t place = (size_t)(INTERVAL_TAIL * (double)count);
     size_t size = 0;
-    for (size_t index = 0; index < count; index += 16) {
+    for (size_t index = 0; index < count; index += SAMPLING_STRIDE) {
         kept[size++] = sign * values[index];
     }
-    double guess = order_nth_largest(kept, size, size / 8);
-    do {
-        size = 0;
-        for (size_t index = 0; index < count; index++) {
-            kept[size] = sign * values[index];
-            size += !(kept[size] < guess);
-        }
-        guess = -INFINITY;
-    } while (size <= place);
+    size = keep_from(values, count, sign, order_nth_largest(kept, size, size / 8), kept);
+    if (size <= place) {
+        size = keep_from(values, count, sign, -INFINITY, kept);
+    }
     return sign * order_nth_largest(kept, size, place);
 }
 

@@ -16,7 +16,8 @@ enum {
     /* Draws times arms, among a few arms and among very many. */
     USUAL_WORK = 1 << 18,
     MOST_WORK = 1 << 22,
-    BATCH = 16
+    BATCH = 16,
+    BAND_ROWS = 48
 };
 
 /* A stream is one standard normal number for each draw. Some belong to all arms, then come those of
@@ -154,7 +155,7 @@ void draws_start_focus(const Draws *draws) {
     }
 }
 
-void draws_pull_focus(const Draws *draws, uint32_t arm, const double *means) {
+WIDE_LOOPS void draws_pull_focus(const Draws *draws, uint32_t arm, const double *means) {
     const double pull = draws->outcomes->focus.arms[arm].pull;
     const double expected = draws->outcomes->means[arm];
     for (size_t draw = 0; pull > 0 && draw < draws->count; draw++) {
@@ -210,6 +211,10 @@ typedef struct {
     uint32_t arms[LARGEST_BLOCK];
 } Batch;
 
+static size_t member_in_block(const Likelihood *likelihood, const Block *block, uint32_t arm) {
+    return likelihood->blocks.places[likelihood->teams.positions[arm]] - block->first;
+}
+
 /* Adds the own parts of a block's arms, which are correlated, to `parts`. */
 static void add_linked_parts(const Draws *draws, const Batch *batch, const Component *component,
                              size_t first, size_t size) {
@@ -222,14 +227,18 @@ static void add_linked_parts(const Draws *draws, const Batch *batch, const Compo
         memcpy(draws->owns + member * size, arm_stream(draws, arm, STREAM_OWN) + first,
                size * sizeof(double));
     }
-    for (size_t slot = 0; slot < batch->count; slot++) {
-        const size_t member =
-            blocks->places[likelihood->teams.positions[batch->arms[slot]]] - block->first;
-        memcpy(draws->rows + slot * block->size, draws->root + member * block->size,
-               block->size * sizeof(double));
+    /* The root is lower triangular, so the rows of a band end with its last member. */
+    for (size_t start = 0; start < batch->count; start += BAND_ROWS) {
+        const size_t rows = batch->count - start < BAND_ROWS ? batch->count - start : BAND_ROWS;
+        const size_t width = member_in_block(likelihood, block, batch->arms[start + rows - 1]) + 1;
+        for (size_t row = 0; row < rows; row++) {
+            const size_t member = member_in_block(likelihood, block, batch->arms[start + row]);
+            memcpy(draws->rows + row * width, draws->root + member * block->size,
+                   width * sizeof(double));
+        }
+        linalg_gemm(AS_IS, AS_IS, rows, size, width, sqrt(component->noise), draws->rows,
+                    draws->owns, 1, draws->parts + start * size);
     }
-    linalg_gemm(AS_IS, AS_IS, batch->count, size, block->size, sqrt(component->noise), draws->rows,
-                draws->owns, 1, draws->parts);
 }
 
 /* Writes the batch's μ, in the draws that belong to one component. */

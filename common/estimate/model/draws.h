@@ -6,8 +6,12 @@
 
 #include "common/estimate/model/outcomes.h"
 
+enum {
+    DRAWS_PER_WORD = 64
+};
+
 typedef struct {
-    size_t count; /* of draws, which weigh alike */
+    size_t count; /* of draws, which weigh alike: a multiple of DRAWS_PER_WORD */
 
     /* private */
     const Outcomes *outcomes;
