@@ -203,10 +203,13 @@ void fold_free(Fold *fold) {
     arena_free(&fold->arena);
 }
 
-double fold_score(const Fold *fold, uint32_t arm, uint32_t task, Random *random) {
+double fold_score(const Fold *fold, uint32_t arm, size_t place, Random *random) {
     const Score *const own = fold->scores + fold->starts[arm];
     const size_t count = fold->starts[arm + 1] - fold->starts[arm];
-    const Score wanted = {.arm = arm, .task = task};
+    if (count == fold->task_count) {
+        return own[place].score;
+    }
+    const Score wanted = {.arm = arm, .task = fold->tasks[place]};
     const Score *const found = bsearch(&wanted, own, count, sizeof *own, compare_cells);
     if (found != NULL) {
         return found->score;

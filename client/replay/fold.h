@@ -48,8 +48,8 @@ typedef struct {
 bool fold_make(const ScoreSet *set, uint32_t group, bool with_prior, Fold *fold, Error *error);
 void fold_free(Fold *fold);
 
-/* The arm's score on the task. Where it has none: on one of its other tasks at random, or with
+/* The arm's score on tasks[place]. Where it has none: on one of its other tasks at random, or with
  * `random` NULL its mean. Over all tasks, the expectation is the arm's true mean either way. */
-double fold_score(const Fold *fold, uint32_t arm, uint32_t task, Random *random);
+double fold_score(const Fold *fold, uint32_t arm, size_t place, Random *random);
 
 #endif

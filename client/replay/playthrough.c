@@ -24,7 +24,7 @@ typedef struct {
     SimulatedRequester requester;
     Random random;
     Random substitutes; /* for missing cells */
-    uint32_t task;      /* of the table, that the last round had */
+    size_t task;        /* the place in the fold of the one that the last round had */
     Arena arena;
 } Play;
 
@@ -194,9 +194,9 @@ static double score(void *context, uint32_t arm, bool starts_task) {
     const Fold *const fold = play->fold;
     const bool is_finite = play->protocol->is_finite;
     if (is_finite) {
-        play->task = fold->tasks[play->task_order[play->simulation.task]];
+        play->task = play->task_order[play->simulation.task];
     } else if (starts_task) {
-        play->task = fold->tasks[random_below(&play->random, fold->task_count)];
+        play->task = random_below(&play->random, fold->task_count);
     }
     return fold_score(fold, play->arms[arm], play->task, is_finite ? NULL : &play->substitutes);
 }
