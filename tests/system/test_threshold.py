@@ -164,6 +164,16 @@ def test_run_spends_on_the_undecided_and_its_folder_gives_the_allow_list(desk):
     assert f"{len(passing)} of 8 arms pass the bar of 50." in desk.ask("recommend").stdout
 
 
+def test_a_cheap_arm_that_has_had_every_task_gives_way_at_a_bar(desk):
+    desk.write("arms.txt", "cheap\ndear\ndearer\n")
+    desk.write("prices.csv", "arm,price\ncheap,0.01\ndear,1\ndearer,2\n")
+    desk.script('echo $((${2#t} % 2))')
+    result = desk.result(None, "--threshold", 0.5, "--price", "prices.csv", "--max-spend", 130,
+                         "--reward-range", "0,1")
+    assert result["threshold"]["undecided"] == 3
+    assert (result["run"]["ended_by"], len(desk.calls)) == ("tasks", 120)
+
+
 def test_the_allow_list_needs_a_bar(sampler, recommender):
     answered(sampler, recommender)
     words = ["recommend", "crowd", "--recommender", recommender.url]

@@ -250,6 +250,14 @@ bool draw_has_room(const Draw *draw) {
     return found;
 }
 
+bool draw_is_through(const Draw *draw, uint32_t arm) {
+    uint32_t task = 0;
+    while (task < draw->plan->names->lines->count && !lacks(draw, arm, task)) {
+        task++;
+    }
+    return task == draw->plan->names->lines->count;
+}
+
 bool draw_until(Draw *draw, uint64_t rounds, double spend, Error *error) {
     const Plan *const plan = draw->plan;
     double dearest = NAN;

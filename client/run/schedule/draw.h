@@ -43,6 +43,9 @@ bool draw_aim(Draw *draw, size_t team, const Shortlist *list, Error *error);
 /* Whether any arm that takes part lacks a task. It contacts no daemon. */
 bool draw_has_room(const Draw *draw);
 
+/* Whether the arm has been given every task that it may have. */
+bool draw_is_through(const Draw *draw, uint32_t arm);
+
 /* Sends out that many tasks, or fewer if `end` comes first. */
 bool draw_tasks(Draw *draw, uint64_t count, Error *error);
 

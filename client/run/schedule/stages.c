@@ -20,12 +20,38 @@ static bool read_shortlist(const Plan *plan, const json_t *stage, Shortlist *sho
     return shortlist->arms != NULL;
 }
 
+/* At a bar each arm stands alone, so one that has had every task gives way to the others, as long
+ * as any of those is undecided. */
+static bool exclude_finished(Sitting *sitting, Parameters *query, Error *error) {
+    const ScheduleLog *const log = sitting->draw->plan->log;
+    Parameters finished = {0};
+    for (uint32_t arm = 0; arm < log->arm_count; arm++) {
+        if (draw_is_through(sitting->draw, arm)) {
+            parameters_add(&finished, "exclude", ids_get(&log->arm_ids, arm));
+        }
+    }
+    Parameters asked = {0};
+    parameters_add_all(&asked, query);
+    parameters_add_all(&asked, &finished);
+    Scoreboard others = {&sitting->request->connection, sitting->state->name, .query = &asked};
+    const bool ok = finished.count == 0 || scoreboard_ask(&others, error);
+    if (reply_count(json_object_get(others.answer, "threshold"), "undecided") > 0) {
+        parameters_add_all(query, &finished);
+    }
+    scoreboard_free(&others);
+    parameters_free(&asked);
+    parameters_free(&finished);
+    return ok;
+}
+
 /* `task_count` is 0 for a plan that takes no account of the tasks' end. */
 static bool ask_for_stage(Sitting *sitting, const Remaining *remaining, size_t task_count,
                           Shortlist *shortlist, Error *error) {
     RunRequest *const request = sitting->request;
     Parameters query = {0};
     sitting_add_goal(sitting, &query);
+    bool ok = sitting_send(sitting, error) &&
+              (!request->has_threshold || exclude_finished(sitting, &query, error));
     if (task_count > 0) {
         parameters_add_count(&query, "task_count", task_count);
     }
@@ -43,9 +69,8 @@ static bool ask_for_stage(Sitting *sitting, const Remaining *remaining, size_t t
     const RemoteCall call = {"GET", sitting->state->name, "/shortlist", .query = &query};
     json_t *stage = NULL;
     shortlist_free(shortlist);
-    const bool ok = sitting_send(sitting, error) &&
-                    remote_call_json(&request->connection.recommender, &call, &stage, error) &&
-                    read_shortlist(sitting->draw->plan, stage, shortlist, error);
+    ok = ok && remote_call_json(&request->connection.recommender, &call, &stage, error) &&
+         read_shortlist(sitting->draw->plan, stage, shortlist, error);
     json_decref(stage);
     parameters_free(&query);
     return ok;
