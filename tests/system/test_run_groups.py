@@ -63,3 +63,9 @@ def test_groups_that_come_later_reach_the_earlier_scores(run, tmp_path):
     assert all([group, group[0]] in lines for group in GROUPS.values())
     about = blindpick("recommend", "--state", "blindpick-run", "--group", "chess", cwd=tmp_path)
     assert "Recommended: c" in about.stdout and "“chess”" in about.stdout
+
+
+def test_the_folder_of_a_finite_run_answers_about_a_group(run, tmp_path):
+    run(120, *TABLE, "--finite")
+    about = blindpick("recommend", "--state", "blindpick-run", "--group", "chess", cwd=tmp_path)
+    assert "Recommended: c" in about.stdout

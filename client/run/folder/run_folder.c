@@ -21,6 +21,7 @@ static bool gives_way(const char *name, const Parameters *query) {
         {"good_enough", "select"},  {"select", "good_enough"},    {"good_enough", "estimator"},
         {"versus", "estimator"},    {"task_count", "estimator"},  {"tolerance", "estimator"},
         {"threshold", "estimator"}, {"threshold", "good_enough"}, {"good_enough", "threshold"},
+        {"task_count", "group"},
     };
     bool has_rival = strcmp(name, "exclude") != 0 && parameters_have(query, name);
     for (size_t i = 0; i < COUNT_OF(RIVALS); i++) {
