@@ -3,6 +3,7 @@
 #include "client/http/reply.h"
 #include "client/http/scoreboard.h"
 #include "common/base/limits.h"
+#include "common/estimate/summary/reward.h"
 #include "common/json/json_write.h"
 
 #include <math.h>
@@ -18,15 +19,19 @@ static bool put_value(json_t *set, const char *arm, const char *task, json_t *va
 }
 
 bool observations_put(json_t *set, const char *arm, const char *task, double score, Error *error) {
-    return put_value(set, arm, task, json_real(score), error);
+    return put_value(set, arm, task, reward_is_failure(score) ? json_false() : json_real(score),
+                     error);
 }
 
 double observations_get(const json_t *set, const char *arm, const char *task) {
-    return reply_number(json_object_get(set, arm), task);
+    const json_t *const tasks = json_object_get(set, arm);
+    return json_is_false(json_object_get(tasks, task)) ? REWARD_FAILED : reply_number(tasks, task);
 }
 
 static bool hold_row(void *held, json_t *row, Error *error) {
-    json_t *const reward = json_object_get(row, "reward");
+    json_t *const reward = json_is_true(json_object_get(row, "failed"))
+                               ? json_false()
+                               : json_object_get(row, "reward");
     return put_value(held, reply_string(row, "arm"), reply_string(row, "task"),
                      reward == NULL ? json_null() : json_incref(reward), error);
 }
@@ -126,8 +131,9 @@ bool observations_send(HeldObservations *observations, json_t *wanted, Error *er
         const char *task = NULL;
         json_t *score = NULL;
         json_object_foreach(tasks, task, score) {
-            if (ok && observations_get(observations->held, arm, task) != json_real_value(score)) {
-                write_row(&json, observations->answers, arm, task, json_real_value(score));
+            const double reward = observations_get(wanted, arm, task);
+            if (ok && observations_get(observations->held, arm, task) != reward) {
+                write_row(&json, observations->answers, arm, task, reward);
                 ok = body.size < BATCH_BYTES || flush(observations, &json, error);
             }
         }

@@ -1,5 +1,5 @@
 /* Brings a recommender's observations into line with a set of them. A set is a JSON object of arms,
- * each an object of tasks and their scores. */
+ * each an object of tasks and their scores, with false for a failure. */
 #ifndef BLINDPICK_CLIENT_HTTP_OBSERVATIONS_H
 #define BLINDPICK_CLIENT_HTTP_OBSERVATIONS_H
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.cli import urls
+from support.cli import blindpick, urls
 from support.daemons import carry
 from support.desk import TASKS
 from support.recorder import Recorder
@@ -95,3 +95,18 @@ def test_under_repeat_every_trial_of_another_run_counts(desk):
         second = desk.result(6, *words, "--state", "next")
         assert (second["run"]["observed"], second["feedback"]) == (150, first["feedback"] + 6)
     assert json.loads(desk.read("next/observed.json")).keys() == {"1", "2", "9"}
+
+
+@pytest.mark.parametrize("source", ["first/trials.jsonl", "export.csv"])
+def test_another_runs_failures_come_with_its_scores(desk, source):
+    desk.write("arms.txt", "5\n7\n9\n")
+    desk.script('[ $1 = 9 ] && [ $((${2#t} % 8)) != 0 ] && exit 1', 'echo "$1.${2#t}"')
+    first = desk.result(120, "--no-steer", "--state", "first")
+    desk.write("export.csv", blindpick("export", "--state", "first", cwd=desk.folder).stdout)
+    for _ in range(2):
+        second = desk.result(120, "--observed", source, "--tolerance", 0.5, "--max-failures", 99)
+        assert second["arm"] == first["arm"] == "7"
+        assert second["failed"] == first["failed"] == 35 and len(desk.calls) == 120
+    desk.script('echo "$1.${2#t}"')
+    mended = desk.result(120, "--observed", source, "--retry-failed")
+    assert (mended["arm"], mended.get("failed", 0), len(desk.calls)) == ("9", 0, 155)

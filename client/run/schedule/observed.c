@@ -6,6 +6,7 @@
 #include "client/terminal/reading_print.h"
 #include "client/terminal/score_files.h"
 #include "common/estimate/summary/observed.h"
+#include "common/estimate/summary/reward.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,18 +23,34 @@ static int compare_pairs(const void *left, const void *right) {
                             : (a->task > b->task) - (a->task < b->task);
 }
 
+/* Without them, an arm that fails on the hard tasks would look the better for it. */
+static bool add_failures(ScoreTable *table, Error *error) {
+    bool ok = true;
+    for (size_t at = 0; ok && at < table->failures.size; at += sizeof(Score)) {
+        Score failure;
+        memcpy(&failure, table->failures.data + at, sizeof failure);
+        ok = scores_add(table, failure.arm, failure.task, REWARD_FAILED, error);
+    }
+    return ok;
+}
+
+/* A pair has failed only if no try at it gave a score. */
 static void merge_repeats(History *history) {
     Score *const scores = history->scores;
     qsort(scores, history->score_count, sizeof *scores, compare_pairs);
     size_t kept = 0;
     for (size_t first = 0, end = 0; first < history->score_count; first = end) {
         double sum = 0;
+        double count = 0;
         for (; end < history->score_count && compare_pairs(&scores[first], &scores[end]) == 0;
              end++) {
-            sum += scores[end].score;
+            if (reward_is_score(scores[end].score)) {
+                sum += scores[end].score;
+                count++;
+            }
         }
         scores[kept++] =
-            (Score){scores[first].arm, scores[first].task, sum / (double)(end - first)};
+            (Score){scores[first].arm, scores[first].task, count > 0 ? sum / count : REWARD_FAILED};
     }
     history->score_count = kept;
 }
@@ -79,7 +96,8 @@ bool observed_read(const RunRequest *request, ScoreTable *table, Error *error) {
     if (!ok) {
         error_qualify_options(error, "observed");
     }
-    if (!ok || !print_reading(table, error)) {
+    if (!ok || !print_reading(table, error) ||
+        (!request->rules.retry_failed && !add_failures(table, error))) {
         return false;
     }
     if (!request->repeat) {
@@ -133,9 +151,10 @@ bool observed_mark(const RunRequest *request, const ScoreTable *table, Plan *pla
         terminal_note("warning: %s; they are left out", error->detail);
     }
     const size_t count = history->score_count - left_out_count;
-    terminal_note("%s: %zu score%s, %zu of them on this run's tasks%s", label, count, plural(count),
-                  on_tasks,
-                  on_tasks < count ? "; the others guide the answer as a history does" : "");
+    terminal_note(
+        "%s: %zu score%s%s, %zu of them on this run's tasks%s", label, count, plural(count),
+        table->failures.size > 0 && !request->rules.retry_failed ? " or failures" : "", on_tasks,
+        on_tasks < count ? "; the others guide the answer as a history does" : "");
     return true;
 }
 

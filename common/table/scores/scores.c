@@ -49,6 +49,7 @@ void scores_free(ScoreTable *table) {
     ids_free(&table->arms);
     ids_free(&table->tasks);
     free(table->history.scores);
+    buffer_free(&table->failures);
     reading_free(&table->reading);
     *table = (ScoreTable){0};
 }

@@ -3,6 +3,7 @@
 #ifndef BLINDPICK_SCORES_SCORES_H
 #define BLINDPICK_SCORES_SCORES_H
 
+#include "common/base/buffer.h"
 #include "common/base/ids.h"
 #include "common/base/score_table.h"
 #include "common/table/cells/reading.h"
@@ -18,6 +19,7 @@ typedef struct {
     bool is_table;   /* and so has options, unlike what a program built */
     History history; /* at least one score */
     size_t score_capacity;
+    Buffer failures; /* of Score, with NaN: the rows that say that their trial failed */
     Reading reading;
 } ScoreTable;
 

@@ -61,6 +61,8 @@ typedef struct {
     const char *arm; /* of every row, or NULL */
     TableKey task;
     size_t score;
+    size_t failed;  /* as in an export, or NO_COLUMN */
+    size_t failure; /* as in a run's trials.jsonl, or NO_COLUMN */
     RowWatch *watch;
     ScoreTable *scores;
 } LongTable;
@@ -87,6 +89,14 @@ static bool choose_arm_column(Grid *grid, Error *error) {
                           error);
 }
 
+static bool has_failed(const LongTable *source) {
+    const Table *const table = &source->grid->table;
+    return score_cells_failed(&source->grid->cells, table) ||
+           cells_agree(table_cell(table, source->failed), text_of("true")) ||
+           (table->format == TABLE_JSON &&
+            cell_kind(table_cell(table, source->failure)) != CELL_MISSING);
+}
+
 static bool read_long_row(void *context, Error *error) {
     const LongTable *const source = context;
     ScoreTable *const scores = source->scores;
@@ -110,7 +120,11 @@ static bool read_long_row(void *context, Error *error) {
         score_cells_advise(&grid->cells, table, source->score, error);
         return false;
     }
-    return scores_add(scores, arm_index, task_index, score, error) &&
+    if (isnan(score) && has_failed(source)) {
+        buffer_add(&scores->failures, &(Score){arm_index, task_index, score}, sizeof(Score));
+    }
+    return buffer_ok(&scores->failures, error) &&
+           scores_add(scores, arm_index, task_index, score, error) &&
            (isnan(score) || row_watch_add(source->watch, table, scores,
                                           (uint64_t)arm_index << 32 | task_index, error));
 }
@@ -126,6 +140,8 @@ static bool read_long(LongTable *source, Error *error) {
     }
     const bool ok =
         odd_scores_check_arrow(table_name(table, source->score), grid->options, error) &&
+        columns_find(table, text_of("failed"), &source->failed, error) &&
+        columns_find(table, text_of("failure"), &source->failure, error) &&
         row_watch_start(source->watch, table, error) &&
         table_read_rows(table, read_long_row, source, error);
     if (ok && source->arm == NULL && grid->options->id_column.count == 0 &&
