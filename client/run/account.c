@@ -63,6 +63,11 @@ static void write_ending(const Sitting *sitting, Ending ending, Buffer *line) {
         break;
     }
     write_trials(sitting, line);
+    if (ending == ENDED_BY_SAMPLER && !request->steer) {
+        /* The same command does not, or the sampler would learn that the run was resumed. */
+        buffer_printf(line, " A higher --%s asks the sampler again.",
+                      request->rules.has_budget ? "budget" : "max-spend");
+    }
 }
 
 static const char *explain_balance(const Sitting *sitting, Ending ending) {

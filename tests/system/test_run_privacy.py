@@ -207,6 +207,9 @@ def test_a_requester_joins_what_the_platform_created(desk, launch, tmp_path):
     assert (result["arm"], result["run"]["ended_by"], result["feedback"]) == ("2", "sampler", 19)
     assert len(desk.calls) == 18 and ("3", "t1") not in desk.calls and "1" not in dict(desk.calls)
     assert sampler.get("x").ok()["active_arms"] == 4
+    sampler.patch("x", {"max_rounds": 30}).ok()
+    assert "A higher --budget asks" in desk.run(50, "--name", "x", "--exclude", 1, env=env).stdout
+    assert desk.result(51, "--name", "x", "--exclude", 1, env=env)["run"]["new_trials"] == 10
 
 
 def test_a_name_that_has_scores_is_not_joined_by_mistake(desk, tmp_path, sampler, recommender):
