@@ -11,14 +11,16 @@ FLAT = 1e6  # less than the page's, which dense matrices would round away
 GRID = np.exp(1.1 * np.arange(-9, 25))
 
 
-def fences(rewards):
+def fences(rewards, prior):
     """(1)"""
     ordered, count = np.sort(rewards), len(rewards)
     decile = max(count // 10, int(count >= 5))
     rare = min(decile, int(np.ceil(count**0.5 / 4)))
     low, high = ordered[[decile, -1 - decile]]
-    return np.array([min(low - 2 * (high - low), ordered[rare]),
-                     max(high + 2 * (high - low), ordered[-1 - rare])])
+    margin = 2 * (high - low)
+    if prior and prior.is_history:
+        margin = max(margin, 4 * prior.typical - abs(ordered[(count - 1) // 2] - prior.level))
+    return np.array([min(low - margin, ordered[rare]), max(high + margin, ordered[-1 - rare])])
 
 
 def faded(rewards, freedom):
@@ -81,7 +83,7 @@ class Rewards:
         self.freedom = max(len(rewards) - len(self.tried) - max(len(self.shared) - 1, 0), 0)
 
     def split(self, reward_range):
-        self.fences = low, high = fences(self.rewards)
+        self.fences = low, high = fences(self.rewards, self.prior)
         self.shifts, shifted = np.zeros(len(self.teams)), self.rewards.copy()
         for index, team in enumerate(self.teams):
             ordered, size = np.sort(self.rewards[team]), len(team)

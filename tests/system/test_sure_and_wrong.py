@@ -76,6 +76,16 @@ def test_a_history_counts_failures_that_are_seldom_but_regular(daemons, rng, usu
     assert [row["arm"] for row in ranking.ask()["ranking"]] == list("01234")
 
 
+@pytest.mark.parametrize("misses", [1, 2, 3])
+def test_a_few_misses_of_the_best_workers_do_not_make_all_workers_good(daemons, rng, misses):
+    skills = rng.beta(6, 2, 400)
+    experiment = Experiment(daemons, history=1.0 * (rng.random((400, 100)) < skills[:, None]))
+    experiment.assign(50)
+    experiment.reward(1.0 * (np.arange(50) >= misses))
+    answer = experiment.ask()
+    assert np.mean((by_arm(answer, "lower") < skills) & (skills < by_arm(answer, "upper"))) > 0.85
+
+
 def test_a_newcomers_wild_score_does_not_place_it(daemons, rng):
     history = np.linspace(0.3, 0.7, 12)[:, None] + rng.normal(0, 0.03, (12, 30))
     experiment = Experiment(daemons, history=history)

@@ -11,8 +11,16 @@ enum {
     FENCE_SAMPLE = 1 << 15
 };
 
+/* How far from the median a history makes a reward ordinary, however alike the others were. */
+static double ordinary_distance(const PriorSummary *prior, double median) {
+    return prior == NULL || !prior->from_history
+               ? 0
+               : ORDINARY_DEVIATIONS * prior->parameters[PRIOR_TYPICAL_NOISE] -
+                     fabs(median - prior->parameters[PRIOR_LEVEL]);
+}
+
 /* (1). Every part of it is an order statistic, so it moves no further than the rewards do. */
-static void find_fences(Clipping *clipped, size_t all, double *sample) {
+static void find_fences(Clipping *clipped, size_t all, const PriorSummary *prior, double *sample) {
     const size_t count = all < FENCE_SAMPLE ? all : FENCE_SAMPLE;
     Random random = random_keyed(0, 0);
     for (size_t index = 0; index < count; index++) {
@@ -25,7 +33,8 @@ static void find_fences(Clipping *clipped, size_t all, double *sample) {
     const size_t rare = order_rare(count, all);
     fences->inner_high = order_nth_largest(sample, count, decile);
     fences->inner_low = order_nth_largest(sample, count, count - 1 - decile);
-    const double margin = FENCE_REACH * (fences->inner_high - fences->inner_low);
+    const double margin = fmax(FENCE_REACH * (fences->inner_high - fences->inner_low),
+                               ordinary_distance(prior, fences->median));
     fences->high = fmax(fences->inner_high + margin, order_nth_largest(sample, count, rare));
     fences->low =
         fmin(fences->inner_low - margin, order_nth_largest(sample, count, count - 1 - rare));
@@ -250,7 +259,7 @@ bool clipping_apply(Clipping *clipped, const Question *question, const Teams *te
     for (size_t seat = 0; seat < count; seat++) {
         clipped->values[seat] = seat_reward(teams, question, seat)->reward;
     }
-    find_fences(clipped, count, scratch);
+    find_fences(clipped, count, has_prior ? &settings->prior : NULL, scratch);
     if (!cut_at_fences(clipped, question, teams, error)) {
         return false;
     }

@@ -12,6 +12,8 @@
 
 /* ---- Clipping (1 to 4) ---- */
 
+/* Rewards within so many of a history's deviations, less the way to its level, are not clipped. */
+static const double ORDINARY_DEVIATIONS = 4;
 /* A reward this many times as far off as the others are large may be a slip. */
 static const double SLIP_SIZE = 30;
 /* An arm is hopeless if its best reward lags the better arms' by so many of their deviations, */
