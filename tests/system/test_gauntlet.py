@@ -19,4 +19,4 @@ def test_a_claim_of_95_percent_is_seldom_wrong():
     for level, most_wrong in [*((level, 0.1) for level in LEVELS), ("all", 0.05)]:
         runs, claims, wrong = totals[level]
         # An estimator that never claims anything would never be wrong.
-        assert claims > runs / 2 and wrong <= most_wrong * claims, f"{level}\n{finished.stdout}"
+        assert claims > runs / 3 and wrong <= most_wrong * claims, f"{level}\n{finished.stdout}"

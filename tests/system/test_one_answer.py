@@ -38,7 +38,7 @@ def said(page):
 @pytest.mark.parametrize("budget, question, pick, reason", [
     (900, ["--good-enough", 0.1], "cheap", "sure"),
     (900, ["--tolerance", 0.005, "--confidence", 0.9, "--failure-score", 0.8], "dear", "sure"),
-    (40, ["--tolerance", 0, "--confidence", 0.9999999, "--finite"], None, "unsure"),
+    (80, ["--tolerance", 0, "--confidence", 0.9999999, "--finite"], None, "unsure"),
     (60, [], None, None)])
 def test_all_four_agree(page, models, budget, question, pick, reason):
     options = ["--price", "prices.csv", "--name", "models", *question]

@@ -104,7 +104,7 @@ def test_the_pick_is_a_plain_sentence(page, recommender, play, settings, headlin
 
 @in_both_browsers
 def test_the_verdict_follows_the_readers_tolerance(page, recommender, play):
-    play({"ann": 0.5, "bo": 0.5, "cy": 0.5, "di": 0.5}, rounds=43, scored=40)
+    play({"ann": 0.5, "bo": 0.5, "cy": 0.5, "di": 0.5}, rounds=83, scored=80)
     page.open(recommender, "crowd")
     assert page.text("#verdict .headline") == "There is no verdict until you choose a gap."
     assert "only a starting point" in page.text("#verdict")
@@ -267,11 +267,11 @@ def test_the_page_works_over_tls_on_postgres(page, launch, postgres, play, uploa
     certificate = make_certificate(tmp_path)
     recommender = launch("recommender", db=postgres.new_database(), flags=certificate.flags,
                          tls_context=certificate.client_context())
-    play(scored=59, to=recommender)
+    play(rounds=90, scored=89, to=recommender)
     page.open(recommender, "crowd?tolerance=0.2")
     assert page.run("return location.protocol") == "https:"
     assert page.text("#verdict .headline") == "Sure enough to stop."
-    upload("trial,score\n60,0.5\n")
+    upload("trial,score\n90,0.5\n")
     page.press("Store 1 score")
     assert stored(recommender) == 60 and page.text("#pick strong") == "bo"
 

@@ -159,7 +159,7 @@ def test_a_reward_range_must_hold_the_scores(table, bounds, status, cause):
 def test_stopping_is_recorded(table, crowd):
     result = replay(table(crowd), *QUICK, "--tolerance", "100")
     stopping = result["methods"][0]["stopping"]
-    assert [stopping[key] for key in ("runs", "stopped", "wrong", "mean_rounds")] == [12, 12, 0, 30]
+    assert [stopping[key] for key in ("runs", "stopped", "wrong", "mean_rounds")] == [12, 12, 0, 60]
     assert stopping["calibration"][-1]["within"] == 1
     assert result["methods"][1]["stopping"] is None
 

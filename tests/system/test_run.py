@@ -130,7 +130,7 @@ def test_a_run_of_failures_stops_it(desk):
 def test_it_stops_at_the_tolerance_and_stays_stopped(desk):
     result = desk.result(100, "--tolerance", 0.1, "--seed", 1)
     assert result["run"]["ended_by"] == "tolerance" and result["probability_within"] >= 0.95
-    assert result["arm"] == "9" and 10 <= len(desk.calls) < 50
+    assert result["arm"] == "9" and 60 <= len(desk.calls) < 80
     assert desk.result(100, "--tolerance", 0.1, "--seed", 1)["run"]["new_trials"] == 0
 
 

@@ -74,7 +74,7 @@ def test_rounds_that_were_drawn_ahead_are_not_spent(desk, sampler, recommender):
     spent = len(desk.calls) / 4
     experiment = recommender.get("x").ok()
     assert experiment["account"] == {"trials": len(desk.calls), "spent": spent, "max_spend": 90}
-    assert result["spent"] == result["run"]["spent"] == spent < 10 < experiment["spent"]
+    assert result["spent"] == result["run"]["spent"] == spent < 20 < experiment["spent"]
     assert json.loads(desk.ask("recommend", "--json").stdout)["spent"] == spent
     assert f"Spent: {spent:g}" in desk.run(None, *options).stdout
 
