@@ -42,7 +42,7 @@ def test_trials_are_spread_and_the_platform_learns_no_group(run, tmp_path, sampl
 
 def test_a_run_about_named_groups_can_stop(run):
     assert "poetry" in run(60, *TABLE, "--group", "poetry", status=3).stderr
-    done = run(90, *TABLE, "--group", "botany", "--tolerance", 0.05)
+    done = run(90, *TABLE, "--group", "botany", "--tolerance", 0.05, "--reward-range", "0,1")
     answer = json.loads(done.stdout)
     assert answer["arm"] == "b" and answer["verdict"]["stop"]
 

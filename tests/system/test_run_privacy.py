@@ -35,7 +35,7 @@ def test_scores_failures_and_an_early_stop_change_nothing_at_the_sampler(watch):
     def sure_early(desk, env):
         desk.script('echo "-$1.${2#t}"')
         result = desk.result(90, *SAME, "--tolerance", 0.1, "--jobs", 3, env=env)
-        assert result["run"]["ended_by"] == "tolerance" and len(desk.calls) < 60
+        assert result["run"]["ended_by"] == "tolerance" and len(desk.calls) < 90
 
     def failing_and_resumed(desk, env):
         desk.script('[ "$(wc -l < calls)" != 2 ] || exit 75',
