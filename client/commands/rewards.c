@@ -134,20 +134,14 @@ static bool export_csv(Remote *recommender, const char *name, const OptionGroup 
 }
 
 /* Each page can be posted again as it is. */
+static bool print_page(void *recommender, json_t *page, Error *error) {
+    (void)page;
+    return reply_print_json(buffer_text(&((Remote *)recommender)->reply), error);
+}
+
 static bool export_json(Remote *recommender, const char *name, Error *error) {
-    uint64_t after = 0;
-    bool ok = true;
-    do {
-        char path[64];
-        snprintf(path, sizeof path, "/feedback?after=%" PRIu64, after);
-        json_t *page = NULL;
-        ok = remote_call_json(recommender, &(RemoteCall){.experiment = name, .path = path}, &page,
-                              error) &&
-             reply_print_json(buffer_text(&recommender->reply), error);
-        after = reply_count(page, "next");
-        json_decref(page);
-    } while (ok && after > 0);
-    return ok;
+    return remote_pages(recommender, &(RemoteCall){.experiment = name, .path = "/feedback"},
+                        print_page, recommender, error);
 }
 
 static ExitCode export(int argc, char **argv) {

@@ -230,52 +230,65 @@ bool remote_call_json(Remote *remote, const RemoteCall *call, json_t **reply, Er
                 remote->role);
 }
 
-bool remote_list(Remote *remote, const char *path, const char *member, ItemVisitor visit,
-                 void *context, Error *error) {
+bool remote_pages(Remote *remote, const RemoteCall *call, ItemVisitor visit, void *context,
+                  Error *error) {
     json_t *page = NULL;
-    const char *after = NULL;
+    const json_t *next = NULL;
     bool ok = true;
     do {
         Parameters query = {0};
-        parameters_add_count(&query, "limit", LIST_PAGE_ITEMS);
-        if (after != NULL) {
-            parameters_add(&query, "after", text_of(after));
+        if (call->query != NULL) {
+            parameters_add_all(&query, call->query);
+        }
+        if (json_is_string(next)) {
+            parameters_add(&query, "after", text_of(json_string_value(next)));
+        } else if (next != NULL) {
+            parameters_add_count(&query, "after", (uint64_t)json_integer_value(next));
         }
         json_decref(page);
-        ok = remote_call_json(remote, &(RemoteCall){.path = path, .query = &query}, &page, error);
+        RemoteCall paged = *call;
+        paged.query = &query;
+        ok = remote_call_json(remote, &paged, &page, error) && visit(context, page, error);
         parameters_free(&query);
-        const json_t *const items = json_object_get(page, member);
-        ok = ok && (json_is_array(items) ||
-                    FAIL(error, ERROR_INTERNAL, "the reply is not a list; is %s a blindpick %s?",
-                         remote->url, remote->role));
-        for (size_t i = 0; ok && i < json_array_size(items); i++) {
-            ok = visit(context, json_array_get(items, i), error);
-        }
-        after = json_string_value(json_object_get(page, "next"));
-    } while (ok && after != NULL);
+        next = json_object_get(page, "next");
+    } while (ok && (json_is_string(next) || json_integer_value(next) > 0));
     json_decref(page);
+    return ok;
+}
+
+typedef struct {
+    const Remote *remote;
+    const char *member;
+    ItemVisitor visit;
+    void *context;
+} ItemWalk;
+
+static bool visit_items(void *context, json_t *page, Error *error) {
+    const ItemWalk *const walk = context;
+    const json_t *const items = json_object_get(page, walk->member);
+    bool ok = json_is_array(items) ||
+              FAIL(error, ERROR_INTERNAL, "the reply is not a list; is %s a blindpick %s?",
+                   walk->remote->url, walk->remote->role);
+    for (size_t i = 0; ok && i < json_array_size(items); i++) {
+        ok = walk->visit(walk->context, json_array_get(items, i), error);
+    }
+    return ok;
+}
+
+bool remote_list(Remote *remote, const char *path, const char *member, ItemVisitor visit,
+                 void *context, Error *error) {
+    Parameters query = {0};
+    parameters_add_count(&query, "limit", LIST_PAGE_ITEMS);
+    const bool ok = remote_pages(remote, &(RemoteCall){.path = path, .query = &query}, visit_items,
+                                 &(ItemWalk){remote, member, visit, context}, error);
+    parameters_free(&query);
     return ok;
 }
 
 bool remote_export(Remote *remote, const char *experiment, const char *path, ItemVisitor visit,
                    void *context, Error *error) {
-    uint64_t after = 0;
-    bool ok = true;
-    do {
-        Parameters query = {0};
-        parameters_add_count(&query, "after", after);
-        json_t *page = NULL;
-        ok = remote_call_json(remote, &(RemoteCall){"GET", experiment, path, .query = &query},
-                              &page, error);
-        const json_t *const rows = json_object_get(page, "feedback");
-        for (size_t i = 0; ok && i < json_array_size(rows); i++) {
-            ok = visit(context, json_array_get(rows, i), error);
-        }
-        after = reply_count(page, "next");
-        json_decref(page);
-        parameters_free(&query);
-    } while (ok && after > 0);
-    return ok;
+    return remote_pages(remote, &(RemoteCall){"GET", experiment, .path = path}, visit_items,
+                        &(ItemWalk){remote, "feedback", visit, context}, error);
 }
 
 bool remote_copy_for_thread(Remote *remote, Remote *copy, Error *error) {

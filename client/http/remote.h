@@ -15,8 +15,12 @@ bool remote_call(Remote *remote, const RemoteCall *call, Error *error);
 /* The same, and parses the reply, which the caller releases with json_decref. */
 bool remote_call_json(Remote *remote, const RemoteCall *call, json_t **reply, Error *error);
 
-/* Calls `visit` with each item of a paged list, in which `member` holds the items. */
+/* Calls `visit` with each page of a reply that has `next`, while remote->reply holds its text. */
 typedef bool (*ItemVisitor)(void *context, json_t *item, Error *error);
+bool remote_pages(Remote *remote, const RemoteCall *call, ItemVisitor visit, void *context,
+                  Error *error);
+
+/* The same for each item of a paged list, in which `member` holds the items. */
 bool remote_list(Remote *remote, const char *path, const char *member, ItemVisitor visit,
                  void *context, Error *error);
 

@@ -36,8 +36,8 @@ void arm_files_declare(ArmFiles *files) {
     files->options[ARM_FILE_COUNT] =
         (Option){"history-gold", "FILE", "the right answers, where the history holds answers",
                  .string = &files->history_gold};
-    files->options[0].string = NULL;
-    files->options[0].list = &files->histories;
+    files->options[ARM_FILE_HISTORY].string = NULL;
+    files->options[ARM_FILE_HISTORY].list = &files->histories;
     for (size_t i = 0; i < ARM_TABLE_COUNT; i++) {
         files->table_groups[i] = FILES[i].table_group(&files->tables[i], FILES[i].prefix);
     }
@@ -95,22 +95,22 @@ static bool write_scores(const ScoreTable *table, Buffer *out, Error *error) {
 static bool add_scores(const ArmFiles *files, ScorePaths *found, Parameters *form, Error *error) {
     ScoreTable table;
     Buffer scores = {0};
-    const TableOptions *const options = &files->tables[0].values;
+    const TableOptions *const options = &files->tables[ARM_FILE_HISTORY].values;
     bool ok = files->history_gold == NULL
                   ? score_paths_read(found, options, &table, error)
                   : answer_files_grade(files->histories.items, files->histories.count, options,
                                        files->history_gold, &table, error);
-    reading_name_file(&table.reading, FILES[0].name);
+    reading_name_file(&table.reading, FILES[ARM_FILE_HISTORY].name);
     reading_print_warnings(&table.reading);
     ok = ok && write_scores(&table, &scores, error);
-    parameters_add(form, FILES[0].name, buffer_text(&scores));
+    parameters_add(form, FILES[ARM_FILE_HISTORY].name, buffer_text(&scores));
     buffer_free(&scores);
     scores_free(&table);
     return ok;
 }
 
 static bool add_history(const ArmFiles *files, Parameters *form, Error *error) {
-    const char *const tool = files->tables[0].values.tool;
+    const char *const tool = files->tables[ARM_FILE_HISTORY].values.tool;
     const bool is_read_here =
         (tool != NULL || files->history_gold != NULL) && files->histories.count > 0;
     ScorePaths found = {0};
@@ -118,16 +118,16 @@ static bool add_history(const ArmFiles *files, Parameters *form, Error *error) {
               FAIL(error, ERROR_INVALID, "--history-gold needs --history");
     for (size_t i = 0; ok && i < files->histories.count; i++) {
         ok = score_paths_add(&found, files->histories.items[i], tool, error) &&
-             (is_read_here ||
-              parameters_add_file(form, FILES[0].name, files->histories.items[i], error));
+             (is_read_here || parameters_add_file(form, FILES[ARM_FILE_HISTORY].name,
+                                                  files->histories.items[i], error));
     }
     if (is_read_here) {
         ok = ok && add_scores(files, &found, form, error);
     } else {
-        parameters_add_options(form, &files->table_groups[0]);
+        parameters_add_options(form, &files->table_groups[ARM_FILE_HISTORY]);
     }
     if (!ok) {
-        error_qualify_options(error, FILES[0].name);
+        error_qualify_options(error, FILES[ARM_FILE_HISTORY].name);
     }
     score_paths_free(&found);
     return ok;
@@ -135,7 +135,7 @@ static bool add_history(const ArmFiles *files, Parameters *form, Error *error) {
 
 bool arm_files_add(const ArmFiles *files, const char *const *arms, size_t arm_count,
                    Parameters *form, Error *error) {
-    if (arm_count > 0 && files->paths[ARM_FILE_COUNT - 1] != NULL) {
+    if (arm_count > 0 && files->paths[ARM_FILE_ARMS] != NULL) {
         return FAIL(error, ERROR_INVALID, "name the arms or give --arms, not both");
     }
     if (!add_history(files, form, error)) {
@@ -146,7 +146,7 @@ bool arm_files_add(const ArmFiles *files, const char *const *arms, size_t arm_co
             return false;
         }
     }
-    for (size_t i = 1; i < ARM_TABLE_COUNT; i++) {
+    for (size_t i = ARM_FILE_HISTORY + 1; i < ARM_TABLE_COUNT; i++) {
         parameters_add_options(form, &files->table_groups[i]);
     }
     return (arm_count == 0 || add_named_arms(arms, arm_count, form, error)) &&
@@ -155,5 +155,6 @@ bool arm_files_add(const ArmFiles *files, const char *const *arms, size_t arm_co
 
 bool arm_files_parse(const Parameters *form, ExperimentInput *input, Error *error) {
     return parameters_ok(form, error) &&
-           experiment_input_from_form(&(Form){form->parts, form->count}, input, error);
+           experiment_input_read(&(Form){form->parts, form->count}, text_of(NULL), GOAL_MAXIMIZE,
+                                 input, error);
 }

@@ -7,8 +7,10 @@
 #include "common/documents/experiment_input.h"
 
 enum {
-    ARM_TABLE_COUNT = 4,
-    ARM_FILE_COUNT = ARM_TABLE_COUNT + 2
+    ARM_FILE_HISTORY,
+    ARM_TABLE_COUNT = 4, /* the files that have options come first */
+    ARM_FILE_ARMS = ARM_TABLE_COUNT + 1,
+    ARM_FILE_COUNT
 };
 
 /* It points into itself, so it must not move after arm_files_declare. */

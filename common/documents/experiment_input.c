@@ -375,14 +375,6 @@ bool experiment_input_read(const Form *form, Text body, Goal goal, ExperimentInp
     return form == NULL ? read_json(body, input, error) : read_form(form, input, error);
 }
 
-bool experiment_input_from_json(Text body, ExperimentInput *input, Error *error) {
-    return experiment_input_read(NULL, body, GOAL_MAXIMIZE, input, error);
-}
-
-bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error *error) {
-    return experiment_input_read(form, text_of(NULL), GOAL_MAXIMIZE, input, error);
-}
-
 bool experiment_input_check_goal(const ExperimentInput *input, Goal of_pool, Error *error) {
     return !input->has_goal || input->settings.goal == of_pool ||
            FAIL(error, ERROR_INVALID, "the pool's 'goal' is %s", GOAL_NAMES[of_pool]);

@@ -31,10 +31,7 @@ typedef struct {
     ReadReport report;
 } ExperimentInput;
 
-bool experiment_input_from_json(Text body, ExperimentInput *input, Error *error);
-bool experiment_input_from_form(const Form *form, ExperimentInput *input, Error *error);
-
-/* Either of those, by whether there is a `form`, with the goal that holds unless one is given. */
+/* Reads the `form`, or without one the JSON `body`. `goal` holds unless the input gives one. */
 bool experiment_input_read(const Form *form, Text body, Goal goal, ExperimentInput *input,
                            Error *error);
 

@@ -17,7 +17,7 @@ typedef struct {
 static bool create_and_patch(void *context, Change *change, Error *error) {
     const PatchTrial *const trial = context;
     ExperimentInput input;
-    REQUIRE(experiment_input_from_json(text_of(trial->creation), &input, error));
+    REQUIRE(experiment_input_read(NULL, text_of(trial->creation), GOAL_MAXIMIZE, &input, error));
     REQUIRE(publish_first_entries(&input, 0, change, error));
     experiment_input_free(&input);
     return arm_patch_apply_to_experiment(trial->patch, change, error);

@@ -19,7 +19,7 @@ static bool take_body(const PoolTrial *trial, Change *change, Error *error) {
     const bool ok =
         trial->is_patch
             ? arm_patch_read(trial->body, &patch, error) && pool_take_patch(&patch, change, error)
-            : experiment_input_from_json(trial->body, &upload.input, error) &&
+            : experiment_input_read(NULL, trial->body, GOAL_MAXIMIZE, &upload.input, error) &&
                   pool_check_upload(&upload, error) && pool_take_upload(&upload, change, error);
     arm_patch_free(&patch);
     arm_upload_free(&upload);
@@ -29,7 +29,8 @@ static bool take_body(const PoolTrial *trial, Change *change, Error *error) {
 static bool create_and_change(void *context, Change *change, Error *error) {
     const PoolTrial *const trial = context;
     ArmUpload first = {0};
-    REQUIRE(experiment_input_from_json(text_of(trial->creation), &first.input, error));
+    REQUIRE(
+        experiment_input_read(NULL, text_of(trial->creation), GOAL_MAXIMIZE, &first.input, error));
     REQUIRE(schedule_begin(&((PoolState *)change->state)->roster, first.input.settings, true,
                            change, error));
     REQUIRE(pool_take_upload(&first, change, error));

@@ -61,7 +61,9 @@ static bool try_form(Text input) {
         input = end == NULL ? text_of("") : (Text){end + 1, input.size - size - 1};
     }
     ExperimentInput created;
-    return check_experiment(experiment_input_from_form(&form, &created, &error), &created, &error);
+    return check_experiment(
+        experiment_input_read(&form, text_of(NULL), GOAL_MAXIMIZE, &created, &error), &created,
+        &error);
 }
 
 static bool try_rounds(Text input) {
@@ -90,7 +92,8 @@ bool fuzz_one(Text input) {
     Error error = {0};
     ExperimentInput created;
     const bool taken[] = {
-        check_experiment(experiment_input_from_json(input, &created, &error), &created, &error),
+        check_experiment(experiment_input_read(NULL, input, GOAL_MAXIMIZE, &created, &error),
+                         &created, &error),
         try_form(input),
         try_rounds(input),
         try_feedback((FeedbackSource){.body = input}),

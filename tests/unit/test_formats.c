@@ -90,9 +90,10 @@ static void fail_each_allocation(const char *history) {
         Error error = {0};
         ExperimentInput input;
         countdown = failing;
-        const bool ok =
-            experiment_input_from_form(&(Form){parts, COUNT_OF(parts)}, &input, &error) &&
-            buffer_ok(&input.report.inputs, &error) && buffer_ok(&input.report.warnings, &error);
+        const bool ok = experiment_input_read(&(Form){parts, COUNT_OF(parts)}, text_of(NULL),
+                                              GOAL_MAXIMIZE, &input, &error) &&
+                        buffer_ok(&input.report.inputs, &error) &&
+                        buffer_ok(&input.report.warnings, &error);
         const bool none_failed = countdown >= 0;
         countdown = -1;
         assert_int_equal(error.kind, none_failed ? ERROR_NONE : ERROR_NO_MEMORY);

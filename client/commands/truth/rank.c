@@ -106,48 +106,25 @@ static bool send_answers(Ranking *ranking, Error *error) {
 }
 
 /* The checks that were made on an earlier form of the file still hold. */
-static bool inherit_gold(Ranking *ranking, const char *earlier, Error *error) {
+static bool inherit_gold(void *context, json_t *page, Error *error) {
+    (void)page;
+    Ranking *const ranking = context;
     Remote *const recommender = &ranking->subject.connection.recommender;
-    Buffer page = {0};
-    uint64_t after = 0;
-    bool ok = true;
-    do {
-        char path[48];
-        snprintf(path, sizeof path, "/gold?after=%" PRIu64, after);
-        json_t *reply = NULL;
-        ok = remote_call_json(recommender, &(RemoteCall){"GET", earlier, .path = path}, &reply,
-                              error);
-        after = reply_count(reply, "next");
-        json_decref(reply);
-        buffer_truncate(&page, 0);
-        buffer_add(&page, recommender->reply.data, recommender->reply.size);
-        const RemoteCall call = {"PUT", ranking->name, "/gold", .body = buffer_text(&page)};
-        ok = ok && buffer_ok(&page, error) && remote_call(recommender, &call, error);
-    } while (ok && after > 0);
-    buffer_free(&page);
+    Buffer text = recommender->reply; /* the next call would write over it */
+    recommender->reply = (Buffer){0};
+    const RemoteCall call = {"PUT", ranking->name, "/gold", .body = buffer_text(&text)};
+    const bool ok = remote_call(recommender, &call, error);
+    buffer_free(&text);
     return ok;
 }
 
 /* In the form of a run's, so that --state opens the folder for the other commands too. */
 static bool write_record(const Ranking *ranking, Error *error) {
-    Buffer record = {0};
-    JsonWriter json = json_writer(&record);
-    json_begin_object(&json, NULL);
-    json_put_count(&json, "format", RUN_RECORD_FORMAT);
-    json_put_string(&json, "made_by", COMMAND_RANK.name);
-    json_put_string(&json, "name", ranking->name);
-    json_begin_array(&json, "notes");
-    json_put_string(&json, NULL, "The answers were read from a file.");
-    json_end_array(&json);
-    json_end_object(&json);
-    char paths[2][PATH_MAX + 32];
-    snprintf(paths[0], sizeof paths[0], "%s/" RUN_RECORD_FILE ".new", ranking->folder);
-    snprintf(paths[1], sizeof paths[1], "%s/" RUN_RECORD_FILE, ranking->folder);
-    const bool ok = buffer_ok(&record, error) &&
-                    file_write(paths[0], buffer_text(&record), error) &&
-                    (rename(paths[0], paths[1]) == 0 ||
-                     FAIL(error, ERROR_INTERNAL, "cannot write %s: %s", paths[1], strerror(errno)));
-    buffer_free(&record);
+    json_t *const record =
+        json_pack("{si ss ss s[s]}", "format", RUN_RECORD_FORMAT, "made_by", COMMAND_RANK.name,
+                  "name", ranking->name, "notes", "The answers were read from a file.");
+    const bool ok = record_replace_file(ranking->folder, RUN_RECORD_FILE, record, error);
+    json_decref(record);
     return ok;
 }
 
@@ -167,9 +144,11 @@ static bool load(Ranking *ranking, Error *error) {
         local_daemons_start(&ranking->daemons, ranking->folder, connection, error);
     const char *const earlier = reply_string(record, "name");
     if (ok && strcmp(earlier, ranking->name) != 0) {
+        const RemoteCall gold = {"GET", earlier, .path = "/gold"};
         const RemoteCall drop = {"DELETE", .experiment = earlier};
         ok = create_experiment(ranking, error) && send_answers(ranking, error) &&
-             (record == NULL || inherit_gold(ranking, earlier, error)) &&
+             (record == NULL ||
+              remote_pages(&connection->recommender, &gold, inherit_gold, ranking, error)) &&
              write_record(ranking, error) &&
              (record == NULL || remote_call(&connection->recommender, &drop, error));
     }
@@ -190,7 +169,7 @@ static bool conclude(Ranking *ranking, Error *error) {
          : ranking->lists_passing ? ranking_print_passing(recommendation, error)
                                   : ranking_print(recommendation, error)) &&
         (ranking->labels_path == NULL ||
-         (subject_fetch_csv(subject, "labels", &csv, error) &&
+         (subject_fetch_list(subject, "labels", &csv, error) &&
           file_write(ranking->labels_path, buffer_text(&csv), error)));
     if (ok && !is_json && !ranking->lists_passing) {
         putchar('\n');

@@ -138,71 +138,63 @@ static void add_csv_row(Buffer *csv, const json_t *row) {
     buffer_free(&answer);
 }
 
-static bool fetch_page(Subject *subject, const char *list, const char *name, Text value,
-                       Error *error) {
+typedef struct {
+    const Subject *subject;
+    const char *list;
+    Buffer *csv; /* without it, each page is printed */
+} ListWalk;
+
+static bool take_page(void *context, json_t *page, Error *error) {
+    const ListWalk *const walk = context;
+    const Subject *const subject = walk->subject;
+    if (!subject_hides_tasks(subject)) {
+        const Text text = buffer_text(&subject->connection.recommender.reply);
+        return reply_print_json(text, error);
+    }
+    const json_t *const rows = json_object_get(page, walk->list);
+    for (size_t index = 0; index < json_array_size(rows); index++) {
+        json_t *const row = json_array_get(rows, index);
+        json_object_set_new(row, "task",
+                            json_string(subject_shown_task(subject, reply_string(row, "task"))));
+        if (walk->csv != NULL) {
+            add_csv_row(walk->csv, row);
+        }
+    }
+    return walk->csv != NULL || reply_print_tree(json_incref(page), error);
+}
+
+bool subject_fetch_list(Subject *subject, const char *list, Buffer *csv, Error *error) {
+    Remote *const recommender = &subject->connection.recommender;
+    const bool are_labels = strcmp(list, "labels") == 0;
     char path[16];
     snprintf(path, sizeof path, "/%s", list);
     Parameters query = {0};
-    parameters_add(&query, name, value);
-    if (strcmp(list, "labels") == 0) {
+    if (are_labels) {
         add_question(subject, false, &query);
     }
     const RemoteCall call = {"GET", subject->name, path, .query = &query};
-    const bool ok = remote_call(&subject->connection.recommender, &call, error);
-    parameters_free(&query);
-    return ok;
-}
-
-/* Without `csv`, each page is printed. */
-static bool walk_pages(Subject *subject, const char *list, Buffer *csv, Error *error) {
-    const Buffer *const reply = &subject->connection.recommender.reply;
-    uint64_t after = 0;
     bool ok = true;
-    do {
-        char cursor[24];
-        snprintf(cursor, sizeof cursor, "%llu", (unsigned long long)after);
-        ok = fetch_page(subject, list, "after", text_of(cursor), error);
-        json_t *const page = ok ? json_loadb(reply->data, reply->size, 0, NULL) : NULL;
-        ok = ok && (page != NULL || FAIL(error, ERROR_INTERNAL, "the reply is not JSON"));
-        const json_t *const rows = json_object_get(page, list);
-        for (size_t index = 0; index < json_array_size(rows); index++) {
-            json_t *const row = json_array_get(rows, index);
-            json_object_set_new(
-                row, "task", json_string(subject_shown_task(subject, reply_string(row, "task"))));
-            if (csv != NULL) {
-                add_csv_row(csv, row);
-            }
+    if (csv != NULL && !subject_hides_tasks(subject)) {
+        parameters_add(&query, "format", text_of("csv"));
+        ok = remote_call(recommender, &call, error);
+        buffer_add(csv, recommender->reply.data, recommender->reply.size);
+    } else {
+        if (csv != NULL) {
+            buffer_printf(csv, "task,answer%s\n", are_labels ? ",probability,checked" : "");
         }
-        after = reply_count(page, "next");
-        ok = ok && (csv != NULL ||
-                    (subject_hides_tasks(subject) ? reply_print_tree(json_incref(page), error)
-                                                  : reply_print_json(buffer_text(reply), error)));
-        json_decref(page);
-    } while (ok && after > 0);
-    return ok;
-}
-
-bool subject_fetch_csv(Subject *subject, const char *list, Buffer *csv, Error *error) {
-    const Buffer *const reply = &subject->connection.recommender.reply;
-    if (subject_hides_tasks(subject)) {
-        buffer_printf(csv, "task,answer%s\n",
-                      strcmp(list, "labels") == 0 ? ",probability,checked" : "");
-        return walk_pages(subject, list, csv, error) && buffer_ok(csv, error);
+        ok = remote_pages(recommender, &call, take_page, &(ListWalk){subject, list, csv}, error);
     }
-    if (!fetch_page(subject, list, "format", text_of("csv"), error)) {
-        return false;
-    }
-    buffer_add(csv, reply->data, reply->size);
-    return buffer_ok(csv, error);
+    parameters_free(&query);
+    return ok && (csv == NULL || buffer_ok(csv, error));
 }
 
 bool subject_print_list(Subject *subject, const char *list, Error *error) {
     if (subject->connection.json) {
-        return walk_pages(subject, list, NULL, error);
+        return subject_fetch_list(subject, list, NULL, error);
     }
     Buffer csv = {0};
     const bool ok =
-        subject_fetch_csv(subject, list, &csv, error) && file_print(buffer_text(&csv), error);
+        subject_fetch_list(subject, list, &csv, error) && file_print(buffer_text(&csv), error);
     buffer_free(&csv);
     return ok;
 }

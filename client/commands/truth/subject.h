@@ -40,10 +40,10 @@ bool subject_fetch_checks(Subject *subject, uint64_t count, json_t **reply, Erro
 /* An answer in a reply, as text. */
 void answer_write_text(Buffer *out, const json_t *answer);
 
-/* Appends all of "gold" or "labels" as CSV. */
-bool subject_fetch_csv(Subject *subject, const char *list, Buffer *csv, Error *error);
+/* Appends all of "gold" or "labels" as CSV. With `csv` NULL it prints each page as JSON. */
+bool subject_fetch_list(Subject *subject, const char *list, Buffer *csv, Error *error);
 
-/* Prints that, or with --json a document for each page. */
+/* Prints either, by --json. */
 bool subject_print_list(Subject *subject, const char *list, Error *error);
 
 #endif

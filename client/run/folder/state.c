@@ -8,7 +8,6 @@
 #include "common/base/random.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sys/stat.h>
@@ -23,26 +22,6 @@ static const char *const FIXED_SETTINGS[] = {"goal", "reward_range", "schedule",
 static const char *const COMMAND[] = {"command", NULL};
 static const char *const PRIOR_FILES[] = {"history", "kernel", "prior_mean", NULL};
 
-static bool sync_path(const char *path) {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    const bool ok = file >= 0 && fsync(file) == 0;
-    return (file < 0 || close(file) == 0) && ok;
-}
-
-bool state_write_file(const State *state, const char *name, const json_t *content, Error *error) {
-    char path[PATH_MAX];
-    char draft[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", state->folder, name);
-    snprintf(draft, sizeof draft, "%s/%s.new", state->folder, name);
-    char *const text = json_dumps(content, JSON_INDENT(2));
-    const bool ok = (text != NULL || FAIL(error, ERROR_NO_MEMORY, "out of memory")) &&
-                    file_write(draft, text_of(text), error) &&
-                    ((sync_path(draft) && rename(draft, path) == 0 && sync_path(state->folder)) ||
-                     FAIL(error, ERROR_INTERNAL, "cannot write %s: %s", path, strerror(errno)));
-    free(text);
-    return ok;
-}
-
 bool state_save(State *state, Error *error) {
     json_t *const members = json_pack(
         "{si ss ss sb sI sI sb sI sI sI si so? sO}", "format", RUN_RECORD_FORMAT, "name",
@@ -54,7 +33,7 @@ bool state_save(State *state, Error *error) {
         state->shortlists);
     return (json_object_update_new(state->record, members) == 0 ||
             FAIL(error, ERROR_NO_MEMORY, "out of memory")) &&
-           state_write_file(state, RUN_RECORD_FILE, state->record, error);
+           record_replace_file(state->folder, RUN_RECORD_FILE, state->record, error);
 }
 
 bool state_save_question(State *state, const Parameters *question, Error *error) {

@@ -46,9 +46,6 @@ bool state_save(State *state, Error *error);
 bool state_save_question(State *state, const Parameters *question, Error *error);
 bool state_save_notes(State *state, const json_t *sentences, Error *error);
 
-/* Replaces a file of the folder, so that a crash leaves the old one or the new one. */
-bool state_write_file(const State *state, const char *name, const json_t *content, Error *error);
-
 void state_close(State *state);
 
 #endif

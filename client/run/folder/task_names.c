@@ -1,5 +1,6 @@
 #include "client/run/folder/task_names.h"
 
+#include "client/run/folder/record.h"
 #include "common/base/arena.h"
 #include "common/base/random.h"
 
@@ -90,7 +91,7 @@ static bool add_pseudonyms(TaskNames *names, const IdTable *published, const Sta
     }
     ok = (ok || FAIL(error, ERROR_UNREADABLE, "%s is missing or damaged", path)) &&
          (json_object_size(by_line) == known ||
-          state_write_file(state, PSEUDONYM_FILE, by_line, error));
+          record_replace_file(state->folder, PSEUDONYM_FILE, by_line, error));
     json_decref(by_line);
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "client/http/observations.h"
 #include "client/http/reply.h"
+#include "client/run/folder/record.h"
 #include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
 #include "client/terminal/score_files.h"
@@ -276,7 +277,8 @@ bool observed_send(RunRequest *request, const State *state, const ScoreTable *ta
     if (ok && json_object_size(sent) + json_object_size(wanted) > 0) {
         ok = observations_fetch(&observations, error) &&
              observations_retract(&observations, sent, wanted, forget, plan, &retracted, error) &&
-             (json_equal(recorded, wanted) || state_write_file(state, SENT_FILE, wanted, error)) &&
+             (json_equal(recorded, wanted) ||
+              record_replace_file(state->folder, SENT_FILE, wanted, error)) &&
              observations_send(&observations, wanted, error);
     }
     if (ok && retracted > 0 && recorded != NULL) {

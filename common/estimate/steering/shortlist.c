@@ -134,7 +134,7 @@ static double tasks_needed(const StagePlan *plan, double size, double last, doub
     return tasks;
 }
 
-static double cost_of(const StagePlan *plan, const ArmInDoubt *order, size_t count) {
+static double total_price(const StagePlan *plan, const ArmInDoubt *order, size_t count) {
     double cost = 0;
     for (size_t place = 0; place < count; place++) {
         cost += price_of(plan, order[place].arm);
@@ -145,14 +145,15 @@ static double cost_of(const StagePlan *plan, const ArmInDoubt *order, size_t cou
 /* A prior has already done the work of the first, long lists, and what is left to learn is how the
  * requester's tasks differ from its own. That takes many tasks, and so few arms on each. */
 static double longest_under_prior(const StagePlan *plan, const ArmInDoubt *order, size_t count) {
-    const double trials = affordable(plan, 1, cost_of(plan, order, count) / (double)count);
+    const double trials = affordable(plan, 1, total_price(plan, order, count) / (double)count);
     return (double)plan->query->select + INFORMED_RIVALS + trials / TRIALS_PER_RIVAL;
 }
 
 /* One task must not cost the later stages their turn. */
 static size_t cut_to_budget(const StagePlan *plan, const ArmInDoubt *order, size_t kept) {
     const double least_tasks = fmin(plan->stages, 2);
-    while (kept > 2 && affordable(plan, (double)kept, cost_of(plan, order, kept)) < least_tasks) {
+    while (kept > 2 &&
+           affordable(plan, (double)kept, total_price(plan, order, kept)) < least_tasks) {
         kept--;
     }
     return kept;
@@ -178,7 +179,7 @@ static size_t choose_size(const StagePlan *plan, const ArmInDoubt *order, size_t
         const double size = round(fmin(fmax(fmin(planned, useful), last), most));
         kept = (size_t)size;
         if (last >= longest ||
-            tasks_needed(plan, size, last, cost_of(plan, order, kept) / size) <= plan->tasks) {
+            tasks_needed(plan, size, last, total_price(plan, order, kept) / size) <= plan->tasks) {
             break;
         }
     }
@@ -233,7 +234,7 @@ static size_t add_newcomers(const StagePlan *plan, const bool *is_newcomer, ArmI
     const size_t most = size < LIMIT_ARMS_PER_TASK / 2 ? 2 * size : LIMIT_ARMS_PER_TASK;
     for (size_t place = size; place < count && size < most; place++) {
         const ArmInDoubt arm = order[place];
-        const double cost = cost_of(plan, order, size) + price_of(plan, arm.arm);
+        const double cost = total_price(plan, order, size) + price_of(plan, arm.arm);
         if (is_newcomer[arm.arm] && affordable(plan, (double)size + 1, cost) >= 1) {
             order[place] = order[size];
             order[size++] = arm;
@@ -293,7 +294,7 @@ static bool plan_listed_stage(StagePlan *plan, const Recommendation *answer, Sho
         is_listed[order[place].arm] = true;
     }
     shortlist->reveals = true;
-    const double cost = cost_of(plan, order, size);
+    const double cost = total_price(plan, order, size);
     shortlist->arms_per_task = choose_team(plan, size, cost);
     const double team = (double)shortlist->arms_per_task;
     shortlist->tasks =
