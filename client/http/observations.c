@@ -1,14 +1,11 @@
 #include "client/http/observations.h"
 
 #include "client/http/reply.h"
+#include "client/http/row_upload.h"
 #include "client/http/scoreboard.h"
-#include "common/base/limits.h"
 #include "common/estimate/summary/reward.h"
-#include "common/json/json_write.h"
 
 #include <math.h>
-
-#define BATCH_BYTES (8 * MEBIBYTE)
 
 static bool put_value(json_t *set, const char *arm, const char *task, json_t *value, Error *error) {
     if (json_object_get(set, arm) == NULL) {
@@ -95,52 +92,28 @@ bool observations_retract(HeldObservations *observations, json_t *sent, const js
 }
 
 /* PUT, since a score may have been corrected, or retracted before. */
-static bool flush(HeldObservations *observations, JsonWriter *json, Error *error) {
-    Buffer *const body = json->out;
-    if (body->size == 0) {
-        return buffer_ok(body, error);
-    }
-    json_end_array(json);
-    const RemoteCall call = {"PUT", observations->experiment, "/observations",
-                             .body = buffer_text(body)};
-    const bool ok = buffer_ok(body, error) && remote_call(observations->recommender, &call, error);
-    buffer_truncate(body, 0);
-    return ok;
-}
-
-static void write_row(JsonWriter *json, const AnswerSet *answers, const char *arm, const char *task,
-                      double score) {
-    if (json->out->size == 0) {
-        *json = json_writer(json->out);
-        json_begin_array(json, NULL);
-    }
-    json_begin_object(json, NULL);
-    json_put_string(json, "arm", arm);
-    json_put_string(json, "task", task);
-    scoreboard_put_reward(json, answers, score);
-    json_end_object(json);
-}
-
 bool observations_send(HeldObservations *observations, json_t *wanted, Error *error) {
-    Buffer body = {0};
-    JsonWriter json = json_writer(&body);
+    RowUpload upload = {observations->recommender,
+                        {"PUT", observations->experiment, .path = "/observations"},
+                        .error = error};
     const char *arm = NULL;
     json_t *tasks = NULL;
-    bool ok = true;
     json_object_foreach(wanted, arm, tasks) {
         const char *task = NULL;
         json_t *score = NULL;
         json_object_foreach(tasks, task, score) {
             const double reward = observations_get(wanted, arm, task);
-            if (ok && observations_get(observations->held, arm, task) != reward) {
-                write_row(&json, observations->answers, arm, task, reward);
-                ok = body.size < BATCH_BYTES || flush(observations, &json, error);
+            if (observations_get(observations->held, arm, task) != reward &&
+                row_upload_next(&upload)) {
+                json_begin_object(&upload.json, NULL);
+                json_put_string(&upload.json, "arm", arm);
+                json_put_string(&upload.json, "task", task);
+                scoreboard_put_reward(&upload.json, observations->answers, reward);
+                json_end_object(&upload.json);
             }
         }
     }
-    ok = ok && flush(observations, &json, error);
-    buffer_free(&body);
-    return ok;
+    return row_upload_finish(&upload);
 }
 
 void observations_free(HeldObservations *observations) {

@@ -1,11 +1,9 @@
 #include "client/run/task_file.h"
 
 #include "client/http/reply.h"
+#include "client/http/row_upload.h"
 #include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
-#include "common/json/json_write.h"
-
-#define BATCH_BYTES (8 * MEBIBYTE)
 
 bool task_file_read(const RunRequest *request, IdTable *tasks, TaskGroups *groups, Error *error) {
     const char *const path = request->tasks_path;
@@ -34,8 +32,6 @@ bool task_file_read(const RunRequest *request, IdTable *tasks, TaskGroups *group
 
 typedef struct {
     const TaskNames *names;
-    Remote *recommender;
-    const char *experiment;
     json_t *rows; /* of the export, by task: one of its rows, with the group that it is to have */
 } Regrouping;
 
@@ -55,34 +51,21 @@ static bool regroup_row(void *context, json_t *row, Error *error) {
            FAIL(error, ERROR_NO_MEMORY, "out of memory");
 }
 
-static bool send_rows(const Regrouping *work, Error *error) {
-    Buffer body = {0};
-    bool ok = true;
-    for (void *next = json_object_iter(work->rows); ok && next != NULL;) {
-        buffer_truncate(&body, 0);
-        JsonWriter json = json_writer(&body);
-        json_begin_array(&json, NULL);
-        for (; next != NULL && body.size < BATCH_BYTES;
-             next = json_object_iter_next(work->rows, next)) {
-            json_put_tree(&json, NULL, json_incref(json_object_iter_value(next)));
-        }
-        json_end_array(&json);
-        const RemoteCall call = {"PUT", work->experiment, "/feedback", .body = buffer_text(&body)};
-        ok = buffer_ok(&body, error) && remote_call(work->recommender, &call, error);
-    }
-    buffer_free(&body);
-    return ok;
-}
-
 bool task_file_send_groups(const TaskNames *names, Remote *recommender, const char *experiment,
                            Error *error) {
     if (names->groups->names.count == 0) {
         return true;
     }
-    Regrouping work = {names, recommender, experiment, json_object()};
-    const bool ok =
-        remote_export(recommender, experiment, "/feedback", regroup_row, &work, error) &&
-        send_rows(&work, error);
+    Regrouping work = {names, json_object()};
+    const bool ok = remote_export(recommender, experiment, "/feedback", regroup_row, &work, error);
+    RowUpload upload = {recommender, {"PUT", experiment, .path = "/feedback"}, .error = error};
+    const char *task = NULL;
+    json_t *row = NULL;
+    json_object_foreach(work.rows, task, row) {
+        if (ok && row_upload_next(&upload)) {
+            json_put_tree(&upload.json, NULL, json_incref(row));
+        }
+    }
     json_decref(work.rows);
-    return ok;
+    return row_upload_finish(&upload) && ok;
 }

@@ -4,6 +4,7 @@
 #include "client/http/gold_upload.h"
 #include "client/http/json_ids.h"
 #include "client/http/reply.h"
+#include "client/http/row_upload.h"
 #include "client/run/folder/journal.h"
 #include "client/run/folder/record.h"
 #include "client/terminal/answer_files.h"
@@ -12,17 +13,12 @@
 #include "client/terminal/ranking.h"
 #include "client/terminal/signals.h"
 #include "client/terminal/table_flags.h"
-#include "common/base/limits.h"
 #include "common/table/answers/spelling.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <xxhash.h>
-
-enum {
-    ROWS_PER_REQUEST = 200000
-};
 
 typedef struct {
     Subject subject;
@@ -77,32 +73,22 @@ static bool create_experiment(Ranking *ranking, Error *error) {
 
 static bool send_answers(Ranking *ranking, Error *error) {
     const AnswerFile *const file = &ranking->file;
-    Buffer body = {0};
-    bool ok = true;
-    for (size_t sent = 0; ok && sent < file->count;) {
-        buffer_truncate(&body, 0);
-        JsonWriter json = json_writer(&body);
-        json_begin_array(&json, NULL);
-        for (const size_t end = sent + ROWS_PER_REQUEST;
-             sent < file->count && sent < end && body.size < LIMIT_PAGE_BYTES; sent++) {
-            const GivenAnswer *const answer = &file->answers[sent];
-            json_begin_object(&json, NULL);
-            json_put_text(&json, "arm", ids_get(&file->arms, answer->arm));
-            json_put_text(&json, "task", ids_get(&file->tasks, answer->task));
-            spelling_write(&json, "answer", answer_set_get(&file->labels, answer->label));
-            if (answer->group != NO_INDEX) {
-                json_put_text(&json, "group", ids_get(&file->groups, answer->group));
-            }
-            json_end_object(&json);
+    RowUpload upload = {&ranking->subject.connection.recommender,
+                        {"POST", ranking->name, .path = "/observations"},
+                        .error = error};
+    JsonWriter *const json = &upload.json;
+    for (size_t index = 0; index < file->count && row_upload_next(&upload); index++) {
+        const GivenAnswer *const answer = &file->answers[index];
+        json_begin_object(json, NULL);
+        json_put_text(json, "arm", ids_get(&file->arms, answer->arm));
+        json_put_text(json, "task", ids_get(&file->tasks, answer->task));
+        spelling_write(json, "answer", answer_set_get(&file->labels, answer->label));
+        if (answer->group != NO_INDEX) {
+            json_put_text(json, "group", ids_get(&file->groups, answer->group));
         }
-        json_end_array(&json);
-        const RemoteCall call = {"POST", ranking->name, "/observations",
-                                 .body = buffer_text(&body)};
-        ok = buffer_ok(&body, error) &&
-             remote_call(&ranking->subject.connection.recommender, &call, error);
+        json_end_object(json);
     }
-    buffer_free(&body);
-    return ok;
+    return row_upload_finish(&upload);
 }
 
 /* The checks that were made on an earlier form of the file still hold. */
