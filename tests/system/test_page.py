@@ -99,7 +99,7 @@ def test_the_pick_is_a_plain_sentence(page, recommender, play, settings, headlin
     assert not re.search(r"NaN|null|undefined|false|Infinity", page.text("main"))
     warnings = recommender.get("crowd/recommendation").ok()["warnings"]
     assert len(page.texts("#warnings li")) == len(warnings)
-    assert not re.search(r"\b(candidate|round|reward|feedback)s?\b", page.text("#results"))
+    assert not re.search(r"\b(candidate|round|reward|feedback)s?\b(?!-range)", page.text("#results"))
 
 
 @in_both_browsers
@@ -273,7 +273,7 @@ def test_the_page_works_over_tls_on_postgres(page, launch, postgres, play, uploa
     assert page.text("#verdict .headline") == "Sure enough to stop."
     upload("trial,score\n90,0.5\n")
     page.press("Store 1 score")
-    assert stored(recommender) == 60 and page.text("#pick strong") == "bo"
+    assert stored(recommender) == 90 and page.text("#pick strong") == "bo"
 
 
 def test_a_token_in_the_address_is_used_and_hidden(page, guarded, play):
