@@ -3,7 +3,12 @@
 #include "client/terminal/terminal.h"
 #include "common/base/memory.h"
 
+#include <malloc.h>
 #include <pthread.h>
+
+/* Each job needs the workspace that the last one freed, which would otherwise be faulted in anew.
+ */
+static const int KEPT_BYTES = 32 << 20;
 
 typedef struct {
     ParallelJob *job;
@@ -44,6 +49,8 @@ bool parallel_run(ParallelJob *job, void *context, size_t count, size_t threads,
     if (workers == NULL) {
         return false;
     }
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
     Queue queue = {.job = job,
                    .context = context,
                    .label = label,
