@@ -130,18 +130,31 @@ static double baseline_of_time(const Timeline *timeline, const uint32_t *places,
            (double)(earlier + later);
 }
 
+/* Among many arms, each reward of one is far from the last in memory. GCC drops a call that does
+ * nothing but prefetch, unless it is inlined. */
+__attribute__((always_inline)) static inline void
+fetch_ahead(const Timeline *timeline, const uint32_t *places, bool is_by_task) {
+    const CountedReward *const rewards = timeline->question->rewards;
+    const size_t soon = places[PLACES_AHEAD];
+    __builtin_prefetch(timeline->centred + soon);
+    if (is_by_task) {
+        const uint32_t task = rewards[places[PLACES_AHEAD / 2]].task;
+        __builtin_prefetch(&rewards[soon].task);
+        __builtin_prefetch(timeline->tasks + (task == NO_INDEX ? 0 : task));
+    } else {
+        __builtin_prefetch(timeline->running + soon - at_most_nearby(soon));
+        __builtin_prefetch(timeline->running + soon + 1 +
+                           at_most_nearby(timeline->count - soon - 1));
+    }
+}
+
 static double evidence_against(const Timeline *timeline, uint32_t arm, double bar) {
     const uint32_t *const places = timeline->places + timeline->starts[arm];
     const size_t count = count_of_arm(timeline, arm);
     const bool is_by_task = 2 * timeline->levels[arm].shared >= count;
     size_t used = 0;
     for (size_t index = 0; index < count; index++) {
-        /* Among many arms, each reward of one is far from the last in memory. */
-        const size_t soon = places[index + PLACES_AHEAD];
-        __builtin_prefetch(timeline->centred + soon);
-        __builtin_prefetch(timeline->running + soon - at_most_nearby(soon));
-        __builtin_prefetch(timeline->running + soon + 1 +
-                           at_most_nearby(timeline->count - soon - 1));
+        fetch_ahead(timeline, places + index, is_by_task);
         const double baseline = is_by_task ? baseline_of_task(timeline, places[index])
                                            : baseline_of_time(timeline, places, count, index);
         if (!isnan(baseline)) {
