@@ -21,8 +21,6 @@ COPY --from=build /source/build/bin/ /usr/local/bin/
 COPY server/packaging/container-start /usr/local/bin/
 COPY LICENSE /usr/share/blindpick/
 
-# Otherwise OpenBLAS starts a thread for each of the host's cores, and none is ever used.
-ENV OPENBLAS_NUM_THREADS=1
 USER 10001
 WORKDIR /data
 VOLUME /data
