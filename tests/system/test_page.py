@@ -99,7 +99,8 @@ def test_the_pick_is_a_plain_sentence(page, recommender, play, settings, headlin
     assert not re.search(r"NaN|null|undefined|false|Infinity", page.text("main"))
     warnings = recommender.get("crowd/recommendation").ok()["warnings"]
     assert len(page.texts("#warnings li")) == len(warnings)
-    assert not re.search(r"\b(candidate|round|reward|feedback)s?\b(?!-range)", page.text("#results"))
+    assert not re.search(r"\b(candidate|round|reward|feedback)s?\b(?!-range)",
+                         page.text("#results"))
 
 
 @in_both_browsers
