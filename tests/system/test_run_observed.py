@@ -99,13 +99,13 @@ def test_under_repeat_every_trial_of_another_run_counts(desk):
 
 @pytest.mark.parametrize("source", ["first/trials.jsonl", "export.csv"])
 def test_another_runs_failures_come_with_its_scores(desk, source):
-    desk.write("arms.txt", "5\n7\n9\n")
+    """The tasks that 9 survived are on a larger scale, which in another's file is a doubt."""
     desk.script('[ $1 = 9 ] && [ $((${2#t} % 8)) != 0 ] && exit 1', 'echo "$1.${2#t}"')
     first = desk.result(120, "--no-steer", "--state", "first")
     desk.write("export.csv", blindpick("export", "--state", "first", cwd=desk.folder).stdout)
     for _ in range(2):
         second = desk.result(120, "--observed", source, "--tolerance", 0.5, "--max-failures", 99)
-        assert second["arm"] == first["arm"] == "7"
+        assert second["arm"] == first["arm"] == "2"
         assert second["failed"] == first["failed"] == 35 and len(desk.calls) == 120
     desk.script('echo "$1.${2#t}"')
     mended = desk.result(120, "--observed", source, "--retry-failed")

@@ -17,6 +17,7 @@ typedef struct {
     bool repeats_ids; /* a table in long form, where a slip in one row makes a new arm */
     bool arms_are_columns;
     bool is_table;   /* and so has options, unlike what a program built */
+    bool is_ours;    /* an export or a run's trials.jsonl, whose scores have been taken before */
     History history; /* at least one score */
     size_t score_capacity;
     Buffer failures; /* of Score, with NaN: the rows that say that their trial failed */

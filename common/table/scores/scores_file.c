@@ -55,7 +55,7 @@ bool scores_read_each(size_t count, ScoreFileOpener open, void *context,
     }
     ok = ok && scores_finish(table, error) &&
          row_watch_check(&watch, table, options, REPEATS_AVERAGE, error) &&
-         odd_scores_check(table, options, error);
+         ((table->is_ours && count == 1) || odd_scores_check(table, options, error));
     if (!ok && count == 1 && file.name != NULL) {
         error_locate(error, "%s", file.name);
     }

@@ -93,8 +93,7 @@ static bool has_failed(const LongTable *source) {
     const Table *const table = &source->grid->table;
     return score_cells_failed(&source->grid->cells, table) ||
            cells_agree(table_cell(table, source->failed), text_of("true")) ||
-           (table->format == TABLE_JSON &&
-            cell_kind(table_cell(table, source->failure)) != CELL_MISSING);
+           cell_kind(table_cell(table, source->failure)) != CELL_MISSING;
 }
 
 static bool read_long_row(void *context, Error *error) {
@@ -129,6 +128,20 @@ static bool read_long_row(void *context, Error *error) {
                                           (uint64_t)arm_index << 32 | task_index, error));
 }
 
+static bool find_own_columns(LongTable *source, Error *error) {
+    const Table *const table = &source->grid->table;
+    size_t status = NO_COLUMN;
+    size_t repeat = NO_COLUMN;
+    const bool ok = columns_find(table, text_of("failed"), &source->failed, error) &&
+                    columns_find(table, text_of("failure"), &source->failure, error) &&
+                    columns_find(table, text_of("reward_status"), &status, error) &&
+                    columns_find(table, text_of("repeat"), &repeat, error);
+    source->failure =
+        table->format == TABLE_JSON && repeat != NO_COLUMN ? source->failure : NO_COLUMN;
+    source->scores->is_ours = status != NO_COLUMN || source->failure != NO_COLUMN;
+    return ok;
+}
+
 static bool read_long(LongTable *source, Error *error) {
     ScoreTable *const scores = source->scores;
     Grid *const grid = source->grid;
@@ -140,9 +153,7 @@ static bool read_long(LongTable *source, Error *error) {
     }
     const bool ok =
         odd_scores_check_arrow(table_name(table, source->score), grid->options, error) &&
-        columns_find(table, text_of("failed"), &source->failed, error) &&
-        columns_find(table, text_of("failure"), &source->failure, error) &&
-        row_watch_start(source->watch, table, error) &&
+        find_own_columns(source, error) && row_watch_start(source->watch, table, error) &&
         table_read_rows(table, read_long_row, source, error);
     if (ok && source->arm == NULL && grid->options->id_column.count == 0 &&
         scores->tasks.count > 1 && scores->arms.count == table->rows &&
