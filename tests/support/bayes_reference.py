@@ -314,12 +314,13 @@ class Reference:
         rounds = [entry for entry in entries if entry["type"] == "round"]
         self.ids = [entry["arm"] for entry in arms]
         self.sign = 1 if settings["goal"] == "maximize" else -1
-        self.limits = settings["reward_range"] or (-np.inf, np.inf)
         seen = self.seen = Rewards(
             np.array([self.ids.index(entry["arm"]) for entry in rounds]),
             np.array([entry["task"] or f"round {entry['round']}" for entry in rounds]),
             np.array(rewards, float), read_prior(document), settings["reward_range"], self.sign)
         kernel = np.array([arm["kernel"] for arm in arms], float) if "kernel" in arms[0] else None
+        self.inside = np.minimum(seen.y - min(seen.drawn_in), max(seen.drawn_in) - seen.y).clip(0)
+        self.limits = settings["reward_range"] or sorted([-self.sign * np.inf, self.ceiling()])
         self.model = Model(seen, kernel, len(arms))
         self.mean = sum(each.weight * each.mean for each in self.model.components)
         self.places = np.full(len(arms), len(seen.tried))
@@ -357,11 +358,20 @@ class Reference:
                        for each in self.model.components)
         mean = seen.centre + seen.scale * self.mean + seen.shifts.mean()
         deviation = seen.scale * variance**0.5
-        for low, high in ((seen.range[0], np.inf), (-np.inf, seen.range[1])) if seen.range else ():
+        for low, high in ((self.limits[0], np.inf), (-np.inf, self.limits[1])):
             kept = stats.truncnorm((low - mean) / deviation, (high - mean) / deviation, mean,
                                    deviation)
             mean, deviation = kept.mean(), kept.std()
         return np.clip(mean + deviation * (means - self.mean) / variance**0.5, *self.limits)
+
+    def ceiling(self):
+        """(18)"""
+        seen, span = self.seen, np.ptp(self.seen.drawn_in)
+        chances = len(seen.tried) + 4 * seen.likeness @ seen.scatters / span**2
+        best = max(self.sign * seen.drawn_in) + 4 * self.inside.mean() + span * 2 ** (10 - chances)
+        excess = max(self.sign * seen.excesses * seen.likeness[seen.sitters] ** 0.5)
+        return seen.centre + self.sign * (seen.scale * best + max(excess, 0) +
+                                          np.linalg.norm(seen.shifts))
 
     def own_shares(self):
         seen = self.seen
@@ -376,8 +386,7 @@ class Reference:
             gain = np.log(prior.typical / seen.scale / seen.usual**0.5)
             vouched = (20 * len(self.ids) * student(miss, 1) / student(0, 1) *
                        student(gain, 1.1) / student(0, 1.1))
-        inside = np.minimum(seen.y - min(seen.drawn_in), max(seen.drawn_in) - seen.y).clip(0)
-        reach = seen.scale * min(inside.mean(), seen.usual**0.5)
+        reach = seen.scale * min(self.inside.mean(), seen.usual**0.5)
         reach += min(max(abs(seen.excesses) * seen.likeness[seen.sitters] ** 0.5), 15 * reach)
         reach *= np.average(self.own_shares()[seen.tried], weights=seen.counts)
         return 0 if seen.range else 15 * reach / (1 + ((len(seen.y) + vouched) / 40) ** 2)
@@ -415,9 +424,8 @@ class Reference:
     def answer(self, count=200_000):
         """(18, 20): the estimates, and rows of draws of all arms' results."""
         random, seen = np.random.default_rng(0), self.seen
-        expected = self.body(self.mean)
-        if seen.range:
-            expected = self.body(self.draw_means(random, count, 1e9)).mean(0)
+        normal = self.draw_means(random, count // 2, 1e9)
+        expected = self.body(np.vstack([normal, 2 * self.mean - normal])).mean(0)
         bodies = self.body(self.draw_means(random, count, 6 + len(seen.y) / len(self.ids) / 100))
         estimates = expected + self.slip * (self.sign * self.slip < 0)
         results = bodies + self.slip * random.integers(2, size=bodies.shape)
@@ -430,8 +438,8 @@ class Reference:
             estimates, results = estimates + side * mean, results + side * drawn
         surprised = random.integers(16 * len(self.ids), size=(len(results), 1))
         arms = np.arange(len(self.ids))
-        results += self.surprise() * (1.0 * (surprised == arms) - (surprised == arms + len(arms)))
+        surprises = self.surprise() * (1.0 * (surprised == arms) - (surprised == arms + len(arms)))
         results = self.known + self.open * results + self.noise * random.normal(size=bodies.shape)
         results += self.level * random.normal(size=(len(bodies), 1))
         return (np.clip(self.known + self.open * estimates, *self.limits),
-                results.clip(*self.limits))
+                results.clip(*self.limits) + self.open * surprises)

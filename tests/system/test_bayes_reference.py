@@ -101,8 +101,9 @@ def test_the_daemon_gives_what_the_equations_do(sampler, recommender, case):
     answer = recommender.get(f"x/recommendation?top={ARMS}&tolerance={tolerance}{finite}").ok()
     estimates, draws = reference.answer()
     lower, upper = np.quantile(draws, [0.05, 0.95], axis=0)
-    # The walk over the grid keeps a few shapes that the rule for the whole grid leaves out.
-    assert max(abs(by_arm(answer, "estimate") - estimates) / (upper - lower)) < 0.003
+    # The walk over the grid keeps a few shapes that the rule for the whole grid leaves out, and
+    # near a limit a body's deviation is that of one normal close to the mixture.
+    assert max(abs(by_arm(answer, "estimate") - estimates) / (upper - lower)) < 0.005
     # The rest is counted over 16,384 draws, so a chance has a standard error of up to 0.004.
     for name, chance in (("lower", 0.05), ("upper", 0.95)):
         assert (draws < by_arm(answer, name)).mean(0) == pytest.approx(chance, abs=0.007), name

@@ -86,6 +86,18 @@ def test_a_few_misses_of_the_best_workers_do_not_make_all_workers_good(daemons, 
     assert np.mean((by_arm(answer, "lower") < skills) & (skills < by_arm(answer, "upper"))) > 0.85
 
 
+@pytest.mark.parametrize("goal, best", [("maximize", 1), ("minimize", 0)])
+def test_being_right_where_a_team_failed_is_no_better_than_always(daemons, rng, goal, best):
+    experiment = Experiment(daemons, arms=unrelated(200), goal=goal)
+    experiment.assign(25, arms_per_task=8)
+    is_right = rng.random(200) < 0.97
+    is_right[:8] = np.arange(8) == 0
+    experiment.reward(1.0 * (is_right == best))
+    answer = experiment.ask()
+    end = by_arm(answer, "upper").max() if best else -by_arm(answer, "lower").min()
+    assert end <= best + 1e-9
+
+
 def test_a_newcomers_wild_score_does_not_place_it(daemons, rng):
     history = np.linspace(0.3, 0.7, 12)[:, None] + rng.normal(0, 0.03, (12, 30))
     experiment = Experiment(daemons, history=history)

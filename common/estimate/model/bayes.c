@@ -76,7 +76,7 @@ bool bayes_recommend(const Question *question, Recommendation *answer, Error *er
     report_on_fit(question, &posterior, answer);
     const Query *const query = question->query;
     const bool needs_chances = !query->skips_chances || query->has_good_enough;
-    answer->surprise = outcomes.surprise;
+    answer->surprise = outcomes.ends.surprise;
     if (!rank_arms(question, outcomes.estimates, answer, error) ||
         !(answer->selected_count > 0 || FAIL(error, ERROR_NUMERICAL, UNFITTED)) ||
         (needs_chances && !chances_add(question, &outcomes, answer, error))) {

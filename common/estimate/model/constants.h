@@ -55,7 +55,8 @@ static const double ELSEWHERE_NOISE = 2;
 /* The rewards need not follow the prior mean in a straight line. This is the variance that an arm
  * gains, over its squared distance from those that were tried. Tuned on coverage. */
 static const double BEND = 0.05;
-/* Until so many arms have rewards, one without any may lie as far off as the rewards are large. */
+/* Until so many arms have rewards, one without any may lie as far off as the rewards are large, and
+ * no ceiling (18) is believed. */
 static const size_t ENOUGH_TRIED = 10;
 
 /* ---- The grid (10, 14) ---- */
@@ -101,7 +102,7 @@ static const double SLOPE_SPREAD = 0.2;
 /* The posterior chance above which rewards are said to contradict the prior. */
 static const double CONVINCED = 0.9;
 
-/* ---- Tails (16 to 18) ---- */
+/* ---- Tails and ends (16 to 18) ---- */
 
 /* An arm's excesses are pooled with the others' as if those were so many rewards of its own. */
 static const double BORROWED_REWARDS = 5;
@@ -111,7 +112,10 @@ static const double UNSEEN_REWARDS = 0.5;
  * rewards. Both were tuned on made-up worlds of rare failures. */
 static const double SURPRISE_REACH = 15;
 static const double SURPRISE_REWARDS = 40;
-/* It does so once in so many draws on each side: just too often to be 95% sure. */
+/* Without a range, no mean is better than the best reward by more than this many times the rewards'
+ * mean distance from their extremes. Only rewards that lie at their extremes come near that. */
+static const double CEILING_MARGIN = 4;
+/* A surprise comes once in so many draws on each side: just too often to be 95% sure. */
 enum {
     SURPRISE_PERIOD = 16
 };
@@ -119,8 +123,8 @@ enum {
 /* ---- The draws (20) ---- */
 
 /* The one step of calibration: the draws are Student's, with this many degrees of freedom, and more
- * for each reward that the average arm has. A judgement: more would give better intervals on real
- * sets and more stops, but also more wrong ones (docs/results.md). */
+ * for each reward that the average arm has. Fitted with each real set left out in turn
+ * (docs/results.md). */
 static const double LEAST_FREEDOM = 6;
 static const double FREEDOM_PER_REWARD = 0.01;
 /* An arm this many deviations behind is not drawn for the chances. */

@@ -39,10 +39,13 @@ static double mean_overshoot(double mean, double deviation) {
  * sure. Writes the body's deviation, and returns its mean. */
 static double confine(Outcomes *outcomes, uint32_t arm, double mean, double variance) {
     const Clipping *const clipped = &outcomes->posterior->likelihood->clipped;
-    const double *const limits = outcomes->limits;
+    const double *const limits = outcomes->ends.limits;
     double body = clipped->scale * mean + clipped->mean_shift;
     double deviation = clipped->scale * sqrt(variance);
-    for (size_t side = 0; side < SIDE_COUNT && isfinite(limits[side]); side++) {
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        if (isinf(limits[side])) {
+            continue;
+        }
         const double before = side_sign(side) * (limits[side] - body);
         double after = before;
         keep_above_zero(&after, &deviation);
@@ -88,7 +91,7 @@ WIDE_LOOPS void outcomes_draw(const Outcomes *outcomes, uint32_t arm, size_t cou
                               const Luck *luck, double *restrict values) {
     const Tails tails = outcomes->tails[arm];
     const FixedTasks fixed = fixed_tasks_of(outcomes, arm);
-    const double limits[] = {outcomes->limits[SIDE_BELOW], outcomes->limits[SIDE_ABOVE]};
+    const double limits[] = {outcomes->ends.limits[SIDE_BELOW], outcomes->ends.limits[SIDE_ABOVE]};
     const double expected = outcomes->bodies[arm];
     const BodyLine line = outcomes->lines[arm];
     const double response = response_to_rewards(outcomes, arm, fixed.open);
@@ -104,7 +107,7 @@ WIDE_LOOPS void outcomes_draw(const Outcomes *outcomes, uint32_t arm, size_t cou
         const double kept = within(limits, result);
         values[draw] = kept + BEYOND_LIMIT * (result - kept + fixed.open * (free - body));
     }
-    add_surprises(outcomes, arm, count, fixed.open * outcomes->surprise, values);
+    add_surprises(outcomes, arm, count, fixed.open * outcomes->ends.surprise, values);
 }
 
 /* Sums over the tasks that an arm has had. */
@@ -181,13 +184,13 @@ static void describe_arm(Outcomes *outcomes, uint32_t arm, double body) {
     const FixedTasks fixed = fixed_tasks_of(outcomes, arm);
     double mean = body + (outcomes->sign * tails->slip < 0 ? tails->slip : 0);
     double variance = pow(outcomes->deviations[arm], 2) + tails->slip * tails->slip +
-                      pow(outcomes->surprise / OUT_OF_REACH, 2);
+                      pow(outcomes->ends.surprise / OUT_OF_REACH, 2);
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         mean += side_sign(side) * tails->sides[side].mean *
                 (1 - tails->sides[side].slope * (body - outcomes->bodies[arm]));
         variance += pow(3 * tails->sides[side].spread * tails->sides[side].mean, 2);
     }
-    outcomes->estimates[arm] = within(outcomes->limits, fixed.known + fixed.open * mean);
+    outcomes->estimates[arm] = within(outcomes->ends.limits, fixed.known + fixed.open * mean);
     double from_truths[TRUTH_DRAWS];
     const double truths = grading_loadings(outcomes->question->grading, arm,
                                            outcomes->question->statistics, from_truths)
@@ -220,10 +223,8 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
                    Error *error) {
     const Likelihood *const likelihood = posterior->likelihood;
     const Clipping *const clipped = &likelihood->clipped;
-    const Settings *const settings = &question->log->settings;
     const size_t count = question->log->arm_count;
     const bool has_rewards = question->reward_count > 0;
-    const bool has_limits = settings->has_reward_range && has_rewards;
     *outcomes = (Outcomes){
         .question = question,
         .posterior = posterior,
@@ -232,11 +233,9 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
         .means = ARENA_NEW(question->arena, double, count),
         .variances = ARENA_NEW(question->arena, double, count),
         .sign = question->sign,
-        .limits = {has_limits ? settings->reward_range[0] - clipped->centre : -INFINITY,
-                   has_limits ? settings->reward_range[1] - clipped->centre : INFINITY},
+        .ends = ends_find(question, likelihood),
         .level = sqrt(clipped->shift_variance +
                       clipped->scale * clipped->scale * likelihood->blocks.level_variance),
-        .surprise = has_rewards ? tails_surprise(likelihood) : 0,
         .bodies = ARENA_NEW(question->arena, double, count),
         .lines = ARENA_NEW(question->arena, BodyLine, count),
         .tails = ARENA_NEW(question->arena, Tails, count),

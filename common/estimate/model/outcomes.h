@@ -4,6 +4,7 @@
 #ifndef BLINDPICK_MODEL_OUTCOMES_H
 #define BLINDPICK_MODEL_OUTCOMES_H
 
+#include "common/estimate/model/ends.h"
 #include "common/estimate/model/groups/focus.h"
 #include "common/estimate/model/marginals.h"
 #include "common/estimate/model/tails.h"
@@ -29,12 +30,11 @@ typedef struct {
     double *deviations; /* likewise, but only roughly: enough to tell which arms have no chance */
     double *means;      /* likewise: that of its μ */
     Focus focus;        /* without `arms`, unless results are on certain groups */
+    Ends ends;
 
     /* private */
     double *variances; /* one an arm: of its μ, roughly */
     double sign;
-    double limits[SIDE_COUNT];
-    double surprise;   /* see tails_surprise */
     double level;      /* the deviation of what all arms share, beyond the normal model */
     double *bodies;    /* one an arm: the mean of its body, within the limits */
     BodyLine *lines;   /* one an arm; on the groups in focus, if any */

@@ -1,7 +1,6 @@
 #include "common/estimate/model/tails.h"
 
 #include "common/estimate/model/constants.h"
-#include "common/estimate/model/hypotheses.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -67,9 +66,7 @@ typedef struct {
         exposure; /* the share of the way to an end that an unseen reward goes, over Nᵢ of (17) */
 } TailedArm;
 
-/* Where tasks are shared, the rewards seen go so far partly through their tasks, which move all
- * arms alike. This is the share that is the arm's doing. */
-static double own_share(const Likelihood *likelihood, size_t position) {
+double tails_own_share(const Likelihood *likelihood, size_t position) {
     const Teams *const teams = &likelihood->teams;
     if (teams->shared_count == 0 || position == teams->arm_count) {
         return 1;
@@ -89,7 +86,8 @@ static TailedArm describe_arm(const Likelihood *likelihood, bool has_range, size
         tailed.rewards = teams->counts[tailed.position];
         tailed.likeness = likelihood->clipped.arms[tailed.position].likeness;
     }
-    tailed.exposure = tailed.likeness * (has_range ? 1 : own_share(likelihood, tailed.position)) /
+    tailed.exposure = tailed.likeness *
+                      (has_range ? 1 : tails_own_share(likelihood, tailed.position)) /
                       (tailed.rewards + sqrt((double)teams->seat_count) +
                        (likelihood->columns.has_prior ? 1 / USUAL_SHARE : 0));
     return tailed;
@@ -138,46 +136,6 @@ bool tails_find(Tails *tails, const Question *question, const Likelihood *likeli
         }
     }
     return true;
-}
-
-/* D of (18). Rewards that all lie at two ends, as right-or-wrong ones do, have shown their range.
- */
-static double surprise_unit(const Likelihood *likelihood) {
-    const Clipping *const clipped = &likelihood->clipped;
-    const size_t count = likelihood->teams.seat_count;
-    double inside = 0;
-    for (const double *value = clipped->values; value < clipped->values + count; value++) {
-        const double below = *value - clipped->extremes[SIDE_BELOW];
-        const double above = clipped->extremes[SIDE_ABOVE] - *value;
-        const double nearer = below < above ? below : above;
-        inside += nearer > 0 ? nearer : 0;
-    }
-    const double unit =
-        clipped->scale * fmin(inside / (double)count, sqrt(likelihood->usual_noise));
-    double furthest = 0;
-    for (size_t index = 0; index < clipped->excess_count; index++) {
-        const Excess *const each = &clipped->excesses[index];
-        furthest =
-            fmax(furthest, sqrt(clipped->arms[each->position].likeness) * fabs(each->amount));
-    }
-    return unit + fmin(furthest, SURPRISE_REACH * unit);
-}
-
-double tails_surprise(const Likelihood *likelihood) {
-    const ScheduleLog *const log = likelihood->columns.log;
-    const Teams *const teams = &likelihood->teams;
-    if (log->settings.has_reward_range) {
-        return 0;
-    }
-    double share = 0;
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        share +=
-            own_share(likelihood, position) * teams->counts[position] / (double)teams->seat_count;
-    }
-    const double vouched =
-        hypotheses_resemblance(likelihood) * (double)log->arm_count / USUAL_SHARE;
-    const double seen = ((double)teams->seat_count + vouched) / SURPRISE_REWARDS;
-    return SURPRISE_REACH * share * surprise_unit(likelihood) / (1 + seen * seen);
 }
 
 enum {

@@ -35,9 +35,9 @@ static inline double tail_at(Tail tail, double z, double rise) {
 bool tails_find(Tails *tails, const Question *question, const Likelihood *likelihood,
                 const double *bodies, Error *error);
 
-/* How far an outcome beyond all that was seen would move an arm's mean (18). It is 0 with a range.
- */
-double tails_surprise(const Likelihood *likelihood);
+/* Where tasks are shared, the rewards seen go so far partly through their tasks, which move all
+ * arms alike. This is the share that is the arm's doing. */
+double tails_own_share(const Likelihood *likelihood, size_t position);
 
 /* Adds the finding about wild rewards, if there are any. */
 bool tails_report(const Question *question, const Teams *teams, const Clipping *clipped,
