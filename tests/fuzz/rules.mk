@@ -8,6 +8,7 @@ FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_BUILD := build/fuzz
 FUZZ_PARTS := $(patsubst %,$(BUILD)/obj/%.o,tests/fuzz/checks server/recommender/feedback/feedback_rows \
 	server/recommender/feedback/feedback_csv server/recommender/feedback/feedback_table \
+	server/recommender/feedback/feedback_layout \
 	server/sampler/experiments/round_order server/sampler/experiments/experiment \
 	server/sampler/experiments/arm_patch server/sampler/experiments/first_entries \
 	server/sampler/pools/pool_state server/sampler/pools/pool_intake server/sampler/pools/pool_prior \

@@ -1,69 +1,22 @@
 #include "common/table/scores/odd_scores.h"
 
-#include "common/base/arena.h"
 #include "common/base/order.h"
 #include "common/table/cells/column_names.h"
-#include "common/table/cells/encoding.h"
 #include "common/table/scores/grid.h"
 #include "common/table/scores/id_list.h"
-#include "common/table/scores/leader.h"
+#include "common/table/scores/odd_cells.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum {
-    FEW_TASKS = 64, /* among more, some are tiny or contrary by chance */
-    MOST_ARMS_COMPARED = 2000,
-    LEAST_TO_JUDGE = 3
+    MOST_ARMS_COMPARED = 2000
 };
-
-/* Real tables' tasks differ a hundredfold, but by degrees. These are gaps with no task in them. */
-static const double OTHER_SCALE = 3;
-static const double OTHER_SPREAD = 20;
-static const double FAR_SCALE = 10;
-static const double OTHER_UNITS = 50;
 
 static const double STRONG_LINK = 0.7; /* a correlation */
 
-/* The scores of one task or one arm, without those that are doubted already. */
-typedef struct {
-    double count;
-    double sum;
-    double low;
-    double high;
-    double least; /* above 0 */
-    double fractions;
-    double doublings; /* the sum of the binary exponents of those above 0 */
-    double positives;
-    bool is_odd;
-} Line;
-
-typedef struct {
-    Rereading other;
-    const History *history;
-    Line *as_read[2]; /* the tasks and the arms, with every score */
-    bool of_arms;     /* what the lines are */
-    const IdTable *names;
-    Line *lines;
-    size_t count;
-    Arena arena;
-} Inspection;
-
-static bool is_kept(const TableOptions *options, Text name) {
-    bool is_kept = false;
-    for (size_t index = 0; !is_kept && index < options->keep.count; index++) {
-        Text rest = text_of(options->keep.items[index]);
-        is_kept = text_equal(rest, text_of("*")) || cells_agree(rest, name);
-        while (!is_kept && rest.size > 0) {
-            is_kept = cells_agree(encoding_take(&rest, ','), name);
-        }
-    }
-    return is_kept;
-}
-
 bool odd_scores_check_arrow(Text name, const TableOptions *options, Error *error) {
     const char *const arrow = options->minimizes ? "↑" : "↓";
-    if (memmem(name.data, name.size, arrow, strlen(arrow)) == NULL || is_kept(options, name)) {
+    if (memmem(name.data, name.size, arrow, strlen(arrow)) == NULL || options_keep(options, name)) {
         return true;
     }
     error_set(error, ERROR_INVALID,
@@ -74,36 +27,6 @@ bool odd_scores_check_arrow(Text name, const TableOptions *options, Error *error
     return FAIL_ADVISING(error, " with the option {drop}");
 }
 
-static size_t line_of(const Inspection *look, size_t index) {
-    return look->of_arms ? look->history->scores[index].arm : look->history->scores[index].task;
-}
-
-static void line_add(Line *line, double value) {
-    if (!isnan(value)) {
-        line->low = line->count == 0 || value < line->low ? value : line->low;
-        line->high = line->count++ == 0 || value > line->high ? value : line->high;
-        line->least = value > 0 && (line->least == 0 || value < line->least) ? value : line->least;
-        line->sum += value;
-        line->doublings += value > 0 ? ilogb(value) : 0;
-        line->positives += value > 0;
-        line->fractions += value != floor(value);
-    }
-}
-
-static void profile(Inspection *look, bool of_arms) {
-    look->of_arms = of_arms;
-    look->names = of_arms ? &look->other.table->arms : &look->other.table->tasks;
-    look->count = look->names->count;
-    if (look->other.scores == NULL) {
-        memcpy(look->lines, look->as_read[of_arms], look->count * sizeof *look->lines);
-        return;
-    }
-    memset(look->lines, 0, look->count * sizeof *look->lines);
-    for (size_t index = 0; index < look->history->score_count; index++) {
-        line_add(&look->lines[line_of(look, index)], look->other.scores[index]);
-    }
-}
-
 /* Names the lines that are marked odd, and reads on without them. */
 static bool doubt_lines(Inspection *look, bool is_certain, const char *what) {
     const ScoreTable *const table = look->other.table;
@@ -112,7 +35,7 @@ static bool doubt_lines(Inspection *look, bool is_certain, const char *what) {
     for (uint32_t index = 0; index < look->count; index++) {
         Line *const line = &look->lines[index];
         const Text name = ids_get(look->names, index);
-        line->is_odd = line->is_odd && !is_kept(look->other.options, name);
+        line->is_odd = line->is_odd && !options_keep(look->other.options, name);
         if (line->count > 0 && (line->is_odd || rest.count < LEAST_TO_JUDGE)) {
             id_sample_add(line->is_odd ? &odd : &rest, name);
         }
@@ -139,124 +62,8 @@ static bool doubt_lines(Inspection *look, bool is_certain, const char *what) {
     error_advise(&doubt, are_columns ? "; name what holds no scores in the option {drop}"
                                      : "; leave out what holds no scores with the option {where}");
     error_advise(&doubt, ", or if these are scores name them in {keep}");
-    profile(look, look->of_arms);
+    inspection_profile(look, look->of_arms);
     return reread_settle(&look->other, is_certain, &doubt);
-}
-
-static void describe_score(const Inspection *look, size_t index, Error *doubt) {
-    const ScoreTable *const table = look->other.table;
-    const Score score = look->history->scores[index];
-    const char *const arm = ids_get(&table->arms, score.arm).data;
-    error_set(doubt, ERROR_INVALID, "%s%.100s%s has %.6g under '%.100s'",
-              *arm == '\0' ? "a row" : "arm '", arm, *arm == '\0' ? "" : "'", score.score,
-              ids_get(&table->tasks, score.task).data);
-}
-
-/* One whole number below 0 among scores that are not, such as -1 where a judge failed. */
-static bool find_mark(Inspection *look) {
-    const History *const history = look->history;
-    Line below = {0};
-    Line rest = {0};
-    size_t first = 0;
-    while (first < history->score_count && history->scores[first].score >= 0) {
-        first++;
-    }
-    for (size_t index = 0; first < history->score_count && index < history->score_count; index++) {
-        line_add(history->scores[index].score < 0 ? &below : &rest, history->scores[index].score);
-    }
-    char word[40];
-    snprintf(word, sizeof word, "%.15g=", below.low);
-    const TableOptions *const options = look->other.options;
-    const bool is_balanced =
-        rest.high == -below.low && rest.sum <= -2 * below.sum; /* wins, losses */
-    if (below.count == 0 || below.low != below.high || below.fractions > 0 ||
-        2 * below.count > rest.count || rest.low == rest.high || is_balanced ||
-        (options->score_map != NULL && strstr(options->score_map, word) != NULL) ||
-        is_kept(options, ids_get(look->names, history->scores[first].task))) {
-        return true;
-    }
-    if (!reread_start(&look->other)) {
-        return false;
-    }
-    for (size_t index = first; index < history->score_count; index++) {
-        look->other.scores[index] =
-            history->scores[index].score < 0 ? NAN : history->scores[index].score;
-    }
-    Error doubt;
-    describe_score(look, first, &doubt);
-    error_append(&doubt, ", as %.0f of the scores do, and no other is below 0", below.count);
-    error_advise(&doubt, "; if it marks a trial without a score, set the option {score_map}");
-    error_append(&doubt, " to %sNA, and if it is a score, to %s%.15g", word, word, below.low);
-    profile(look, false);
-    /* With one arm there is no leader to go by, but a scale of ratings hardly starts below 0. */
-    return reread_settle(&look->other, history->arm_count == 1 && rest.high > 2, &doubt);
-}
-
-/* How many times its larger scores are its smaller, as a power of ten, where they form two groups
- * far apart: percent beside fractions, or milliseconds beside seconds. Otherwise 0. Many tasks, or
- * a batch of trials on any, may have a long tail, so there the groups must be tight. */
-static double units_apart(const Inspection *look, const Line *lower, const Line *upper) {
-    const bool among_few = look->count <= FEW_TASKS;
-    const bool is_batch = look->other.table->repeats_ids && look->count == 1;
-    const double gap = upper->low / lower->high;
-    if (lower->count == 0 || upper->low <= 1 || gap < OTHER_SCALE) {
-        return 0;
-    }
-    const double ratio = (upper->sum / upper->count) / (lower->sum / lower->count);
-    const double power = pow(10, round(log10(ratio)));
-    if (among_few && !is_batch && gap >= FAR_SCALE && lower->high < 1 && upper->high <= 100 &&
-        100 * lower->low >= upper->low) {
-        return 100;
-    }
-    const double width = fmax(lower->high / lower->low, upper->high / upper->low);
-    return lower->count + upper->count >= LEAST_TO_JUDGE && ratio >= OTHER_UNITS &&
-                   gap >= OTHER_SCALE * width && (among_few || power <= 1000)
-               ? power
-               : 0;
-}
-
-static bool find_other_units(Inspection *look) {
-    const History *const history = look->history;
-    Line *const sides = ARENA_NEW(&look->arena, Line, 2 * look->count);
-    bool ok = arena_ok(&look->arena, look->other.error);
-    Error doubt = {.kind = ERROR_NONE};
-    for (size_t pass = 0; pass < 2; pass++) {
-        for (size_t index = 0; ok && index < history->score_count; index++) {
-            const uint32_t task = history->scores[index].task;
-            const double value = reread_score(&look->other, index);
-            const Line *const all = &look->lines[task];
-            if (all->high <= 1 || all->high < FAR_SCALE * all->least || !(value > 0)) {
-                continue;
-            }
-            const bool upper = value * value > all->least * all->high;
-            Line *const own = &sides[2 * (size_t)task + upper];
-            const Line *const rest = &sides[2 * (size_t)task + !upper];
-            if (pass == 0) {
-                line_add(own, value);
-                continue;
-            }
-            const double ratio = units_apart(look, upper ? rest : own, upper ? own : rest);
-            if (ratio == 0 || own->count + !upper > rest->count ||
-                is_kept(look->other.options, ids_get(look->names, task))) {
-                continue;
-            }
-            if (doubt.kind == ERROR_NONE) {
-                describe_score(look, index, &doubt);
-                error_append(&doubt, ", where the others lie between %.6g and %.6g", rest->low,
-                             rest->high);
-                error_advise(&doubt, "; are the units the same? Mend the cell, or if it is right "
-                                     "name its column or task in the option {keep}");
-            }
-            if ((ok = reread_start(&look->other))) {
-                look->other.scores[index] = upper ? value / ratio : value * ratio;
-            }
-        }
-    }
-    if (ok && doubt.kind != ERROR_NONE) {
-        profile(look, false);
-        return reread_settle(&look->other, false, &doubt);
-    }
-    return ok;
 }
 
 static double size_of(const Line *line) {
@@ -471,13 +278,13 @@ static bool inspect(Inspection *look) {
     const ScoreTable *const table = look->other.table;
     const bool is_dense = !table->repeats_ids;
     if (table->arms_are_columns && table->tasks.count > 1) {
-        profile(look, true);
+        inspection_profile(look, true);
         if (!find_totals(look) || !find_gap(look, usual_size_of, OTHER_SCALE) ||
             !find_counts(look) || !find_named_costs(look)) {
             return false;
         }
     }
-    profile(look, false);
+    inspection_profile(look, false);
     const bool are_few = look->count <= FEW_TASKS;
     if (!find_mark(look) || !find_other_units(look) || !find_totals(look) ||
         (are_few && !find_contrary(look)) ||
@@ -488,7 +295,7 @@ static bool inspect(Inspection *look) {
         (is_dense && are_few && !find_named_costs(look))) {
         return false;
     }
-    profile(look, true);
+    inspection_profile(look, true);
     return find_totals(look);
 }
 

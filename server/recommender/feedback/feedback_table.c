@@ -10,37 +10,6 @@
 #include <math.h>
 #include <xxhash.h>
 
-static const char *const OWN_NAMES[][2] = {
-    {"id_column", "arm_column"}, {"score_column", "reward_column"}, {"score_map", "reward_map"}};
-
-bool feedback_rename_options(Error *error) {
-    const Error plain = *error;
-    size_t copied = 0;
-    error_set(error, plain.kind, "%s", "");
-    for (const ErrorOption *option = plain.options; option < plain.options + plain.option_count;
-         option++) {
-        const char *name = option->name;
-        for (size_t index = 0; index < COUNT_OF(OWN_NAMES); index++) {
-            name = strcmp(name, OWN_NAMES[index][0]) == 0 ? OWN_NAMES[index][1] : name;
-        }
-        error_append(error, "%.*s", (int)(option->start - copied), plain.detail + copied);
-        const size_t start = strlen(error->detail);
-        error_append(error, "%s", name);
-        error_mark_option(error, name, start, strlen(name));
-        copied = (size_t)option->start + option->length;
-    }
-    error_append(error, "%s", plain.detail + copied);
-    return false;
-}
-
-bool feedback_layout_names_columns(const FeedbackLayout *layout) {
-    return layout->round_column != NULL || layout->task_column != NULL ||
-           layout->arm_column != NULL || layout->reward_column != NULL || layout->arm != NULL ||
-           layout->reward_map != NULL || layout->answer_column != NULL ||
-           layout->gold_column != NULL || layout->tool != NULL || layout->where != NULL ||
-           layout->drop != NULL || layout->keep != NULL || layout->group_column != NULL;
-}
-
 /* How a column is found where no option names it. */
 typedef struct {
     const char *name;
@@ -202,39 +171,6 @@ static bool find_columns(FeedbackTable *source, const FeedbackLayout *layout, bo
                           error);
 }
 
-bool feedback_read_list(const char *name, const json_t *given, TableOptions *options,
-                        Error *error) {
-    const size_t count = json_is_array(given) ? json_array_size(given) : given != NULL;
-    for (size_t index = 0; index < count; index++) {
-        const json_t *const item = json_is_array(given) ? json_array_get(given, index) : given;
-        if (!table_options_set(options, name, json_string_value(item), error)) {
-            return FAIL_AT(error, "'%s'", name);
-        }
-    }
-    return true;
-}
-
-static bool read_options(const FeedbackLayout *layout, TableOptions *options, Error *error) {
-    *options = (TableOptions){.id_column = {{layout->arm_column}, layout->arm_column != NULL},
-                              .arm = {{layout->arm}, layout->arm != NULL},
-                              .task_column = layout->task_column,
-                              .score_column = layout->reward_column,
-                              .score_map = layout->reward_map,
-                              .answer_column = layout->answer_column,
-                              .gold_column = layout->gold_column,
-                              .tool = layout->tool,
-                              .dialect = layout->dialect};
-    if (!feedback_read_list("where", layout->where, options, error) ||
-        !feedback_read_list("drop", layout->drop, options, error) ||
-        !feedback_read_list("keep", layout->keep, options, error)) {
-        return false;
-    }
-    if (layout->arm != NULL && layout->arm_column != NULL) {
-        return table_options_refuse("give {arm_column} or {arm}, not both", error);
-    }
-    return layout->arm == NULL || id_check(text_of(layout->arm), error) || FAIL_AT(error, "'arm'");
-}
-
 bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout *layout,
                          bool observed, FeedbackDoubts *doubts, AnswerSet *answers, Error *error) {
     *source = (FeedbackTable){
@@ -244,7 +180,7 @@ bool feedback_table_open(FeedbackTable *source, Text file, const FeedbackLayout 
     Table *const table = &source->table;
     const TableOptions *const options = &source->tool.options;
     TableOptions given;
-    return read_options(layout, &given, error) &&
+    return feedback_layout_options(layout, &given, error) &&
            tool_options(&given, file, !observed, &source->tool, error) &&
            columns_open(table, file, options, names, error) &&
            find_named_answers(source, layout, error) &&
@@ -398,7 +334,7 @@ bool feedback_doubts_settle(FeedbackDoubts *doubts, const FeedbackLayout *layout
         return true;
     }
     TableOptions options;
-    bool ok = read_options(layout, &options, error);
+    bool ok = feedback_layout_options(layout, &options, error);
     options.minimizes = minimizes;
     scores->is_table = scores->repeats_ids = true;
     scores->reading = *reading;

@@ -8,7 +8,7 @@
 #include "common/table/cells/json_rows.h"
 #include "server/daemon/compute.h"
 #include "server/recommender/experiment.h"
-#include "server/recommender/feedback/feedback_table.h"
+#include "server/recommender/feedback/feedback_layout.h"
 #include "server/recommender/handlers.h"
 #include "server/recommender/truth/listing.h"
 

@@ -1,0 +1,119 @@
+#include "common/table/scores/odd_cells.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static void describe_score(const Inspection *look, size_t index, Error *doubt) {
+    const ScoreTable *const table = look->other.table;
+    const Score score = look->history->scores[index];
+    const char *const arm = ids_get(&table->arms, score.arm).data;
+    error_set(doubt, ERROR_INVALID, "%s%.100s%s has %.6g under '%.100s'",
+              *arm == '\0' ? "a row" : "arm '", arm, *arm == '\0' ? "" : "'", score.score,
+              ids_get(&table->tasks, score.task).data);
+}
+
+bool find_mark(Inspection *look) {
+    const History *const history = look->history;
+    Line below = {0};
+    Line rest = {0};
+    size_t first = 0;
+    while (first < history->score_count && history->scores[first].score >= 0) {
+        first++;
+    }
+    for (size_t index = 0; first < history->score_count && index < history->score_count; index++) {
+        line_add(history->scores[index].score < 0 ? &below : &rest, history->scores[index].score);
+    }
+    char word[40];
+    snprintf(word, sizeof word, "%.15g=", below.low);
+    const TableOptions *const options = look->other.options;
+    const bool is_balanced =
+        rest.high == -below.low && rest.sum <= -2 * below.sum; /* wins, losses */
+    if (below.count == 0 || below.low != below.high || below.fractions > 0 ||
+        2 * below.count > rest.count || rest.low == rest.high || is_balanced ||
+        (options->score_map != NULL && strstr(options->score_map, word) != NULL) ||
+        options_keep(options, ids_get(look->names, history->scores[first].task))) {
+        return true;
+    }
+    if (!reread_start(&look->other)) {
+        return false;
+    }
+    for (size_t index = first; index < history->score_count; index++) {
+        look->other.scores[index] =
+            history->scores[index].score < 0 ? NAN : history->scores[index].score;
+    }
+    Error doubt;
+    describe_score(look, first, &doubt);
+    error_append(&doubt, ", as %.0f of the scores do, and no other is below 0", below.count);
+    error_advise(&doubt, "; if it marks a trial without a score, set the option {score_map}");
+    error_append(&doubt, " to %sNA, and if it is a score, to %s%.15g", word, word, below.low);
+    inspection_profile(look, false);
+    /* With one arm there is no leader to go by, but a scale of ratings hardly starts below 0. */
+    return reread_settle(&look->other, history->arm_count == 1 && rest.high > 2, &doubt);
+}
+
+/* How many times its larger scores are its smaller, as a power of ten, where they form two groups
+ * far apart: percent beside fractions, or milliseconds beside seconds. Otherwise 0. Many tasks, or
+ * a batch of trials on any, may have a long tail, so there the groups must be tight. */
+static double units_apart(const Inspection *look, const Line *lower, const Line *upper) {
+    const bool among_few = look->count <= FEW_TASKS;
+    const bool is_batch = look->other.table->repeats_ids && look->count == 1;
+    const double gap = upper->low / lower->high;
+    if (lower->count == 0 || upper->low <= 1 || gap < OTHER_SCALE) {
+        return 0;
+    }
+    const double ratio = (upper->sum / upper->count) / (lower->sum / lower->count);
+    const double power = pow(10, round(log10(ratio)));
+    if (among_few && !is_batch && gap >= FAR_SCALE && lower->high < 1 && upper->high <= 100 &&
+        100 * lower->low >= upper->low) {
+        return 100;
+    }
+    const double width = fmax(lower->high / lower->low, upper->high / upper->low);
+    return lower->count + upper->count >= LEAST_TO_JUDGE && ratio >= OTHER_UNITS &&
+                   gap >= OTHER_SCALE * width && (among_few || power <= 1000)
+               ? power
+               : 0;
+}
+
+bool find_other_units(Inspection *look) {
+    const History *const history = look->history;
+    Line *const sides = ARENA_NEW(&look->arena, Line, 2 * look->count);
+    bool ok = arena_ok(&look->arena, look->other.error);
+    Error doubt = {.kind = ERROR_NONE};
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t index = 0; ok && index < history->score_count; index++) {
+            const uint32_t task = history->scores[index].task;
+            const double value = reread_score(&look->other, index);
+            const Line *const all = &look->lines[task];
+            if (all->high <= 1 || all->high < FAR_SCALE * all->least || !(value > 0)) {
+                continue;
+            }
+            const bool upper = value * value > all->least * all->high;
+            Line *const own = &sides[2 * (size_t)task + upper];
+            const Line *const rest = &sides[2 * (size_t)task + !upper];
+            if (pass == 0) {
+                line_add(own, value);
+                continue;
+            }
+            const double ratio = units_apart(look, upper ? rest : own, upper ? own : rest);
+            if (ratio == 0 || own->count + !upper > rest->count ||
+                options_keep(look->other.options, ids_get(look->names, task))) {
+                continue;
+            }
+            if (doubt.kind == ERROR_NONE) {
+                describe_score(look, index, &doubt);
+                error_append(&doubt, ", where the others lie between %.6g and %.6g", rest->low,
+                             rest->high);
+                error_advise(&doubt, "; are the units the same? Mend the cell, or if it is right "
+                                     "name its column or task in the option {keep}");
+            }
+            if ((ok = reread_start(&look->other))) {
+                look->other.scores[index] = upper ? value / ratio : value * ratio;
+            }
+        }
+    }
+    if (ok && doubt.kind != ERROR_NONE) {
+        inspection_profile(look, false);
+        return reread_settle(&look->other, false, &doubt);
+    }
+    return ok;
+}
