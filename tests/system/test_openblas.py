@@ -60,9 +60,10 @@ def test_the_openmp_build_computes_on_one_thread(launch):
 @pytest.mark.sqlite_only
 @measures_memory
 def test_computing_needs_no_buffer_that_was_not_taken_at_start(sampler, launch):
-    recommender = launch("recommender", env={"MALLOC_ARENA_MAX": "1"})
-    limit = int((megabytes(recommender, "VmSize") + 120) * 1e6)  # a buffer is 134 MB
-    resource.prlimit(recommender.process.pid, resource.RLIMIT_AS, (limit, limit))
+    """The limit is on data, which leaves out the address space that malloc's arenas reserve."""
+    recommender = launch("recommender")
+    limit = int((megabytes(recommender, "VmData") + 120) * 1e6)  # a buffer is 134 MB
+    resource.prlimit(recommender.process.pid, resource.RLIMIT_DATA, (limit, limit))
     experiments_with_rewards(sampler, recommender)
     assert recommender.get(f"{NAMES[0]}/recommendation?estimator=least_squares").ok()["arm"]
 
