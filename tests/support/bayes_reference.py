@@ -27,12 +27,12 @@ def faded(rewards, freedom):
     return rewards / (1 + freedom / 20)
 
 
-def moderated(scatters, freedoms, pattern, likeness, guess, wider=1):
+def moderated(scatters, freedoms, pattern, likeness, guess, most, wider=1):
     """(5)"""
     weights, total = 1 / (freedoms + 10), freedoms.sum()
     pooled = weights @ (likeness * scatters / pattern) / max(weights @ freedoms, 1e-300)
     usual = (total * pooled + faded(2, total) * guess) / (total + 2)
-    expected = pattern * usual * wider
+    expected = np.minimum(pattern * usual * wider, most)
     borrowed = np.where(scatters > freedoms * expected, 10, faded(100, freedoms))
     return (scatters + borrowed * expected) / (freedoms + borrowed)
 
@@ -112,6 +112,7 @@ class Rewards:
         self.drawn_in = better.mean() + shrink * (self.y - better.mean())
         cut_off = np.mean(abs(self.excesses) * ~self.peculiar * shrink)
         self.spread = self.drawn_in.var(ddof=1) + (cut_off / self.scale) ** 2
+        self.most = max(np.ptp(self.drawn_in) ** 2 / 4, self.spread)
 
     def find_noise(self):
         pattern, wider = np.ones(len(self.tried)), 1
@@ -121,7 +122,10 @@ class Rewards:
             wider = np.maximum(weights @ self.counts / max(weights.sum(), 1e-300) / self.counts, 1)
         self.scatters = (self.y - self.means[self.sitters]) ** 2 @ self.seats
         self.totals = moderated(self.scatters, self.counts - 1, pattern, self.likeness,
-                                self.spread / np.average(pattern, 0, self.counts), wider**0.5)
+                                self.spread / np.average(pattern, 0, self.counts), self.most,
+                                wider**0.5)
+        clipped = (abs(self.excesses) > 0) @ self.seats
+        self.totals += clipped * (2 * self.means / self.counts) ** 2 / (self.counts + 9)
 
     def noise_within(self, y):
         """σᵢ² of (7)"""
@@ -141,7 +145,7 @@ class Rewards:
         of_totals, of_pattern = ((1 - 1 / sizes) @ x[self.sitters] for x in (self.totals, pattern))
         guess = min(scatter * free + 2 / (1 + free / 20) * of_totals, (free + 2) * of_totals)
         noises = moderated((y - design @ fit) ** 2 @ self.seats, freedoms, pattern, self.likeness,
-                           guess / ((free + 2) * of_pattern) / 2)
+                           guess / ((free + 2) * of_pattern) / 2, self.most)
         return noises + self.totals / (self.counts + 2) / 4
 
     def are_contests(self):
@@ -359,6 +363,9 @@ class Reference:
         mean = seen.centre + seen.scale * self.mean + seen.shifts.mean()
         deviation = seen.scale * variance**0.5
         for low, high in ((self.limits[0], np.inf), (-np.inf, self.limits[1])):
+            over = np.maximum(np.maximum(low - mean, mean - high), 0)
+            mean = np.clip(mean, low, high)
+            mean = mean + np.where(np.isinf(high), -1, 1) * deviation * over / (deviation + over)
             kept = stats.truncnorm((low - mean) / deviation, (high - mean) / deviation, mean,
                                    deviation)
             mean, deviation = kept.mean(), kept.std()
@@ -409,7 +416,9 @@ class Reference:
         distance = np.maximum(side * (end - body), 0)
         unseen = likeness * share * distance / (counts + count**0.5 + 20 * bool(seen.prior))
         variance = np.maximum(squares - mean**2, 0) / (total + 1) + unseen**2 / 2
-        return mean + unseen / 2, variance, distance
+        own = self.by_arm(seen.centre + seen.scale * seen.means + seen.shifts.mean(), 0)
+        lent = (1 - likeness) * np.maximum(side * (own - body), 0) / (counts + 1)
+        return mean + unseen / 2 + counts * lent, variance + counts * lent**2, distance
 
     def draw_means(self, random, count, freedom):
         parts = []

@@ -179,6 +179,22 @@ static void a_hopeless_arm_leaves_the_leader_alone(void **state) {
     }
 }
 
+/* Both rewards of the last arm lie beyond the fence, where they look as steady as can be. */
+static void two_wild_rewards_do_not_crown_an_arm(void **state) {
+    (void)state;
+    Random random = random_keyed(3, 0);
+    Rig rig = start(100, GOAL_MAXIMIZE, false);
+    for (int task = 0; task < 2; task++) {
+        for (uint32_t arm = 0; arm < 100; arm++) {
+            record(&rig, arm, -1, arm == 99 ? 9 + 8 * task : arm / 50.0 + random_normal(&random));
+        }
+    }
+    Recommendation answer = rig_ask(&rig, full_query());
+    assert_between(answer.probability_best, 0, 0.4);
+    recommendation_free(&answer);
+    rig_free(&rig);
+}
+
 /* Every task's scores add up alike, as a contest's do. */
 static void steady_scores_are_no_contest(void **state) {
     (void)state;
@@ -206,6 +222,7 @@ int main(void) {
         cmocka_unit_test(arms_at_the_ceiling_still_differ),
         cmocka_unit_test(twenty_right_answers_are_no_proof_of_perfection),
         cmocka_unit_test(a_hopeless_arm_leaves_the_leader_alone),
+        cmocka_unit_test(two_wild_rewards_do_not_crown_an_arm),
         cmocka_unit_test(steady_scores_are_no_contest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

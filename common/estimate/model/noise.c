@@ -38,12 +38,15 @@ static double usual_count(const Teams *teams) {
     return weights > 0 ? total / weights : 1;
 }
 
-void noise_moderate(const Scatter *scatters, const ArmSummary *arms, size_t count, double guess,
+void noise_moderate(const Scatter *scatters, const Clipping *clipped, size_t count, double guess,
                     double *variances) {
-    const double mean = mean_variance(scatters, arms, count, guess);
+    const double mean = mean_variance(scatters, clipped->arms, count, guess);
+    /* A pattern may promise more than values between these extremes can give. */
+    const double span = clipped->extremes[SIDE_ABOVE] - clipped->extremes[SIDE_BELOW];
+    const double most = fmax(span * span / 4, clipped->spread);
     for (size_t position = 0; position < count; position++) {
         const Scatter *const arm = &scatters[position];
-        const double expected = arm->pattern * mean * (1 + arm->allowance);
+        const double expected = fmin(arm->pattern * mean * (1 + arm->allowance), most);
         const double borrowed = arm->scatter > arm->freedom * expected
                                     ? NOISY_REWARDS
                                     : noise_faded(QUIET_REWARDS, arm->freedom);
@@ -74,6 +77,13 @@ bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *c
         }
         usual += arm->pattern * count / (double)teams->seat_count;
     }
-    noise_moderate(scatters, clipped->arms, teams->arm_count, clipped->spread / usual, variances);
+    noise_moderate(scatters, clipped, teams->arm_count, clipped->spread / usual, variances);
+    /* A few rewards that were cut at one fence look alike, however wildly their arm varies. */
+    for (size_t index = 0; index < clipped->excess_count; index++) {
+        const uint32_t position = clipped->excesses[index].position;
+        const double hidden =
+            IMAGINED_REWARDS * clipped->arms[position].mean / teams->counts[position];
+        variances[position] += hidden * hidden / (scatters[position].freedom + NOISY_REWARDS);
+    }
     return true;
 }

@@ -14,14 +14,15 @@ static inline double within(const double limits[static SIDE_COUNT], double value
     return raised > limits[SIDE_ABOVE] ? limits[SIDE_ABOVE] : raised;
 }
 
-/* The mean and deviation of a normal variable, given that it is above 0. */
+/* The mean and deviation of a normal variable, given that it is above 0. A mean far below 0 would
+ * leave next to no deviation, but only shows that the model is off. So it counts as less than one
+ * deviation below. */
 static void keep_above_zero(double *mean, double *deviation) {
-    const double z = *mean / *deviation;
-    if (z < -20) { /* It is exponential there, and erfc would soon underflow. */
-        *mean = *deviation /= -z;
-    } else if (z < 8) {
+    const double far = *mean / *deviation;
+    const double z = far < 0 ? 1 / (1 - far) - 1 : far;
+    if (z < 8) {
         const double hazard = sqrt(2 / M_PI) * exp(-z * z / 2) / erfc(-z * M_SQRT1_2);
-        *mean += *deviation * hazard;
+        *mean = *deviation * (z + hazard);
         *deviation *= sqrt(1 - hazard * (z + hazard));
     }
 }

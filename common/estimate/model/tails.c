@@ -62,6 +62,7 @@ typedef struct {
     double rewards;
     double likeness;
     double body;
+    double lent; /* its own mean less its body, as far as it is unlike the arms that lent that */
     double
         exposure; /* the share of the way to an end that an unseen reward goes, over Nᵢ of (17) */
 } TailedArm;
@@ -84,7 +85,11 @@ static TailedArm describe_arm(const Likelihood *likelihood, bool has_range, size
     if (teams->positions[arm] != NO_INDEX) {
         tailed.position = teams->positions[arm];
         tailed.rewards = teams->counts[tailed.position];
-        tailed.likeness = likelihood->clipped.arms[tailed.position].likeness;
+        const Clipping *const clipped = &likelihood->clipped;
+        const ArmSummary *const own = &clipped->arms[tailed.position];
+        tailed.likeness = own->likeness;
+        tailed.lent =
+            (1 - own->likeness) * (clipped->scale * own->mean + clipped->mean_shift - body);
     }
     tailed.exposure = tailed.likeness *
                       (has_range ? 1 : tails_own_share(likelihood, tailed.position)) /
@@ -101,15 +106,16 @@ static Tail tail_of(const Edge *edge, const TailedArm *arm, bool has_range) {
     const double seen = (own.sum + borrowed * edge->pooled.sum) / count;
     const double to_end = fmax(edge->sign * (edge->end - arm->body), 0);
     const double unseen = arm->exposure * to_end;
-    const double mean = seen + UNSEEN_REWARDS * unseen;
+    const double returned = fmax(edge->sign * arm->lent, 0) / (arm->rewards + 1);
+    const double mean = seen + UNSEEN_REWARDS * unseen + arm->rewards * returned;
     if (!(mean > 1e-150)) {
         return (Tail){0};
     }
     /* A reward beyond the fence has also moved the body, as far as the fence. */
     const double squares = (own.squares + borrowed * edge->pooled.squares) / count +
                            2 * seen * fmax(edge->sign * (edge->fence - arm->body), 0);
-    const double variance =
-        fmax(squares - seen * seen, 0) / (count + 1) + UNSEEN_REWARDS * unseen * unseen;
+    const double variance = fmax(squares - seen * seen, 0) / (count + 1) +
+                            UNSEEN_REWARDS * unseen * unseen + arm->rewards * returned * returned;
     return (Tail){mean, fmin(sqrt(variance) / mean / 3, MOST_TAIL_SPREAD),
                   has_range ? edge->sign / fmax(to_end, mean) : 0};
 }
