@@ -131,7 +131,9 @@ static bool check_prior(const ScheduleLog *log, const ExperimentInput *input, Er
     for (uint32_t arm = 0; ok && arm < input->arms.count; arm++) {
         ok = is_same_prior(log->prior + arm * log_prior_width(log),
                            fit.rows + arm * prior_width(&fit.summary)) ||
-             DIFFERS(error, "the prior of '%s' does not come of the files", arm_of(log, arm));
+             DIFFERS(error,
+                     "the prior of '%s' does not come of the files, as this release fits them",
+                     arm_of(log, arm));
     }
     prior_fit_free(&fit);
     return ok;
