@@ -386,7 +386,7 @@ class Reference:
         return self.by_arm(alone + (1 - alone) * np.minimum(seen.within / seen.totals, 1), 1) ** 0.5
 
     def surprise(self):
-        """U of (18)"""
+        """(18)"""
         seen, prior, vouched = self.seen, self.seen.prior, 0
         if prior and prior.is_history:
             miss = (seen.centre - prior.level) / prior.typical - self.model.usual_standing

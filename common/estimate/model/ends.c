@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-/* I of (18): the values' mean distance from the nearer extreme. It is 0 for right-or-wrong scores,
- * and moves no further than the scores do. */
+/* I, below (18): the values' mean distance from the nearer extreme. It is 0 for right-or-wrong
+ * scores, and moves no further than the scores do. */
 static double mean_inside(const Clipping *clipped, size_t count) {
     double total = 0;
     for (const double *value = clipped->values; value < clipped->values + count; value++) {
@@ -30,7 +30,6 @@ static double largest_excess(const Clipping *clipped, double sign) {
     return largest;
 }
 
-/* U of (18). */
 static double find_surprise(const Likelihood *likelihood, double inside) {
     const Teams *const teams = &likelihood->teams;
     const double count = (double)teams->seat_count;
