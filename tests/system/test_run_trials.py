@@ -182,7 +182,8 @@ def test_the_trials_of_one_run_are_observed_scores_for_another(desk):
                 '''echo "{\\"score\\": $1, \\"cost\\": 1}"''')
     desk.run(12)
     result = desk.result(200, "--state", "next", "--observed", "blindpick-run/trials.jsonl")
-    assert (result["run"]["observed"], result["run"]["trials"]) == (12, 108)  # the failed one counts too
+    # The failed one counts too.
+    assert (result["run"]["observed"], result["run"]["trials"]) == (12, 108)
 
 
 def test_a_range_bounds_the_answer_and_fails_a_score_outside_it(desk):
