@@ -2,6 +2,7 @@
 import contextlib
 import io
 import json
+import os
 import re
 import select
 import signal
@@ -132,6 +133,11 @@ def sessions(location, condition):
                            f" AND application_name = 'blindpick' AND {condition}")[0][0]
 
 
+def locking(tables, condition):
+    return (f"pid IN (SELECT pid FROM pg_locks WHERE {condition}"
+            f" AND relation::regclass::text = ANY ('{{{tables}}}'))")
+
+
 def test_replicas_that_hang_anywhere_in_a_write_lose_their_locks(launch, postgres, ask):
     location = postgres.new_database()
     first, second, healthy = (launch("sampler", db=location) for _ in range(3))
@@ -148,15 +154,18 @@ def test_replicas_that_hang_anywhere_in_a_write_lose_their_locks(launch, postgre
         with connect(location) as holder:
             holder.cursor().execute(f"BEGIN; LOCK {tables}")
             hung.extend(ask(replica, *request) for request in requests)
-            wait_until(lambda: sessions(location, "wait_event = 'relation'") == len(requests))
+            wait_until(lambda: sessions(location, locking(tables, "NOT granted")) == len(requests))
             replica.process.send_signal(signal.SIGSTOP)
+            os.waitid(os.P_PID, replica.process.pid, os.WSTOPPED)  # its threads run on till then
         wait_until(lambda: all(sessions(location, state) for state in states))
 
     idle, loading, sending = (("POST", f"{name}/rounds", order) for name, order in orders.items())
     try:
         hang(first, "journal, blindpick_stamp", [idle, loading, ("GET", "/readyz")],
              ["state = 'idle in transaction'", "wait_event = 'ClientWrite'"])
-        hang(second, "attachments", [sending], ["state = 'active' AND wait_event = 'ClientRead'"])
+        # Usually in mid-message, but the sockets' buffers may end with a whole one.
+        hang(second, "attachments", [sending],
+             [f"wait_event = 'ClientRead' AND {locking('attachments', 'granted')}"])
         healthy.get("/readyz").ok()
         for request in (idle, loading, sending):
             assert healthy.request(*request).ok()["rounds"][0]["round"] == 1
