@@ -19,9 +19,9 @@ static double deadline_of(const HttpConnection *connection) {
     return atomic_load_explicit(&connection->deadline, memory_order_relaxed);
 }
 
-static void enter_phase(HttpConnection *connection, bool in_request, double deadline) {
+static void enter_phase(HttpConnection *connection, ConnectionPhase phase, double deadline) {
     atomic_store_explicit(&connection->deadline, deadline, memory_order_relaxed);
-    atomic_store_explicit(&connection->in_request, in_request, memory_order_relaxed);
+    atomic_store_explicit(&connection->phase, phase, memory_order_relaxed);
 }
 
 /* With the lock held. */
@@ -74,33 +74,34 @@ void connections_remove(HttpConnection *connection) {
 }
 
 void connection_await_request(HttpConnection *connection) {
-    connection->is_dropped = false;
-    enter_phase(connection, false, clock_seconds() + connection->all->timeout);
+    enter_phase(connection, PHASE_IDLE, clock_seconds() + connection->all->timeout);
 }
 
 void connection_await_body(HttpConnection *connection) {
-    enter_phase(connection, true, clock_seconds() + connection->all->timeout);
+    enter_phase(connection, PHASE_RECEIVING, clock_seconds() + connection->all->timeout);
 }
 
 /* Bytes buy time, but no more than one timeout can be saved up. */
 void connection_received(HttpConnection *connection, size_t bytes) {
     const double earned = deadline_of(connection) + (double)bytes / LIMIT_SLOWEST_BYTES_PER_SECOND;
-    enter_phase(connection, true, fmin(earned, clock_seconds() + connection->all->timeout));
+    enter_phase(connection, PHASE_RECEIVING,
+                fmin(earned, clock_seconds() + connection->all->timeout));
 }
 
 void connection_work(HttpConnection *connection) {
-    enter_phase(connection, true, INFINITY);
+    enter_phase(connection, PHASE_WORKING, INFINITY);
 }
 
 void connection_send(HttpConnection *connection, size_t bytes) {
     const double allowed =
         connection->all->timeout + (double)bytes / LIMIT_SLOWEST_BYTES_PER_SECOND;
-    enter_phase(connection, true, clock_seconds() + allowed);
+    connection->is_dropped = false;
+    enter_phase(connection, PHASE_SENDING, clock_seconds() + allowed);
 }
 
 void connection_linger(HttpConnection *connection) {
     const double deadline = clock_seconds() + LINGER_SECONDS;
-    enter_phase(connection, false, deadline);
+    enter_phase(connection, PHASE_IDLE, deadline);
     shutdown(connection->socket, SHUT_WR);
     struct pollfd watched = {.fd = connection->socket, .events = POLLIN};
     char discarded[16384];
@@ -129,14 +130,30 @@ bool connection_is_gone(HttpConnection *connection) {
     return (watched.revents & (POLLERR | POLLHUP)) != 0;
 }
 
+/* A reply for which the socket has room waits only for our own thread. */
+static bool waits_for_client(const HttpConnection *connection) {
+    const ConnectionPhase phase = connection->phase;
+    return phase == PHASE_SENDING
+               ? poll(&(struct pollfd){.fd = connection->socket, .events = POLLOUT}, 1, 0) == 0
+               : phase != PHASE_WORKING;
+}
+
+static bool is_due(const HttpConnection *connection, double now) {
+    const StopStage stage = connection->all->stage;
+    return deadline_of(connection) < now ||
+           (stage == STAGE_STOPPING && connection->phase == PHASE_IDLE) ||
+           (stage == STAGE_PAST_GRACE && waits_for_client(connection));
+}
+
 /* Returns how many it cut. */
-static size_t cut_where(Connections *all, double due_before, bool idle_too) {
+static size_t cut_those_due(Connections *all) {
+    const double now = clock_seconds();
     size_t count = 0;
     pthread_mutex_lock(&all->lock);
     for (HttpConnection *next = LIST_FIRST(&all->list); next != NULL;) {
         HttpConnection *const connection = next;
         next = LIST_NEXT(connection, link);
-        if (deadline_of(connection) < due_before || (idle_too && !connection->in_request)) {
+        if (is_due(connection, now)) {
             cut(connection);
             count++;
         }
@@ -146,11 +163,11 @@ static size_t cut_where(Connections *all, double due_before, bool idle_too) {
 }
 
 void connections_cut_overdue(Connections *all) {
-    all->timed_out += cut_where(all, clock_seconds(), false);
+    all->timed_out += cut_those_due(all);
 }
 
 size_t connections_wind_down(Connections *all) {
-    cut_where(all, all->stage == STAGE_PAST_GRACE ? INFINITY : clock_seconds(), true);
+    cut_those_due(all);
     size_t wanted = 0;
     pthread_mutex_lock(&all->lock);
     const HttpConnection *connection = NULL;

@@ -12,17 +12,24 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+typedef enum {
+    PHASE_IDLE,
+    PHASE_RECEIVING,
+    PHASE_WORKING,
+    PHASE_SENDING
+} ConnectionPhase;
+
 typedef struct HttpConnection {
     int socket;
     bool surplus; /* it came when every other one had a handler running, and is to get a 503 */
-    atomic_bool is_dropped;         /* its handler has been told to give up */
+    atomic_bool is_dropped;         /* its handler runs, but has been told to give up */
     bool takes_interim_replies;     /* as its current request says */
     struct gnutls_session_int *tls; /* or NULL */
     struct Connections *all;
     /* private */
     bool was_probed;
     _Atomic double deadline;
-    atomic_bool in_request;
+    _Atomic ConnectionPhase phase;
     bool cut;
     LIST_ENTRY(HttpConnection) link;
 } HttpConnection;
@@ -68,7 +75,7 @@ bool connection_is_gone(HttpConnection *connection);
 
 void connections_cut_overdue(Connections *all);
 
-/* For stopping: cuts the idle ones, and past the grace all that have no handler running. Returns
+/* For stopping: cuts the idle ones, and past the grace all that wait for their client. Returns
  * how many of the rest are not dropped. */
 size_t connections_wind_down(Connections *all);
 

@@ -48,6 +48,9 @@ static void end_text(Reply *reply) {
 
 static bool take_piece(HttpExchange *exchange, Error *error) {
     Reply *const reply = &exchange->reply;
+    if (exchange->connection->all->stage == STAGE_PAST_GRACE) {
+        return FAIL(error, ERROR_BUSY, "the daemon is stopping");
+    }
     bool is_last = false;
     buffer_truncate(&reply->body, 0);
     exchange->piece_sent = 0;

@@ -145,6 +145,16 @@ def test_a_stalled_upload_does_not_hold_up_a_stop(launch):
         assert is_closed(client)
 
 
+def test_an_unread_reply_does_not_hold_up_a_stop(launch):
+    sampler = launch("sampler", flags=["--timeout", 3600])
+    sampler.put("birds", {"arms": ["a" * 200, "b" * 200], "schedule": "round_robin"}).ok(201)
+    order = b'{"count": 100000}'
+    request = head("POST", "birds/rounds", f"Content-Length: {len(order)}") + order
+    with dial(sampler, request) as client:
+        assert client.recv(12) == b"HTTP/1.1 200"
+        sampler.stop()
+
+
 @measures_memory
 @pytest.mark.parametrize("role", ["sampler", "recommender"])
 def test_an_idle_daemon_is_under_20_mb(launch, role):

@@ -1,6 +1,5 @@
 """What one experiment's long computations leave for the others, and what ends them."""
 import contextlib
-import http.client
 import io
 import json
 import os
@@ -269,15 +268,11 @@ def test_a_stop_does_not_wait_for_abandoned_answers(recommender, slow_answers):
 def test_answers_that_outlast_a_stops_grace_are_told_to_try_again(recommender, slow_answers):
     clients = slow_answers(600)
     recommender.process.send_signal(signal.SIGTERM)
-    replies = []
-    for client in clients[-100:]:
-        # Past the grace, a reply that is just being sent may be cut with the stalled ones.
-        with contextlib.suppress(ConnectionError, http.client.IncompleteRead):
-            replies.append(read_reply(client))
-    refusals = [reply for reply in replies if reply.status != 200]
-    assert refusals
-    for reply in refusals:
-        reply.refused(503, "busy", "stopping")
+    replies = [read_reply(client) for client in clients]
+    replies[-1].refused(503, "busy", "stopping")
+    for reply in replies:
+        if reply.status != 200:
+            reply.refused(503, "busy", "stopping")
 
 
 @measures_memory
