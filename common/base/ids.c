@@ -7,10 +7,14 @@
 #include <unistr.h>
 #include <xxhash.h>
 
+static size_t first_slot(const IdTable *ids, Text id) {
+    return XXH3_64bits_withSeed(id.data, id.size, ids->seed) & (ids->slot_count - 1);
+}
+
 /* The slot that holds the id, or the empty one where it belongs. A slot holds a number plus 1. */
 static size_t slot_of(const IdTable *ids, Text id) {
     const size_t mask = ids->slot_count - 1;
-    size_t slot = XXH3_64bits_withSeed(id.data, id.size, ids->seed) & mask;
+    size_t slot = first_slot(ids, id);
     while (ids->slots[slot] != 0 && !text_equal(ids_get(ids, ids->slots[slot] - 1), id)) {
         slot = (slot + 1) & mask;
     }
@@ -29,7 +33,11 @@ static bool double_slots(IdTable *ids, Error *error) {
     /* An address that callers cannot know keeps them from choosing ids that collide. */
     ids->seed = (uintptr_t)slots;
     for (uint32_t index = 0; index < ids->count; index++) {
-        slots[slot_of(ids, ids_get(ids, index))] = index + 1;
+        size_t slot = first_slot(ids, ids_get(ids, index));
+        while (slots[slot] != 0) { /* no two are alike, so none is compared */
+            slot = (slot + 1) & (slot_count - 1);
+        }
+        slots[slot] = index + 1;
     }
     return true;
 }

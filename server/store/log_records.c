@@ -186,11 +186,7 @@ static bool take_request(Decoder *in, LoggedRequest *request, Allowance **change
     return *changes != NULL;
 }
 
-bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change *change,
-                            Error *error) {
-    if (!log_append(&schedule->log, entry, error)) {
-        return false;
-    }
+void stored_schedule_record(const StoredSchedule *schedule, const Entry *entry, Change *change) {
     Buffer *const out = change->records;
     const size_t start = out->size;
     const EntryType *const type = &ENTRY_TYPES[entry->kind];
@@ -227,6 +223,14 @@ bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change
         change_mark_withdrawal(change, start);
     }
     change_checkpoint(change);
+}
+
+bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change *change,
+                            Error *error) {
+    if (!log_append(&schedule->log, entry, error)) {
+        return false;
+    }
+    stored_schedule_record(schedule, entry, change);
     return true;
 }
 

@@ -25,6 +25,9 @@ void stored_schedule_start(StoredSchedule *schedule, const char *id, const Setti
 bool stored_schedule_append(StoredSchedule *schedule, const Entry *entry, Change *change,
                             Error *error);
 
+/* The second half of appending, for an entry that the caller has put in the log. */
+void stored_schedule_record(const StoredSchedule *schedule, const Entry *entry, Change *change);
+
 /* Records the log's mean kernel as it now is. It is the attachment, since a series of running means
  * would amount to every round's whole kernel. */
 void stored_schedule_save_mean(const StoredSchedule *schedule, Change *change);

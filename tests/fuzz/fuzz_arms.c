@@ -18,7 +18,8 @@ static bool create_and_patch(void *context, Change *change, Error *error) {
     const PatchTrial *const trial = context;
     ExperimentInput input;
     REQUIRE(experiment_input_read(NULL, text_of(trial->creation), GOAL_MAXIMIZE, &input, error));
-    REQUIRE(publish_first_entries(&input, 0, change, error));
+    REQUIRE(first_entries_log(&input, 0, change, error));
+    first_entries_record(change);
     experiment_input_free(&input);
     return arm_patch_apply_to_experiment(trial->patch, change, error);
 }

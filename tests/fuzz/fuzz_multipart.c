@@ -15,7 +15,6 @@ static void check_parts(const Multipart *form, const Buffer *body, Text sent) {
         REQUIRE(name.data >= free_from && content.data > name.data + name.size);
         free_from = content.data + content.size + 1;
         REQUIRE(free_from <= body->data + body->size && content.data[content.size] == '\0');
-        REQUIRE((uintptr_t)content.data % _Alignof(max_align_t) == 0);
         REQUIRE(u8_check((const uint8_t *)name.data, name.size) == NULL);
         REQUIRE(memmem(sent.data, sent.size, name.data, name.size) != NULL);
         REQUIRE(memmem(sent.data, sent.size, content.data, content.size) != NULL);

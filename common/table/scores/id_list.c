@@ -3,10 +3,10 @@
 #include "common/base/limits.h"
 #include "common/json/fields.h"
 #include "common/json/json_read.h"
+#include "common/json/number.h"
 #include "common/table/cells/cell.h"
 #include "common/table/cells/encoding.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <unicase.h>
 #include <uninorm.h>
@@ -67,12 +67,14 @@ bool id_list_read_field(Text field, size_t most, IdTable *ids, Error *error) {
 }
 
 bool id_list_count(IdTable *ids, size_t count, Error *error) {
+    Buffer digits = {0};
     bool ok = true;
     for (uint32_t number = 0, index = 0; ok && number < count; number++) {
-        char digits[16];
-        snprintf(digits, sizeof digits, "%" PRIu32, number);
-        ok = ids_intern(ids, text_of(digits), &index, error);
+        buffer_truncate(&digits, 0);
+        number_write_count(&digits, number);
+        ok = buffer_ok(&digits, error) && ids_intern(ids, buffer_text(&digits), &index, error);
     }
+    buffer_free(&digits);
     return ok;
 }
 

@@ -71,10 +71,7 @@ static bool take_headers(Text *part, Text *name, Error *error) {
            FAIL(error, ERROR_UNREADABLE, "each part of a form needs a name in UTF-8");
 }
 
-/* The name moves to the part's start. "Content-Disposition" alone, which stood before it, is longer
- * than the way that the content can move back. */
 static bool add_part(Buffer *body, Text part, Multipart *form, Error *error) {
-    char *const start = body->data + (part.data - body->data);
     Text name;
     if (!take_headers(&part, &name, error)) {
         return false;
@@ -86,13 +83,9 @@ static bool add_part(Buffer *body, Text part, Multipart *form, Error *error) {
     if (!ARRAY_RESERVE(form->parts, form->capacity, form->count + 1, error)) {
         return false;
     }
-    memmove(start, name.data, name.size);
-    start[name.size] = '\0';
-    char *const content =
-        start + (part.data - start) - (uintptr_t)part.data % _Alignof(max_align_t);
-    memmove(content, part.data, part.size);
-    content[part.size] = '\0';
-    form->parts[form->count++] = (FormPart){start, {content, part.size}};
+    body->data[name.data + name.size - body->data] = '\0';
+    body->data[part.data + part.size - body->data] = '\0';
+    form->parts[form->count++] = (FormPart){name.data, part};
     return true;
 }
 

@@ -16,8 +16,8 @@ typedef struct {
 /* The result borrows from `content_type`. */
 bool multipart_boundary(const char *content_type, Text *boundary, Error *error);
 
-/* It rearranges `body` in place, so that a large file is held once. Each part's content then starts
- * where malloc would put it, so that doubles can be read from it, and has a NUL after it. */
+/* The parts point into `body`, so that a large file is held once. It writes a NUL after each name
+ * and each content. */
 bool multipart_split(Buffer *body, Text boundary, Multipart *form, Error *error);
 
 #endif

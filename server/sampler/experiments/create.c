@@ -45,18 +45,25 @@ static bool publish_from_pool(const Creation *creation, Error *error) {
                                   error);
 }
 
+/* The input, planning and the records each need a copy of the kernel beside the log's own, so they
+ * come one after another. */
 static bool fit_and_plan(void *context, Error *error) {
     Creation *const creation = context;
     ArmUpload *const upload = &creation->upload;
     SamplerState *const experiment = creation->change->state;
+    const bool pooled = upload->input.settings.pooled;
     const bool ok =
-        upload->input.settings.pooled
-            ? publish_from_pool(creation, error)
-            : publish_first_entries(&upload->input, upload->digest, creation->change, error);
-    /* The log has its own copy by now, and planning needs the room. */
+        pooled ? publish_from_pool(creation, error)
+               : first_entries_log(&upload->input, upload->digest, creation->change, error);
     experiment_input_free(&upload->input);
     pool_news_free(&creation->pool);
-    return ok && scheduler_prepare(experiment->scheduler, &experiment->schedule.log, error);
+    if (!ok || !scheduler_prepare(experiment->scheduler, &experiment->schedule.log, error)) {
+        return false;
+    }
+    if (!pooled) {
+        first_entries_record(creation->change);
+    }
+    return true;
 }
 
 static bool create(void *context, Change *change, Error *error) {

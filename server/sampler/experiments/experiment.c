@@ -201,20 +201,22 @@ static bool all_publishable(const double *values, size_t count) {
     return true;
 }
 
-bool schedule_publish(StoredSchedule *schedule, const Entry *entry, Change *change, Error *error) {
-    const ScheduleLog *const log = &schedule->log;
+bool check_publishable(const ScheduleLog *log, const Entry *entry, Error *error) {
     bool publishable = all_publishable(log->settings.prior.parameters, PRIOR_PARAMETER_COUNT);
     for (EntryRow row = 0; publishable && row < ENTRY_ROW_COUNT; row++) {
         publishable = all_publishable(entry_row(entry, row),
                                       entry_row_width(&log->settings, entry->kind, row));
     }
-    if (!publishable) {
-        return FAIL(error, ERROR_NUMERICAL,
-                    "the kernel or the history is so large or so small that a number derived from "
-                    "it is beyond %g; rescale it",
-                    LIMIT_MAGNITUDE);
-    }
-    return stored_schedule_append(schedule, entry, change, error);
+    return publishable ||
+           FAIL(error, ERROR_NUMERICAL,
+                "the kernel or the history is so large or so small that a number derived from "
+                "it is beyond %g; rescale it",
+                LIMIT_MAGNITUDE);
+}
+
+bool schedule_publish(StoredSchedule *schedule, const Entry *entry, Change *change, Error *error) {
+    return check_publishable(&schedule->log, entry, error) &&
+           stored_schedule_append(schedule, entry, change, error);
 }
 
 bool experiment_keep_link(const char *pool, const char *pool_id, uint64_t revision, Change *change,

@@ -75,7 +75,10 @@ static inline void experiment_count_decline(SamplerState *experiment) {
 bool schedule_begin(StoredSchedule *schedule, Settings settings, bool has_seed, Change *change,
                     Error *error);
 
-/* Appends an entry, unless it holds a number too large for a recommender to take. */
+/* Fails if the entry holds a number too large for a recommender to take. */
+bool check_publishable(const ScheduleLog *log, const Entry *entry, Error *error);
+
+/* Appends an entry that is publishable. */
 bool schedule_publish(StoredSchedule *schedule, const Entry *entry, Change *change, Error *error);
 
 static inline bool experiment_publish(SamplerState *experiment, const Entry *entry, Change *change,

@@ -8,29 +8,35 @@ static bool start_schedule(const ExperimentInput *input, const PriorSummary *pri
                           change, error);
 }
 
-static bool publish_arms(const ExperimentInput *input, const double *prior_rows, Change *change,
-                         Error *error) {
-    SamplerState *const experiment = change->state;
-    ScheduleLog *const log = &experiment->schedule.log;
+static bool log_arms(const ExperimentInput *input, const double *prior_rows, ScheduleLog *log,
+                     Error *error) {
     const size_t prior_columns = log_prior_width(log);
     bool ok = log_reserve_arms(log, input->arms.count, error);
     for (uint32_t arm = 0; ok && arm < input->arms.count; arm++) {
         Entry entry = experiment_input_arm(input, arm);
         entry.prior = prior_rows == NULL ? NULL : prior_rows + arm * prior_columns;
-        ok = experiment_publish(experiment, &entry, change, error);
+        ok = check_publishable(log, &entry, error) && log_append(log, &entry, error);
     }
     return ok;
 }
 
-bool publish_first_entries(const ExperimentInput *input, Digest digest, Change *change,
-                           Error *error) {
+bool first_entries_log(const ExperimentInput *input, Digest digest, Change *change, Error *error) {
+    ScheduleLog *const log = &((SamplerState *)change->state)->schedule.log;
     PriorFit fit = {0};
     const bool ok =
         prior_fit(input->arms.count, input->has_history ? &input->history : NULL, input->prior_mean,
                   &fit, error) &&
         start_schedule(input, &fit.summary, change, error) &&
-        publish_arms(input, fit.rows, change, error) &&
+        log_arms(input, fit.rows, log, error) &&
         experiment_keep_origin(digest, &input->history_tasks, &fit.tasks, change, error);
     prior_fit_free(&fit);
     return ok;
+}
+
+void first_entries_record(Change *change) {
+    const StoredSchedule *const schedule = &((const SamplerState *)change->state)->schedule;
+    for (uint64_t revision = 1; revision <= schedule->log.revision; revision++) {
+        const Entry entry = log_entry(&schedule->log, revision);
+        stored_schedule_record(schedule, &entry, change);
+    }
 }
