@@ -1,6 +1,7 @@
 #include "server/db/sqlite_committer.h"
 
 #include "common/base/memory.h"
+#include "server/db/sqlite_gather.h"
 #include "server/db/wakeup.h"
 
 #include <pthread.h>
@@ -147,7 +148,8 @@ static bool start_log(Committer *committer, Error *error) {
         !sqlite_run(connection, &(Statement){.sql = "PRAGMA journal_mode = WAL"}, require_wal, NULL,
                     error) ||
         !sqlite_run_sql(connection, "PRAGMA journal_size_limit = 8388608", error) ||
-        !sqlite_run_sql(connection, "PRAGMA schema_version", error)) { /* a read opens the log */
+        !sqlite_run_sql(connection, "PRAGMA schema_version", error) || /* a read opens the log */
+        !gather_log_writes(connection, error)) {
         return false;
     }
     sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
