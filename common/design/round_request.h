@@ -20,6 +20,7 @@ typedef struct {
      * the less choosy the schedule: this is what keeps absent arms from stalling the others. */
     uint64_t declines;
     const double *kernel; /* with a kernel every round: arm_count x dimension */
+    bool skips_dual;      /* only the arm is wanted, so the choice's `dual` may hold anything */
 } RoundRequest;
 
 typedef struct {

@@ -26,7 +26,7 @@ static const double OFFER_MOST_LEAD = 1.5;
 typedef struct {
     const ScheduleLog *source;
     Audit *audit;
-    ScheduleLog log; /* the entries before the one in hand */
+    ScheduleLog log; /* the entries before the one in hand, less their requests and tasks */
     Scheduler *scheduler;
     /* For the same requests less their lists and offers, so that each keeps its work. */
     Scheduler *unsteered;
@@ -73,11 +73,12 @@ static bool duals_agree(const Auditor *auditor, const double *published, const d
 /* Lists the arms that have the round's task, oldest first. False where they leave no room. */
 static bool find_taken(Auditor *auditor, uint32_t round, RoundRequest *request) {
     const Round *const rounds = auditor->log.rounds;
-    const uint32_t last = auditor->source->rounds[round - 1].previous_of_task;
+    const Round *const linked = auditor->source->rounds;
+    const uint32_t last = linked[round - 1].previous_of_task;
     size_t count = 0;
     uint32_t known = last;
     for (; known != 0 && known != auditor->taken_through && count < request->arms_per_task;
-         known = rounds[known - 1].previous_of_task) {
+         known = linked[known - 1].previous_of_task) {
         count += !rounds[known - 1].voided;
     }
     count += known == 0 ? 0 : auditor->taken_count;
@@ -88,7 +89,7 @@ static bool find_taken(Auditor *auditor, uint32_t round, RoundRequest *request) 
     request->taken_count = auditor->taken_count = count;
     auditor->taken_through = last;
     for (uint32_t earlier = last; earlier != known;
-         earlier = rounds[earlier - 1].previous_of_task) {
+         earlier = linked[earlier - 1].previous_of_task) {
         if (!rounds[earlier - 1].voided) {
             auditor->taken[--count] = rounds[earlier - 1].arm;
         }
@@ -184,7 +185,8 @@ static bool count_steering(Auditor *auditor, uint32_t arm, const RoundRequest *r
     }
     const RoundRequest plain = {.taken = request->taken,
                                 .taken_count = request->taken_count,
-                                .arms_per_task = request->arms_per_task};
+                                .arms_per_task = request->arms_per_task,
+                                .skips_dual = true};
     Choice choice;
     if (!scheduler_choose(auditor->unsteered, &auditor->log, &plain, &choice, error)) {
         auditor->audit->arms[arm].steered_to++;
@@ -309,6 +311,7 @@ static bool replay(Auditor *auditor, Error *error) {
         count_change(auditor, &entry);
         auditor->taken_through = entry.kind == ENTRY_VOID ? 0 : auditor->taken_through;
         entry.request = (LoggedRequest){0};
+        entry.id = entry.kind == ENTRY_ROUND ? text_of(NULL) : entry.id;
         if ((entry.kind == ENTRY_ROUND && !audit_round(auditor, &entry, error)) ||
             !log_append(&auditor->log, &entry, error)) {
             return false;

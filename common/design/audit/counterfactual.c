@@ -31,7 +31,8 @@ static size_t team_size_of(const ScheduleLog *source, uint32_t round) {
 static bool rerun_round(Rerun *rerun, size_t team_size, Error *error) {
     RoundRequest *const request = &rerun->request;
     if (team_size != request->arms_per_task || request->taken_count >= team_size) {
-        *request = (RoundRequest){.taken = rerun->taken, .arms_per_task = team_size};
+        *request =
+            (RoundRequest){.taken = rerun->taken, .arms_per_task = team_size, .skips_dual = true};
     }
     Choice choice;
     if (!scheduler_choose(rerun->scheduler, &rerun->log, request, &choice, error)) {

@@ -252,7 +252,8 @@ static bool drawn_choose(void *plan, const Situation *situation, Choice *choice,
                     "schedule 'john' draws only the arms of its design, and 'arms_per_task' asks "
                     "for more than it has");
     }
-    return write_dual(state, distribution, situation, choice->arm, error);
+    return situation->request->skips_dual ||
+           write_dual(state, distribution, situation, choice->arm, error);
 }
 
 static bool drawn_weights(void *plan, const Situation *situation, double *weights, Error *error) {
