@@ -9,6 +9,12 @@ const char *const HISTORY_USE_NAMES[] = {"true", "shuffled", "none", NULL};
 const char *const SAMPLER_WEIGHT_NAMES[] = {"told", "unknown", "private", NULL};
 const double CALIBRATION_EDGES[CALIBRATION_BINS + 1] = {0, 0.5, 0.7, 0.85, 0.95, 1};
 
+enum {
+    /* Coverage is judged on the log's first arms, which are a random sample. More would add little:
+     * its error is mostly that between runs. */
+    COVERAGE_ARMS = 256
+};
+
 typedef struct {
     const ScoreSet *set;
     const Fold *fold;
@@ -131,7 +137,8 @@ static CallTally judge_calls(const Play *play, const BarCalls *bar) {
 static void record_figures(const Play *play, const Recommendation *answer, double *figures) {
     RunningMean coverage = {0};
     for (size_t place = 0; place < answer->ranking_count; place++) {
-        running_mean_add(&coverage, covers(play, &answer->ranking[place]));
+        const RankedArm *const row = &answer->ranking[place];
+        running_mean_add(&coverage, row->arm < COVERAGE_ARMS ? covers(play, row) : NAN);
     }
     const bool answered = answer->selected_count > 0;
     figures[FIGURE_REGRET] = regret_of(play, answer);
@@ -212,6 +219,7 @@ static bool play_budget(Play *play, size_t index, Error *error) {
     }
     Query query = play->requester.query;
     query.top = play->fold->arm_count;
+    query.sampled_arms = COVERAGE_ARMS;
     query.skips_checks = true;
     Recommendation answer;
     const bool ok =

@@ -40,6 +40,9 @@ typedef struct {
     bool accepts_changes; /* the requester knows of the platform's late changes to the arms */
     bool skips_checks;    /* do not look for missing rewards, drift or the effect of voids */
     bool skips_chances;   /* and intervals and regret, unless the pick depends on them */
+    /* If above 0, bayes gives a row its interval and chances only for the pick, and for so many of
+     * the log's first arms. */
+    size_t sampled_arms;
 
     const double *prices;  /* one an arm, in place of the log's; or NULL */
     bool has_price_weight; /* in place of the one that the platform was told */

@@ -253,3 +253,12 @@ def test_baselines_on_real_scores_match_an_independent_replay():
         [0.176, 0.211, 0.071, 0.070], abs=0.001)
     assert np.mean([figures(result) for result in results], axis=0) == pytest.approx(
         [0.624, 0.519, 0.267], abs=0.04)
+
+
+def test_among_many_arms_coverage_is_of_a_sample_and_always_of_the_pick(table):
+    rng = np.random.default_rng(1)
+    rows = np.sort(rng.normal(size=(2000, 1)), axis=0) + rng.normal(size=(2000, 30))
+    for seed in range(3):
+        result = replay(table(rows), "--rounds", 200, "--repeats", 1, "--seed", seed)
+        assert 0.8 < figures(result, "coverage")[0] < 1
+        assert round(3 * figures(result, "pick_coverage")[0], 6) in (0, 1, 2, 3)

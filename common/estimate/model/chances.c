@@ -291,9 +291,12 @@ static void start_tally(Tally *tally, Recommendation *answer, bool *wanted) {
     }
     memcpy(wanted, tally->contends, question->log->arm_count * sizeof *wanted);
     for (RankedArm *row = answer->ranking; row < answer->ranking + answer->ranking_count; row++) {
-        row->probability_best = row->probability_selected = 0;
-        tally->rows[row->arm] = row;
-        wanted[row->arm] = true;
+        const size_t sampled = question->query->sampled_arms;
+        if (sampled == 0 || row->arm < sampled || row->arm == tally->pick) {
+            row->probability_best = row->probability_selected = 0;
+            tally->rows[row->arm] = row;
+            wanted[row->arm] = true;
+        }
     }
     if (question->query->has_versus) {
         wanted[question->query->versus] = true;
