@@ -11,9 +11,9 @@ import { button, card, field, idText, legend, note } from "./widgets.js";
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
-/** A report lists all its rows, but draws no more than this many. */
+/** A browser takes seconds over 10,000 rows, so a report lists the others only on request. */
 const MOST_PLOTTED = 500;
-const MOST_AT_ONCE = 10000;
+const USUAL_REPORT_ROWS = 10000;
 const DIAMOND = "M-4 0 0-4 4 0 0 4Z";
 const ARROW_LEFT = "M8 0H0M4-3.5 0 0 4 3.5";
 const ARROW_RIGHT = "M-8 0H0M-4-3.5 0 0-4 3.5";
@@ -170,10 +170,10 @@ function browser({ experiment, question, answer }, all, controls) {
  */
 function wholeTable({ experiment, answer }, all) {
   const place = html("div", { class: "group" });
-  const isCut = all.length >= MOST_AT_ONCE && all.length < experiment.arms;
-  fill(place, rankingTable(answer, all.slice(0, MOST_AT_ONCE)),
-    all.length > MOST_AT_ONCE && [
-      note(`The first ${whole(MOST_AT_ONCE)} of ${whole(all.length)}.`),
+  const isCut = all.length >= USUAL_REPORT_ROWS && all.length < experiment.arms;
+  fill(place, rankingTable(answer, all.slice(0, MOST_PLOTTED)),
+    all.length > MOST_PLOTTED && [
+      note(`The first ${whole(MOST_PLOTTED)} of ${whole(all.length)}.`),
       button("Show all", () => fill(place, rankingTable(answer, all)))]);
   return [place, isCut && note(`This report ranks ${whole(all.length)} of the ` +
     `${whole(experiment.arms)} arms. For more, write it with --top.`)];

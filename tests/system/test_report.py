@@ -101,6 +101,9 @@ def test_a_very_long_ranking_is_cut_unless_more_is_asked_for(page, play, report)
         report(*flags)
         assert page.run(ranked) == rows
         assert page.driver.execute_script(said, "10,000 of the 10,050 arms") == (not flags)
+    assert len(page.rows("#ranking")) == 500
+    page.find("#ranking button").click()
+    assert len(page.rows("#ranking")) == 10_050
 
 
 @in_both_browsers
