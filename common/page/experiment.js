@@ -164,11 +164,12 @@ export function experimentView(name, signal) {
     areScoresShares = results.answer?.display.are_scores_shares ?? false;
     history.replaceState(null, "", addressOf(name, question));
     fill(summary, facts(results.experiment, results.answer));
+    // First, so that the next task to check is not queued behind the checkpoints.
+    checking.show(question, results.answer?.checking);
     keepingInput(cards, () => fill(cards,
       unread.map((reason) => notice("bad", reason)),
       results.answer === null ? waitingCard() : cardsOf(api, results),
       uncountedCard(api, results.experiment, mend.edit)));
-    checking.show(question, results.answer?.checking);
     newer.showing(results.experiment);
     const { feedback } = results.answer ?? results.experiment;
     announce(`Results loaded, from ${counted(feedback, "score")}. ${

@@ -135,6 +135,14 @@ def test_the_checkpoints_span_the_scored_rounds(page, recommender, play, rounds)
     assert len(page.texts(".regret circle")) == sum(row[3] != "–" for row in rows)
 
 
+def test_a_very_large_experiment_has_fewer_checkpoints(recommender, play):
+    play({f"w{i}": i % 100 / 100 for i in range(150_000)}, rounds=400)
+    answer = recommender.get("crowd/recommendation?checkpoints=true").ok()
+    assert [each["round"] for each in answer["checkpoints"]] == [100, 200, 300, 400]
+    halfway = recommender.get("crowd/recommendation?through=200").ok()
+    assert answer["checkpoints"][1]["expected_regret"] == halfway["expected_regret"]
+
+
 def test_held_and_rejected_scores_are_listed(page, recommender, play):
     early = [{"round": 1, "arm": "<b>nobody</b>", "reward": 0.25}, {"round": 99, "reward": 0.75}]
     recommender.post("crowd/feedback?hold=true", early).ok()

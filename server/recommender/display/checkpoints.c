@@ -3,7 +3,11 @@
 #include "server/recommender/display/shown.h"
 
 enum {
-    MOST_CHECKPOINTS = 12
+    MOST_CHECKPOINTS = 12,
+    FEWEST_CHECKPOINTS = 4,
+    /* Of all checkpoints together, in scores read: about a quarter of a second. */
+    USUAL_WORK = 1 << 22,
+    WORK_OF_ARM = 8
 };
 
 static void write_checkpoint(JsonWriter *json, const ScheduleLog *log, uint32_t round,
@@ -33,10 +37,19 @@ static RewardList scored_trials(const RewardList *all, const Query *query) {
     return span;
 }
 
+/* The caller's next question waits behind them, so where each is slow there are fewer. */
+static size_t count_checkpoints(const ScheduleLog *log, const RewardList *rewards, size_t trials) {
+    const size_t affordable = USUAL_WORK / (1 + rewards->count + WORK_OF_ARM * log->arm_count);
+    const size_t count = affordable < FEWEST_CHECKPOINTS ? FEWEST_CHECKPOINTS
+                         : affordable > MOST_CHECKPOINTS ? MOST_CHECKPOINTS
+                                                         : affordable;
+    return trials < count ? trials : count;
+}
+
 bool checkpoints_write(JsonWriter *json, const ScheduleLog *log, const RewardList *rewards,
                        const Query *asked, const Recommendation *answer, Error *error) {
     const RewardList trials = scored_trials(rewards, asked);
-    const size_t count = trials.count < MOST_CHECKPOINTS ? trials.count : MOST_CHECKPOINTS;
+    const size_t count = count_checkpoints(log, rewards, trials.count);
     Query query = *asked;
     query.top = query.select + 1; /* is_tie looks for an arm that is not picked */
     query.has_through = query.skips_checks = true;
