@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 from recommender_speed import cpu_seconds
 from rig import Rig, memory
+from support.browser import Page, start_chromium
 from support.cli import environment, urls
 from support.paths import BIN
 
@@ -20,11 +21,11 @@ QUESTIONS = ["", "tolerance=0.01&display=true", "select=10", "good_enough=0.05",
              "task_count=1000000", "estimator=least_squares", "checkpoints=true"]
 
 
-def client(rig, *words):
+def client(rig, *words, own_daemons=False):
     """The CPU time and the peak memory of a command. The peak in its rusage would be our own."""
+    daemons = {} if own_daemons else urls(rig.sampler, rig.recommender)
     process = subprocess.Popen([BIN / "blindpick", *map(str, words)], stdout=subprocess.DEVNULL,
-                               stderr=subprocess.PIPE, cwd=rig.folder,
-                               env=environment(urls(rig.sampler, rig.recommender)))
+                               stderr=subprocess.PIPE, cwd=rig.folder, env=environment(daemons))
     peak = 0
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         with contextlib.suppress(TypeError):  # it has just ended
@@ -58,6 +59,21 @@ class Sweep:
     def answer(self, feature, name, query=""):
         self.ask(feature, f"{name}/recommendation?top={next(self.tops)}&{query}".rstrip("&"))
 
+    def show(self, feature, visit):
+        """`visit` opens something in a Page. The browser's time is that of the page's thread."""
+        with start_chromium(self.rig.folder / "browser") as driver:
+            def thread_time():
+                metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+                return next(each["value"] for each in metrics if each["name"] == "ThreadTime")
+
+            driver.execute_cdp_cmd("Performance.enable", {})
+            self.time(f"{feature}, requests", lambda: visit(Page(driver)))
+            driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+            self.times[f"{feature}, browser"] = thread_time()
+
+    def show_page(self, feature, name):
+        self.show(feature, lambda page: page.open(self.rig.recommender, name))
+
     def file(self, name, heading, rows):
         (self.rig.folder / name).write_text(
             heading + "".join(",".join(map(str, row)) + "\n" for row in rows))
@@ -87,6 +103,9 @@ class Sweep:
         for command in ("recommend", "export", "audit"):
             self.time(command, [command, "scores"])
         self.time("report", ["report", "scores", "--out", "report.html"])
+        self.show("opening it", lambda page: page.open_file(self.rig.folder / "report.html"))
+        del self.times["opening it, requests"]
+        self.show_page("the page", "scores")
         self.rig.recommender.stop()
         self.rig.recommender.start()
         self.ask("reload", "scores")
@@ -99,6 +118,7 @@ class Sweep:
         for feature, query in [("an answer with groups", ""), ("one group", "group=1"),
                                ("by=group", "by=group")]:
             self.answer(feature, "groups", query)
+        self.show_page("page with groups", "groups")
 
     def with_answers(self):
         tasks, arms, is_right = self.publish("answers")
@@ -112,6 +132,7 @@ class Sweep:
         self.answer("an answer with 50 checks", "answers")
         for command in ("checks", "labels"):
             self.time(command, [command, "answers"])
+        self.show_page("page with answers", "answers")
         self.time("rank", ["rank", rows])
 
     def with_histories(self):
@@ -132,16 +153,6 @@ class Sweep:
         self.time("a job on it", ["create", "job", "--pool", "crowd"])
         self.time("replay, 6 runs", ["replay", "wide.csv", "--repeats", 2])
 
-    def with_run(self):
-        """Each trial starts a process, so there is one for 200 scores."""
-        trials = self.scores // 200
-        arms = self.file("arms.txt", "", zip(range(self.arms)))
-        tasks = self.file("tasks.txt", "", zip(range(trials)))
-        for feature, flag in [("run", "--steer"), ("run --no-steer", "--no-steer")]:
-            self.time(feature, ["run", "--arms", arms, "--tasks", tasks, "--budget", trials, flag,
-                                "--seed", 1, "--tolerance", 0, "--state", flag[2:], "--json", "--",
-                                "awk", "BEGIN { srand({arm}{task}); print rand() }"])
-
 
 def features():
     times = []
@@ -152,7 +163,6 @@ def features():
             sweep.with_groups()
             sweep.with_answers()
             sweep.with_histories()
-            sweep.with_run()
         times.append(sweep.times)
     sizes = (f"{arms:,} x {scores:,}".rjust(18) for arms, scores in SIZES)
     print(f"{'ms, at arms x scores':<30}", *sizes, " growth  answers")

@@ -1,7 +1,7 @@
 # make bench-findings      measures the false alarms and the power of the findings
 # make bench-recommender   times the recommender where teams, kernels or held rewards are large
-# make bench-scale         measures audits, reports, histories and replays that are large, and
-#                          every feature at three sizes
+# make bench-scale         measures audits, reports, histories, runs and replays that are large,
+#                          and every feature at three sizes
 
 .PHONY: bench-findings bench-recommender bench-scale
 
@@ -18,6 +18,6 @@ bench-recommender: all
 		tests/bench/recommender_speed.py $(BENCH_ARGS)
 
 bench-scale: all
-	@.ci/install-packages test
+	@.ci/install-packages test browser
 	PYTHONPATH=tests BLINDPICK_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
 		tests/bench/scale_speed.py $(BENCH_ARGS)

@@ -1,4 +1,6 @@
 """CPU time and memory where an input is far larger than usual. Arguments pick sections."""
+import json
+import os
 import sys
 
 import numpy as np
@@ -20,9 +22,14 @@ def audits(rig):
             sampler.post(f"{name}/rounds", {"count": 20}).ok()
             sampler.patch(f"{name}/arms", {"retire": [arm]}).ok()
 
-    for name, publish in [("teams of 1,000", in_teams), ("500 retirements", with_retirements)]:
+    def in_drawn_teams(name):
+        sampler.post(f"{name}/rounds", {"tasks": list(range(2500)), "arms_per_task": 8}).ok()
+
+    for name, publish, schedule in [("teams of 1,000", in_teams, "auto"),
+                                    ("500 retirements", with_retirements, "auto"),
+                                    ("teams of 8, john, 32 seeds", in_drawn_teams, "john")]:
         key = publish.__name__
-        sampler.put(key, **npy_form(kernel)).ok(201)
+        sampler.put(key, **npy_form(kernel, schedule=schedule)).ok(201)
         publishing = cpu_seconds(sampler, lambda: publish(key))
         report(f"an audit of 2,000 arms with {name} / publishing",
                client(rig, "audit", key, "--side", "sampler")[0], publishing, "ms", at_most=2)
@@ -71,19 +78,60 @@ def observations(rig, arms=1000, tasks=5000):
 
 
 def sparse_histories(rig):
-    def creator(workers):
+    def as_csv(crowd):
+        return "arm,task,score\n" + "".join(
+            f"{arm},{task},{score}\n" for arm in crowd for task, score in crowd[arm].items())
+
+    def as_objects(crowd):
+        return "".join(json.dumps({"arm": arm, **scores}) + "\n" for arm, scores in crowd.items())
+
+    def creator(workers, spell=as_csv):
         """Each worker has 20 scores, and each task about 10."""
         rng = np.random.default_rng(workers)
         ease = rng.normal(size=2 * workers)
-        history = "arm,task,score\n" + "".join(
-            f"w{worker},t{task},{skill + ease[task] + rng.normal():.3f}\n"
-            for worker, skill in enumerate(rng.normal(size=workers))
-            for task in rng.choice(len(ease), 20, replace=False))
+        history = spell({f"w{worker}": {f"t{task}": round(skill + ease[task] + rng.normal(), 3)
+                                        for task in rng.choice(len(ease), 20, replace=False)}
+                         for worker, skill in enumerate(rng.normal(size=workers))})
         return lambda: cpu_seconds(rig.sampler, lambda: rig.sampler.put(
             f"e{next(rig.numbers)}", form={"history": history.encode(), "seed": 1}).ok(201))
 
     report("creating from a sparse history of 20,000 workers / of 2,000",
            *medians(7, creator(20_000), creator(2000)), "ms", at_most=12)
+    for workers in (2000, 20_000, 200_000):
+        report(f"  {workers:,} workers as JSON Lines, an object each / as CSV",
+               *medians(3, creator(workers, as_objects), creator(workers)), "ms")
+
+
+def runs(rig):
+    """The command is as quick as one can be. An arm is right from 50% to 90% of the time."""
+    def command(arm, task):
+        return ["awk", f"BEGIN {{ srand({arm} * 100003 + {task});"
+                       f"print rand() < 0.5 + 0.4 * ({arm} * 0.618 % 1) }}"]
+
+    def bare(task):
+        usage = os.wait4(os.posix_spawnp("awk", command(1, task), os.environ, file_actions=[
+            (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]), 0)[2]
+        return usage.ru_utime + usage.ru_stime
+
+    for arms, trials in [(30, 200), (300, 2000), (3000, 20_000)]:
+        for name, lines in {
+                "arms.txt": range(arms), "tasks.txt": range(trials),
+                "prices.csv": ["arm,price", *(f"{arm},{1 + arm % 7}" for arm in range(arms))],
+                "tasks.csv": ["task,group", *(f"{task},g{task % 50}" for task in range(trials))],
+                "gold.csv": ["task,answer", *(f"{task},1" for task in range(0, trials, 10))],
+        }.items():
+            (rig.folder / name).write_text("".join(f"{line}\n" for line in lines))
+        for kind, flags in {
+                "unsteered": "--no-steer --tasks tasks.txt",
+                "steered, prices, groups, answers": "--steer --price prices.csv --price-weight 0.01"
+                " --tasks tasks.csv --group-column group --gold gold.csv"}.items():
+            state = rig.folder / f"run{next(rig.numbers)}"
+            used = client(rig, "run", "--arms", "arms.txt", "--budget", trials, "--seed", 1,
+                          "--tolerance", 0, "--state", state, *flags.split(), "--",
+                          *command("{arm}", "{task}"), own_daemons=True)[0]
+            played = (state / "trials.jsonl").read_text().count("\n")
+            report(f"a trial of {played:,}, {arms:,} arms, {kind} / awk", used / played,
+                   np.mean([bare(task) for task in range(500)]), "ms")
 
 
 def replays(rig, tasks=300):
@@ -99,7 +147,7 @@ def replays(rig, tasks=300):
 
 
 def main(wanted):
-    for section in (audits, reports, observations, sparse_histories, replays):
+    for section in (audits, reports, observations, sparse_histories, runs, replays):
         if not wanted or section.__name__ in wanted:
             with Rig() as rig:
                 section(rig)
