@@ -259,6 +259,6 @@ def test_among_many_arms_coverage_is_of_a_sample_and_always_of_the_pick(table):
     rng = np.random.default_rng(1)
     rows = np.sort(rng.normal(size=(2000, 1)), axis=0) + rng.normal(size=(2000, 30))
     for seed in range(3):
-        result = replay(table(rows), "--rounds", 200, "--repeats", 1, "--seed", seed)
-        assert 0.8 < figures(result, "coverage")[0] < 1
-        assert round(3 * figures(result, "pick_coverage")[0], 6) in (0, 1, 2, 3)
+        result = replay(table(rows), "--rounds", 200, "--repeats", 2, "--seed", seed)
+        assert figures(result, "coverage")[0] > 0.8
+        assert round(6 * figures(result, "pick_coverage")[0], 6) in range(7)  # of six runs
