@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+enum {
+    HUGE_PAGE_BYTES = 2 << 20
+};
+
 struct ArenaBlock {
     struct ArenaBlock *older;
     max_align_t items[];
@@ -12,8 +16,11 @@ struct ArenaBlock {
 void *arena_new(Arena *arena, size_t count, size_t size) {
     Error unused;
     const bool fits = size == 0 || count <= SIZE_MAX / 2 / size;
+    /* A large array gets whole huge pages. The small ones at its ragged ends would take longer to
+     * fault in than all the rest, and the room that is never touched takes no memory. */
+    const size_t room = count * size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
     struct ArenaBlock *const block =
-        fits ? memory_new(1, sizeof *block + count * size, &unused) : NULL;
+        fits ? memory_new(1, sizeof *block + count * size + 2 * room, &unused) : NULL;
     if (block == NULL) {
         arena->failed = true;
         return NULL;
@@ -21,7 +28,7 @@ void *arena_new(Arena *arena, size_t count, size_t size) {
     block->older = arena->newest;
     arena->newest = block;
     arena->bytes += count * size;
-    return block->items;
+    return (char *)block->items + (room == 0 ? 0 : -(uintptr_t)block->items % room);
 }
 
 void arena_free(Arena *arena) {
