@@ -121,12 +121,9 @@ static bool find_eligible(Question *question, Error *error) {
 
 /* A chance of being right is seldom near 0 or 1, but the score that it stands for is one of them.
  * The copy borrows all from the log. */
-static const ScheduleLog *with_range_of_grades(const ScheduleLog *log, const RewardList *graded,
+static const ScheduleLog *with_range_of_grades(const ScheduleLog *log, Moments graded,
                                                Arena *arena) {
-    bool fits = !log->settings.has_reward_range;
-    for (size_t index = 0; fits && index < graded->count; index++) {
-        fits = graded->items[index].reward >= 0 && graded->items[index].reward <= 1;
-    }
+    const bool fits = !log->settings.has_reward_range && graded.lowest >= 0 && graded.highest <= 1;
     ScheduleLog *const copy = fits ? ARENA_NEW(arena, ScheduleLog, 1) : NULL;
     if (copy == NULL) {
         return log;
@@ -171,17 +168,21 @@ bool question_start(Question *question, const ScheduleLog *log, const RewardList
     RewardList counted = count_rewards(question);
     if (!arena_ok(arena, error) ||
         !grading_score(&question->grading, log, all, &counted, arena, error) ||
-        !failures_score(&question->failures, log, query, &counted, arena, error)) {
+        !statistics_gather(statistics, log, &counted, arena, error)) {
+        return false;
+    }
+    if (reward_is_failure(statistics->lowest[0]) &&
+        (!failures_score(&question->failures, log, query, &counted, arena, error) ||
+         !statistics_gather(statistics, log, &counted, arena, error))) {
         return false;
     }
     if (grading_has_doubt(question->grading)) {
-        question->log = with_range_of_grades(log, &counted, arena);
+        question->log = with_range_of_grades(log, statistics_overall(statistics), arena);
     }
     question->rewards = counted.items;
     question->reward_count = counted.count;
     question->task_numbers = counted.task_numbers;
-    return statistics_gather(statistics, log, &counted, arena, error) &&
-           find_costs(question, error) && find_eligible(question, error);
+    return find_costs(question, error) && find_eligible(question, error);
 }
 
 bool question_vary(Question *question, const Question *from, const Query *query, Arena *arena,

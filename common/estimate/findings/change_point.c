@@ -2,7 +2,6 @@
  * distribution: near a ceiling, or with a long tail, a large z alone is common. */
 #include "common/estimate/findings/change_point.h"
 
-#include "common/estimate/findings/constants.h"
 #include "common/linalg/wide.h"
 
 #include <math.h>
@@ -12,64 +11,73 @@ enum {
     TILT_STEPS = 30
 };
 
-/* `largest` falls, and its last drops out. */
-static inline void rank_in(double *largest, size_t rank, double value) {
-    for (size_t place = 0; place <= rank; place++) {
-        const double smaller = value < largest[place] ? value : largest[place];
-        largest[place] = value > largest[place] ? value : largest[place];
-        value = smaller;
-    }
-}
+typedef struct {
+    const int32_t *values;
+    size_t count;
+    double mean;
+    double deviation;
+} LeadSeries;
 
-WIDE_LOOPS void winsorise(double *values, size_t count) {
-    const size_t share = count / WINSORISED_ONE_IN;
-    const size_t rank = share < MOST_WINSORISED ? share : MOST_WINSORISED;
-    double highest[MOST_WINSORISED + 1];
-    double lowest[MOST_WINSORISED + 1]; /* negated */
-    for (size_t place = 0; place <= rank; place++) {
-        highest[place] = lowest[place] = -INFINITY;
-    }
-    double high = -INFINITY;
-    double low = INFINITY;
-    for (size_t index = 0; index < count; index++) {
-        if (values[index] > high || values[index] < low) {
-            rank_in(highest, rank, values[index]);
-            rank_in(lowest, rank, -values[index]);
-            high = highest[rank];
-            low = -lowest[rank];
+/* Moves the few most extreme values at each end in to the next one. Each pass goes one distinct
+ * value inward, and has no branch. */
+WIDE_LOOPS static void winsorise(int32_t *values, size_t count) {
+    const size_t rank = winsorised_count(count);
+    int32_t high = INT32_MAX;
+    int32_t low = INT32_MIN;
+    for (size_t pass = 0; pass <= rank; pass++) {
+        int32_t next_high = INT32_MIN;
+        int32_t next_low = INT32_MAX;
+        uint32_t above = 0;
+        uint32_t below = 0;
+        for (size_t index = 0; index < count; index++) {
+            const int32_t value = values[index];
+            const int32_t is_above = -(value >= high);
+            const int32_t is_below = -(value <= low);
+            const int32_t under = (value & ~is_above) | (INT32_MIN & is_above);
+            const int32_t over = (value & ~is_below) | (INT32_MAX & is_below);
+            next_high = under > next_high ? under : next_high;
+            next_low = over < next_low ? over : next_low;
+            above -= (uint32_t)is_above;
+            below -= (uint32_t)is_below;
         }
+        high = above > rank ? high : next_high;
+        low = below > rank ? low : next_low;
     }
     for (size_t index = 0; index < count; index++) {
-        const double capped = values[index] > high ? high : values[index];
+        const int32_t capped = values[index] > high ? high : values[index];
         values[index] = capped < low ? low : capped;
     }
 }
 
-static double mean_of(const double *values, size_t count) {
-    double sum = 0;
+WIDE_LOOPS static LeadSeries series_of(const int32_t *values, size_t count) {
+    /* Whole numbers may be added in any order, and so many at once. A square is split in two. */
+    int64_t sum = 0;
+    uint64_t upper = 0;
+    uint64_t lower = 0;
     for (size_t index = 0; index < count; index++) {
-        sum += values[index] - values[0];
+        const int32_t step = values[index] - values[0];
+        const uint64_t square = (uint64_t)((int64_t)step * step);
+        sum += step;
+        upper += square >> 32;
+        lower += square & UINT32_MAX;
     }
-    return values[0] + sum / (double)count;
+    const double squares = 0x1p32 * (double)upper + (double)lower;
+    const double offset = (double)sum / (double)count;
+    return (LeadSeries){values, count, values[0] + offset,
+                        sqrt(fmax(squares / (double)count - offset * offset, 0))};
 }
 
-static double deviation_of(const double *values, size_t count, double mean) {
-    double squares = 0;
-    for (size_t index = 0; index < count; index++) {
-        squares += (values[index] - mean) * (values[index] - mean);
-    }
-    return sqrt(squares / (double)count);
-}
-
-/* Cramér's rate, sup over t of t·shift − ln E exp(t·x), for values of mean 0 and deviation 1. Every
+/* Cramér's rate, sup over t of t·shift − ln E exp(t·x), for the standardised values. Every
  * t gives a valid bound, so Newton's steps need not converge. */
-static double rate_of(const double *values, size_t count, double shift) {
+static double rate_of(const LeadSeries *series, double shift) {
+    const size_t count = series->count;
     double tilt = 0;
     double best = 0;
     for (int step = 0; step < TILT_STEPS; step++) {
         double sums[3] = {0};
         for (size_t index = 0; index < count; index++) {
-            const double excess = values[index] - shift;
+            const double excess =
+                (series->values[index] - series->mean) / series->deviation - shift;
             const double weight = exp(tilt * excess);
             sums[0] += weight;
             sums[1] += weight * excess;
@@ -93,44 +101,42 @@ static double unexplained(double change, double common_move, double common_error
     return copysign(fmax(fabs(change) - slack, 0), change);
 }
 
-/* Whether some split's z², times the variance, comes near `bar`. Few series have one. */
-static bool has_split_beyond(const double *values, size_t count, double mean, double bar) {
-    const double n = (double)count;
-    const double near = (1 - 1e-6) * bar / n;
+/* Whether some split's z² comes near `bar`. Few series have one. */
+static bool has_split_beyond(const LeadSeries *series, double bar) {
+    const double n = (double)series->count;
+    const double near = (1 - 1e-6) * bar * series->deviation * series->deviation / n;
     double sum = 0;
-    bool has_split = false;
-    for (size_t before = 1; before + LEAST_DRIFT_REWARDS <= count; before++) {
-        sum += values[before - 1] - mean;
-        has_split |= sum * sum > near * (double)before * (n - (double)before);
+    double before = 0;
+    for (size_t index = 0; index + LEAST_DRIFT_REWARDS < series->count; index++) {
+        sum += series->values[index] - series->mean;
+        before++;
+        if (sum * sum > near * before * (n - before) && before >= LEAST_DRIFT_REWARDS) {
+            return true;
+        }
     }
-    return has_split;
+    return false;
 }
 
-ChangePoint change_point_find(double *leads, const double *baselines, size_t count, double bar) {
+ChangePoint change_point_find(int32_t *leads, const int32_t *baselines, size_t count, double bar) {
     ChangePoint found = {0};
     if (count < 2 * (size_t)LEAST_DRIFT_REWARDS) {
         return found;
     }
     winsorise(leads, count);
-    const double mean = mean_of(leads, count);
-    const double deviation = deviation_of(leads, count, mean);
-    if (!(deviation > 0)) {
+    const LeadSeries own = series_of(leads, count);
+    if (!(own.deviation > 0) || !has_split_beyond(&own, bar)) {
         return found;
     }
-    if (!has_split_beyond(leads, count, mean, bar * deviation * deviation)) {
-        return found;
-    }
-    const double common_mean = mean_of(baselines, count);
-    const double common_deviation = deviation_of(baselines, count, common_mean) / deviation;
+    const LeadSeries common = baselines == NULL ? (LeadSeries){0} : series_of(baselines, count);
+    const double common_deviation = common.deviation / own.deviation;
     const double n = (double)count;
     double sum = 0;
     double common_sum = 0;
     double strongest = bar; /* z² */
     double change = 0;
     for (size_t before = 1; before <= count; before++) {
-        leads[before - 1] = (leads[before - 1] - mean) / deviation;
-        sum += leads[before - 1];
-        common_sum += (baselines[before - 1] - common_mean) / deviation;
+        sum += (leads[before - 1] - own.mean) / own.deviation;
+        common_sum += baselines == NULL ? 0 : (baselines[before - 1] - common.mean) / own.deviation;
         const double pairs = (double)before * (n - (double)before);
         if (before < LEAST_DRIFT_REWARDS || count - before < LEAST_DRIFT_REWARDS ||
             sum * sum * n <= strongest * pairs) {
@@ -151,7 +157,7 @@ ChangePoint change_point_find(double *leads, const double *baselines, size_t cou
     const double before = (double)found.before;
     const double after = n - before;
     /* The splits amount to about ln n independent tries. */
-    found.evidence = after * rate_of(leads, count, change * before / n) +
-                     before * rate_of(leads, count, -change * after / n) - log(log(n));
+    found.evidence = after * rate_of(&own, change * before / n) +
+                     before * rate_of(&own, -change * after / n) - log(log(n));
     return found;
 }

@@ -31,8 +31,8 @@ enum {
     MISSING_PERIODS = 16,
     /* Fewer rewards on one side of a change are wild ones, not drift. */
     LEAST_DRIFT_REWARDS = 5,
-    /* A reward without a shared task is set against at most this many rounds on each side. */
-    NEARBY_REWARDS = 32,
+    /* A reward without a shared task is set against at most this many just before it. */
+    NEARBY_REWARDS = 63,
     /* A few wild rewards must not hide a drift: at each end, one in this many is winsorised, */
     WINSORISED_ONE_IN = 40,
     /* and at most this many. */

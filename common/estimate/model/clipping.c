@@ -20,11 +20,17 @@ static double ordinary_distance(const PriorSummary *prior, double median) {
 }
 
 /* (1). Every part of it is an order statistic, so it moves no further than the rewards do. */
-static void find_fences(Clipping *clipped, size_t all, const PriorSummary *prior, double *sample) {
-    const size_t count = all < FENCE_SAMPLE ? all : FENCE_SAMPLE;
+static void find_fences(Clipping *clipped, const Question *question, const Teams *teams,
+                        const PriorSummary *prior, double *sample) {
+    const size_t all = teams->seat_count;
+    const size_t count = clipped->sampled_count;
     Random random = random_keyed(0, 0);
     for (size_t index = 0; index < count; index++) {
-        sample[index] = clipped->values[count == all ? index : random_below(&random, all)];
+        clipped->sampled[index] = (uint32_t)(count == all ? index : random_below(&random, all));
+    }
+    /* In a loop of its own, many of these wait for memory at once. */
+    for (size_t index = 0; index < count; index++) {
+        sample[index] = seat_reward(teams, question, clipped->sampled[index])->reward;
     }
     memcpy(sample + count, sample, count * sizeof *sample);
     Fences *const fences = &clipped->fences;
@@ -41,10 +47,9 @@ static void find_fences(Clipping *clipped, size_t all, const PriorSummary *prior
 }
 
 /* (2). The middle of a team of even size is whichever of the two is nearer to the fences. */
-static double team_shift(const Fences *fences, const double *rewards, size_t size, double *copy) {
-    memcpy(copy, rewards, size * sizeof *copy);
-    return fmax(order_nth_largest(copy, size, size / 2) - fences->high, 0) +
-           fmin(order_nth_largest(copy, size, (size - 1) / 2) - fences->low, 0);
+static double team_shift(const Fences *fences, double *rewards, size_t size) {
+    return fmax(order_nth_largest(rewards, size, size / 2) - fences->high, 0) +
+           fmin(order_nth_largest(rewards, size, (size - 1) / 2) - fences->low, 0);
 }
 
 static bool is_beyond(const Fences *fences, double reward) {
@@ -58,67 +63,85 @@ typedef struct {
     ExcessKind far_kind;
 } Outliers;
 
-static Outliers count_outliers(const Clipping *clipped, const Teams *teams, bool is_vouched_for) {
-    const Fences *const fences = &clipped->fences;
+static Outliers count_outliers(const Fences *fences, const Question *question) {
+    /* A range, or a failure among the rewards, says that those far off are meant. */
+    const bool is_vouched_for =
+        question->log->settings.has_reward_range || question->failures.count > 0;
     const double far = SLIP_SIZE * (fabs(fences->median) + fences->high - fences->low);
     Outliers outliers = {.far = is_vouched_for || far == 0 ? INFINITY : far,
                          .far_kind = EXCESS_SLIP};
     uint32_t owner = NO_INDEX;
-    for (size_t seat = 0; seat < teams->seat_count; seat++) {
-        outliers.count += is_beyond(fences, clipped->values[seat]);
-        if (fabs(clipped->values[seat] - fences->median) > outliers.far) {
+    const CountedReward *const end = question->rewards + question->reward_count;
+    for (const CountedReward *each = question->rewards; each < end; each++) {
+        outliers.count += (size_t)(each->reward < fences->low) + (each->reward > fences->high);
+        if (fabs(each->reward - fences->median) > outliers.far) {
             outliers.far_kind = owner == NO_INDEX ? EXCESS_SLIP : EXCESS_PECULIAR;
-            outliers.far = owner == NO_INDEX || owner == teams->sitters[seat] ? far : INFINITY;
-            owner = teams->sitters[seat];
+            outliers.far = owner == NO_INDEX || owner == each->arm ? far : INFINITY;
+            owner = each->arm;
         }
     }
     return outliers;
 }
 
 /* `copy` has room for a team of which most are beyond the fences. */
-static void cut_team(Clipping *clipped, const Teams *teams, size_t team, const Outliers *outliers,
-                     double *copy) {
-    const Fences *const fences = &clipped->fences;
-    double *const values = clipped->values + teams->starts[team];
-    const size_t size = team_size(teams, team);
-    size_t beyond = 0;
-    for (size_t seat = 0; seat < size; seat++) {
-        beyond += is_beyond(fences, values[seat]);
-    }
-    const double shift = size > 1 && 2 * beyond > size ? team_shift(fences, values, size, copy) : 0;
-    if (shift != 0) {
-        clipped->shifts[team] = shift;
-        clipped->mean_shift += shift / (double)teams->count;
-        clipped->shift_variance += pow(shift / (double)teams->count, 2);
-    }
-    for (size_t seat = 0; beyond > 0 && seat < size; seat++) {
-        const double shifted = values[seat] - shift;
-        const ExcessKind kind = fabs(values[seat] - fences->median) > outliers->far
-                                    ? outliers->far_kind
-                                    : EXCESS_COMMON;
-        values[seat] = kind == EXCESS_SLIP ? fences->median : fences_clip(fences, shifted);
-        if (values[seat] != shifted) {
-            clipped->excesses[clipped->excess_count++] =
-                (Excess){teams->sitters[teams->starts[team] + seat], kind, shifted - values[seat]};
+static void shift_teams(Clipping *clipped, const Teams *teams, double *copy) {
+    for (size_t team = 0; team < teams->count; team++) {
+        const double *const rewards = clipped->values + teams->starts[team];
+        const size_t size = team_size(teams, team);
+        size_t beyond = 0;
+        for (size_t seat = 0; seat < size; seat++) {
+            beyond += is_beyond(&clipped->fences, rewards[seat]);
+        }
+        if (size > 1 && 2 * beyond > size) {
+            const double shift =
+                team_shift(&clipped->fences, memcpy(copy, rewards, size * sizeof *copy), size);
+            clipped->shifts[team] = shift;
+            clipped->mean_shift += shift / (double)teams->count;
+            clipped->shift_variance += pow(shift / (double)teams->count, 2);
         }
     }
 }
 
+/* Adds each clipped reward to its arm's part of `arms`, and notes what was cut off. */
+static void cut_rewards(Clipping *clipped, const Question *question, const Teams *teams,
+                        const Outliers *outliers, Moments *restrict arms) {
+    const bool has_shifts = teams->shared_count > 0;
+    for (size_t seat = 0, team = 0; seat < teams->seat_count; seat++) {
+        team += has_shifts && seat == teams->starts[team + 1];
+        const double shift = has_shifts ? clipped->shifts[team] : 0;
+        const CountedReward *const each = seat_reward(teams, question, seat);
+        const double value = clipping_cut(clipped, each->reward, shift);
+        moments_add(&arms[each->arm], value);
+        if (clipped->values != NULL) {
+            clipped->values[seat] = value;
+        }
+        if (value != each->reward - shift) {
+            const bool is_far = fabs(each->reward - clipped->fences.median) > outliers->far;
+            clipped->excesses[clipped->excess_count++] =
+                (Excess){teams->positions[each->arm], is_far ? outliers->far_kind : EXCESS_COMMON,
+                         each->reward - shift - value};
+        }
+    }
+}
+
+/* Replaces the statistics of the rewards by those of the clipped ones. */
 static bool cut_at_fences(Clipping *clipped, const Question *question, const Teams *teams,
-                          Error *error) {
-    /* A range, or a failure among the rewards, says that those far off are meant. */
-    const bool is_vouched_for =
-        question->log->settings.has_reward_range || question->failures.count > 0;
-    const Outliers outliers = count_outliers(clipped, teams, is_vouched_for);
+                          const Moments **arms, Moments *overall, Error *error) {
+    const Outliers outliers = count_outliers(&clipped->fences, question);
+    clipped->slip_distance = outliers.far_kind == EXCESS_SLIP ? outliers.far : INFINITY;
     /* A shift may push its team's other rewards beyond the fences, but those are fewer. */
     clipped->excesses = ARENA_NEW(question->arena, Excess, 2 * outliers.count);
     double *const copy = ARENA_NEW(question->arena, double, 2 * outliers.count);
+    Moments *const cut = ARENA_NEW(question->arena, Moments, question->log->arm_count);
     if (!arena_ok(question->arena, error)) {
         return false;
     }
-    for (size_t team = 0; outliers.count > 0 && team < teams->count; team++) {
-        cut_team(clipped, teams, team, &outliers, copy);
+    if (teams->shared_count > 0) {
+        shift_teams(clipped, teams, copy);
     }
+    cut_rewards(clipped, question, teams, &outliers, cut);
+    *overall = moments_end(cut, question->log->arm_count);
+    *arms = cut;
     return true;
 }
 
@@ -131,47 +154,26 @@ static double guess_scale(const Settings *settings, double value) {
     return (fabs(value) > 1e-150 ? fabs(value) : 1) / 2;
 }
 
-/* (3). Sums are about the median, so that a large centre rounds nothing away. */
-static void standardise(Clipping *clipped, size_t count, const Settings *settings) {
+/* (3). */
+static void standardise(Clipping *clipped, const Teams *teams, const Moments *arms,
+                        const Moments *overall, const Settings *settings) {
+    const double centre = overall->mean;
+    clipped->is_scale_guessed = !(overall->scatter > 1e-290);
+    const double scale = clipped->is_scale_guessed
+                             ? guess_scale(settings, centre)
+                             : sqrt(overall->scatter / (double)(overall->count - 1));
+    clipped->centre = centre;
+    clipped->scale = scale;
+    for (size_t position = 0; position < teams->arm_count; position++) {
+        const Moments *const arm = &arms[teams->arms[position]];
+        clipped->arms[position] = (ArmSummary){
+            .mean = (arm->mean - centre) / scale,
+            .scatter = arm->scatter / scale / scale,
+            .extremes = {(arm->lowest - centre) / scale, (arm->highest - centre) / scale}};
+    }
     double *const values = clipped->values;
-    double total = 0;
-    double squares = 0;
-    for (size_t seat = 0; seat < count; seat++) {
-        const double step = values[seat] - clipped->fences.median;
-        total += step;
-        squares += step * step;
-    }
-    const double offset = total / (double)count;
-    const double scatter = squares - offset * total;
-    clipped->centre = clipped->fences.median + offset;
-    clipped->is_scale_guessed = !(scatter > 1e-290);
-    clipped->scale = clipped->is_scale_guessed ? guess_scale(settings, clipped->centre)
-                                               : sqrt(scatter / (double)(count - 1));
-    for (size_t seat = 0; seat < count; seat++) {
-        values[seat] = (values[seat] - clipped->centre) / clipped->scale;
-    }
-}
-
-static void summarise_arms(Clipping *clipped, const Teams *teams) {
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        clipped->arms[position].extremes[SIDE_BELOW] = INFINITY;
-        clipped->arms[position].extremes[SIDE_ABOVE] = -INFINITY;
-    }
-    for (size_t seat = 0; seat < teams->seat_count; seat++) {
-        ArmSummary *const arm = &clipped->arms[teams->sitters[seat]];
-        const double value = clipped->values[seat];
-        arm->mean += value;
-        arm->extremes[SIDE_BELOW] =
-            value < arm->extremes[SIDE_BELOW] ? value : arm->extremes[SIDE_BELOW];
-        arm->extremes[SIDE_ABOVE] =
-            value > arm->extremes[SIDE_ABOVE] ? value : arm->extremes[SIDE_ABOVE];
-    }
-    for (size_t position = 0; position < teams->arm_count; position++) {
-        clipped->arms[position].mean /= teams->counts[position];
-    }
-    for (size_t seat = 0; seat < teams->seat_count; seat++) {
-        ArmSummary *const arm = &clipped->arms[teams->sitters[seat]];
-        arm->scatter += (clipped->values[seat] - arm->mean) * (clipped->values[seat] - arm->mean);
+    for (size_t seat = 0; values != NULL && seat < teams->seat_count; seat++) {
+        values[seat] = (values[seat] - centre) / scale;
     }
 }
 
@@ -187,10 +189,9 @@ static Moments better_half(const Clipping *clipped, const Teams *teams, double s
     for (size_t position = 0; position < teams->arm_count; position++) {
         const ArmSummary *const arm = &clipped->arms[position];
         if (sign * arm->mean >= middle) {
-            const double step = arm->mean - half.mean;
-            half.count += (size_t)teams->counts[position];
-            half.mean += step * (teams->counts[position] / (double)half.count);
-            half.scatter += arm->scatter + teams->counts[position] * step * (arm->mean - half.mean);
+            moments_merge(&half, &(Moments){.count = (size_t)teams->counts[position],
+                                            .mean = arm->mean,
+                                            .scatter = arm->scatter});
         }
     }
     return half;
@@ -241,30 +242,38 @@ bool clipping_apply(Clipping *clipped, const Question *question, const Teams *te
                     Error *error) {
     const Settings *const settings = &question->log->settings;
     const size_t count = teams->seat_count;
+    const size_t sampled_count = count < FENCE_SAMPLE ? count : FENCE_SAMPLE;
     *clipped = (Clipping){
         /* Until a reward says otherwise, costs are in the prior's units. */
         .scale = has_prior ? settings->prior.parameters[PRIOR_TYPICAL_NOISE] : 1,
         .is_scale_guessed = true,
-        .values = ARENA_NEW(question->arena, double, count),
-        .shifts = ARENA_NEW(question->arena, double, teams->count),
+        .slip_distance = INFINITY,
+        .sampled_count = sampled_count,
+        .sampled = ARENA_NEW(question->arena, uint32_t, sampled_count),
         .arms = ARENA_NEW(question->arena, ArmSummary, teams->arm_count),
         .spread = 1,
     };
+    if (teams->sitters != NULL) {
+        clipped->values = ARENA_NEW(question->arena, double, count);
+        clipped->shifts = ARENA_NEW(question->arena, double, teams->count);
+    }
     double *const scratch =
-        ARENA_NEW(question->arena, double,
-                  teams->arm_count + 2 * (count < FENCE_SAMPLE ? count : FENCE_SAMPLE));
+        ARENA_NEW(question->arena, double, teams->arm_count + 2 * sampled_count);
     if (!arena_ok(question->arena, error) || count == 0) {
         return arena_ok(question->arena, error);
     }
-    for (size_t seat = 0; seat < count; seat++) {
+    for (size_t seat = 0; clipped->values != NULL && seat < count; seat++) {
         clipped->values[seat] = seat_reward(teams, question, seat)->reward;
     }
-    find_fences(clipped, count, has_prior ? &settings->prior : NULL, scratch);
-    if (!cut_at_fences(clipped, question, teams, error)) {
+    find_fences(clipped, question, teams, has_prior ? &settings->prior : NULL, scratch);
+    const Moments *arms = question->statistics->arms;
+    Moments overall = statistics_overall(question->statistics);
+    if ((is_beyond(&clipped->fences, overall.lowest) ||
+         is_beyond(&clipped->fences, overall.highest)) &&
+        !cut_at_fences(clipped, question, teams, &arms, &overall, error)) {
         return false;
     }
-    standardise(clipped, count, settings);
-    summarise_arms(clipped, teams);
+    standardise(clipped, teams, arms, &overall, settings);
     weigh_arms(clipped, teams, question->sign, scratch);
     return true;
 }

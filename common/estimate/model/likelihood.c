@@ -177,13 +177,16 @@ bool likelihood_gather(Likelihood *likelihood, const Question *question, Error *
     const Columns *const columns = &likelihood->columns;
     RowMoments pulled = {0};
     *likelihood = (Likelihood){0};
+    const Query *const query = question->query;
+    const bool has_rows = log_row_width(question->log) > 0;
+    likelihood->has_groups = !has_rows && question->reward_count > 0 &&
+                             (query->group_count > 0 || question_has_groups(question));
+    const bool needs_seats = has_rows || likelihood->has_groups || query->task_count > 0;
     if (!start_columns(likelihood, question, &pulled, error) ||
-        !teams_gather(&likelihood->teams, question, pulled.mean == NULL, error) ||
+        !teams_gather(&likelihood->teams, question, needs_seats, error) ||
         !clipping_apply(&likelihood->clipped, question, teams, columns->has_prior, error)) {
         return false;
     }
-    likelihood->has_groups = pulled.mean == NULL && teams->seat_count > 0 &&
-                             (question->query->group_count > 0 || question_has_groups(question));
     const size_t size = columns->width + 1;
     likelihood->noises = ARENA_NEW(arena, double, teams->arm_count);
     likelihood->values = ARENA_NEW(arena, double, teams->arm_count);

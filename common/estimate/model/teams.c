@@ -40,26 +40,39 @@ static void give_seats(Teams *teams, const Question *question, bool by_task, uin
     }
 }
 
-bool teams_gather(Teams *teams, const Question *question, bool by_task, Error *error) {
+static bool seat_rewards(Teams *teams, const Question *question, bool by_task, Error *error) {
+    Arena *const arena = question->arena;
+    teams->starts = ARENA_NEW(arena, uint32_t, teams->seat_count + 1);
+    teams->rewards = ARENA_NEW(arena, uint32_t, teams->seat_count);
+    teams->sitters = ARENA_NEW(arena, uint32_t, teams->seat_count);
+    uint32_t *const of_tasks = ARENA_NEW(arena, uint32_t, 2 * question->task_numbers);
+    if (!arena_ok(arena, error)) {
+        return false;
+    }
+    give_seats(teams, question, by_task, of_tasks, of_tasks + question->task_numbers);
+    return true;
+}
+
+bool teams_gather(Teams *teams, const Question *question, bool needs_seats, Error *error) {
     Arena *const arena = question->arena;
     const size_t count = question->reward_count;
     const size_t arm_count = question->log->arm_count;
     const size_t most_positions = count < arm_count ? count : arm_count;
     *teams = (Teams){
-        .starts = ARENA_NEW(arena, uint32_t, count + 1),
         .seat_count = count,
-        .rewards = ARENA_NEW(arena, uint32_t, count),
-        .sitters = ARENA_NEW(arena, uint32_t, count),
         .arms = ARENA_NEW(arena, uint32_t, most_positions),
         .counts = ARENA_NEW(arena, double, most_positions),
         .positions = ARENA_NEW(arena, uint32_t, arm_count),
     };
-    uint32_t *const of_tasks = ARENA_NEW(arena, uint32_t, 2 * question->task_numbers);
     if (!arena_ok(arena, error)) {
         return false;
     }
     give_positions(teams, question);
-    give_seats(teams, question, by_task, of_tasks, of_tasks + question->task_numbers);
+    const bool by_task = question->statistics->may_share_tasks && log_row_width(question->log) == 0;
+    if (by_task || needs_seats) {
+        return seat_rewards(teams, question, by_task, error);
+    }
+    teams->count = teams->in_order = count;
     return true;
 }
 

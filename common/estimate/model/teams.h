@@ -5,7 +5,7 @@
 #include "common/estimate/estimator.h"
 
 /* A seat is one reward's place in its team. Arms with rewards have positions, in the log's order.
- */
+ * Where no task is shared, team t is just reward t, and `starts` and `sitters` may be NULL. */
 typedef struct {
     size_t count;
     size_t shared_count; /* teams of two or more */
@@ -24,8 +24,9 @@ typedef struct {
     uint32_t *positions; /* one an arm of the log, or NO_INDEX */
 } Teams;
 
-/* Unless `by_task`, every reward stands alone. The arrays are the question's arena's. */
-bool teams_gather(Teams *teams, const Question *question, bool by_task, Error *error);
+/* With a kernel every round, every reward stands alone. `needs_seats` asks for `starts` and
+ * `sitters` even if all do. The arrays are the question's arena's. */
+bool teams_gather(Teams *teams, const Question *question, bool needs_seats, Error *error);
 
 static inline size_t team_size(const Teams *teams, size_t team) {
     return teams->starts[team + 1] - teams->starts[team];

@@ -29,10 +29,11 @@ static void tally(Failures *failures, const ScheduleLog *log, const RewardList *
     for (const CountedReward *item = list->items; item < list->items + list->count; item++) {
         if (reward_is_failure(item->reward)) {
             failures->arms[item->arm].failed++;
+            failures->count++;
         } else {
             failures->arms[item->arm].scored++;
-            lowest = fmin(lowest, item->reward);
-            highest = fmax(highest, item->reward);
+            lowest = lowest < item->reward ? lowest : item->reward;
+            highest = highest > item->reward ? highest : item->reward;
         }
     }
     for (ArmFailures *arm = failures->arms; arm < failures->arms + log->arm_count; arm++) {
@@ -88,12 +89,6 @@ static void count_excess(Failures *failures, size_t arm_count) {
 bool failures_score(Failures *failures, const ScheduleLog *log, const Query *query,
                     RewardList *list, Arena *arena, Error *error) {
     *failures = (Failures){0};
-    for (size_t index = 0; index < list->count; index++) {
-        failures->count += reward_is_failure(list->items[index].reward);
-    }
-    if (failures->count == 0) {
-        return true;
-    }
     failures->arms = ARENA_NEW(arena, ArmFailures, log->arm_count);
     uint64_t *const owed = ARENA_NEW(arena, uint64_t, log->arm_count);
     RewardList scored = {ARENA_NEW(arena, CountedReward, list->count),

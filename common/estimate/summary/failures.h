@@ -22,7 +22,7 @@ typedef struct {
     bool is_score_mild; /* it is only the worst score seen, and a failure may be far worse */
 } Failures;
 
-/* Where `list` has failures, replaces it by a copy in the arena that has none. */
+/* Replaces `list`, which has failures, by a copy in the arena that has none. */
 bool failures_score(Failures *failures, const ScheduleLog *log, const Query *query,
                     RewardList *list, Arena *arena, Error *error);
 

@@ -6,67 +6,43 @@
 
 #include <math.h>
 
-/* The corrected two-pass algorithm: the second pass sums the deviations from the first's mean,
- * which removes its rounding. */
-typedef struct {
-    double deviations;
-    double squares;
-} SecondPass;
-
-static void first_pass_add(Moments *moments, double value) {
-    moments->count++;
-    moments->mean += value;
-}
-
-static void first_pass_end(Moments *moments) {
-    moments->mean /= moments->count > 0 ? (double)moments->count : 1;
-}
-
-static void second_pass_add(SecondPass *pass, const Moments *moments, double value) {
-    const double deviation = value - moments->mean;
-    pass->deviations += deviation;
-    pass->squares += deviation * deviation;
-}
-
-static void second_pass_end(const SecondPass *pass, Moments *moments) {
-    if (moments->count == 0) {
-        return;
+/* The last of `extremes` drops out. They go from the furthest toward `sign` to the least far. */
+static void rank_in(double extremes[static KEPT_EXTREMES], double sign, double value) {
+    size_t place = KEPT_EXTREMES - 1;
+    for (; place > 0 && sign * extremes[place - 1] < sign * value; place--) {
+        extremes[place] = extremes[place - 1];
     }
-    const double count = (double)moments->count;
-    const double correction = pass->deviations / count;
-    const double scatter = pass->squares - correction * pass->deviations;
-    moments->mean += correction;
-    moments->scatter = scatter > 1e-9 * pass->squares ? scatter : 0;
+    extremes[place] = value;
 }
 
 bool statistics_gather(Statistics *statistics, const ScheduleLog *log, const RewardList *list,
                        Arena *arena, Error *error) {
     Moments *const arms = ARENA_NEW(arena, Moments, log->arm_count);
-    SecondPass *const passes = ARENA_NEW(arena, SecondPass, log->arm_count);
     *statistics = (Statistics){.count = list->count, .arms = arms, .rewards = list->items};
     if (!arena_ok(arena, error)) {
         return false;
     }
-    Moments overall = {0};
-    SecondPass overall_pass = {0};
-    for (size_t index = 0; index < list->count; index++) {
-        first_pass_add(&arms[list->items[index].arm], list->items[index].reward);
-        first_pass_add(&overall, list->items[index].reward);
+    for (size_t place = 0; place < KEPT_EXTREMES; place++) {
+        statistics->highest[place] = -INFINITY;
+        statistics->lowest[place] = INFINITY;
     }
-    first_pass_end(&overall);
-    for (size_t arm = 0; arm < log->arm_count; arm++) {
-        first_pass_end(&arms[arm]);
+    uint32_t next_task = 0; /* NO_INDEX is never below it, and wraps around to leave it alone */
+    bool goes_back = false;
+    const CountedReward *const end = list->items + list->count;
+    for (const CountedReward *item = list->items; item < end; item++) {
+        const double reward = item->reward;
+        moments_add(&arms[item->arm], reward);
+        if (reward > statistics->highest[KEPT_EXTREMES - 1]) {
+            rank_in(statistics->highest, 1, reward);
+        }
+        if (reward < statistics->lowest[KEPT_EXTREMES - 1]) {
+            rank_in(statistics->lowest, -1, reward);
+        }
+        goes_back |= item->task < next_task;
+        next_task = item->task + 1 > next_task ? item->task + 1 : next_task;
     }
-    for (size_t index = 0; index < list->count; index++) {
-        const CountedReward *const item = &list->items[index];
-        second_pass_add(&passes[item->arm], &arms[item->arm], item->reward);
-        second_pass_add(&overall_pass, &overall, item->reward);
-    }
-    second_pass_end(&overall_pass, &overall);
-    for (size_t arm = 0; arm < log->arm_count; arm++) {
-        second_pass_end(&passes[arm], &arms[arm]);
-    }
-    statistics->overall = overall;
+    statistics->may_share_tasks = goes_back;
+    statistics->overall = moments_end(arms, log->arm_count);
     return true;
 }
 
@@ -175,23 +151,16 @@ static double add_dual(const ScheduleLog *log, const CountedReward *item, double
 bool statistics_duals(const Statistics *statistics, const ScheduleLog *log, Arena *arena,
                       DualMoments *duals, Error *error) {
     const size_t width = log_feature_width(log) > 0 ? log_feature_width(log) : log->arm_count;
-    double *const leverages = ARENA_NEW(arena, double, statistics->count);
     *duals = (DualMoments){.mean = ARENA_NEW(arena, double, width)};
     if (!arena_ok(arena, error)) {
         return false;
     }
     for (size_t index = 0; index < statistics->count; index++) {
-        leverages[index] = add_dual(log, &statistics->rewards[index], duals->mean);
-        first_pass_add(&duals->leverage, leverages[index]);
+        moments_add(&duals->leverage, add_dual(log, &statistics->rewards[index], duals->mean));
     }
     for (size_t column = 0; column < width; column++) {
         duals->mean[column] /= (double)statistics->count;
     }
-    first_pass_end(&duals->leverage);
-    SecondPass pass = {0};
-    for (size_t index = 0; index < statistics->count; index++) {
-        second_pass_add(&pass, &duals->leverage, leverages[index]);
-    }
-    second_pass_end(&pass, &duals->leverage);
+    moments_end(&duals->leverage, 1);
     return true;
 }

@@ -4,6 +4,7 @@
 #define BLINDPICK_SUMMARY_STATISTICS_H
 
 #include "common/base/arena.h"
+#include "common/estimate/summary/moments.h"
 #include "common/estimate/summary/reward.h"
 #include "common/schedule/log.h"
 
@@ -42,22 +43,23 @@ typedef struct {
     GroupList groups;
 } RewardList;
 
-/* All zero without rewards. Equal rewards have that very mean, and no scatter. */
-typedef struct {
-    size_t count;
-    double mean;
-    double scatter; /* Σ(reward − mean)² */
-} Moments;
+enum {
+    KEPT_EXTREMES = 9
+};
 
 typedef struct {
     size_t count;  /* rewards */
     Moments *arms; /* one an arm of the log */
+    /* The most extreme rewards at each end, the furthest first, as far as there are that many. */
+    double highest[KEPT_EXTREMES];
+    double lowest[KEPT_EXTREMES];
+    bool may_share_tasks; /* otherwise no task has two rewards */
     /* private */
     const CountedReward *rewards;
     Moments overall;
 } Statistics;
 
-/* Borrows the list's items. */
+/* Borrows the list's items. Where some are failures, the lowest is one, and the means are void. */
 bool statistics_gather(Statistics *statistics, const ScheduleLog *log, const RewardList *list,
                        Arena *arena, Error *error);
 
