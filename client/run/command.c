@@ -199,6 +199,7 @@ static ExitCode execute(Run *run) {
     Error error;
     if (!read_arms(run, &error) ||
         !task_file_read(&run->request, &run->tasks, &run->groups, &error) ||
+        !task_file_check_bar(&run->request, &run->tasks, &run->groups, &error) ||
         !run_gold_read(&run->gold, run->request.gold_path, &run->tasks, &error) ||
         !observed_read(&run->request, &run->observed, &error)) {
         return exit_report(&error);

@@ -4,6 +4,7 @@
 #include "client/http/row_upload.h"
 #include "client/terminal/files.h"
 #include "client/terminal/reading_print.h"
+#include "common/estimate/answer.h"
 
 bool task_file_read(const RunRequest *request, IdTable *tasks, TaskGroups *groups, Error *error) {
     const char *const path = request->tasks_path;
@@ -28,6 +29,27 @@ bool task_file_read(const RunRequest *request, IdTable *tasks, TaskGroups *group
     }
     return ok && reading_print_lookalikes(&groups->names, "groups", error) &&
            (tasks->count > 0 || FAIL(error, ERROR_INVALID, "%s is empty", file_label(path)));
+}
+
+bool task_file_check_bar(const RunRequest *request, const IdTable *tasks, const TaskGroups *groups,
+                         Error *error) {
+    /* An experiment that is joined may have scores on other tasks. */
+    if (!request->has_threshold || request->finite || !request_has_arms(request)) {
+        return true;
+    }
+    const bool counts_groups = groups->names.count > 0 && request->groups.count == 0;
+    size_t single_tasks = 0;
+    for (size_t task = 0; task < tasks->count; task++) {
+        single_tasks += !counts_groups || groups->of_task[task] == NO_INDEX;
+    }
+    const size_t count = single_tasks + (counts_groups ? groups->names.count : 0);
+    return count >= BAR_FEWEST_TASKS || (request->repeat && single_tasks > 0) ||
+           FAIL(error, ERROR_INVALID,
+                "no budget could settle --threshold: that takes %d %s, and %s has %zu. Add more, "
+                "or ask about these alone with %s",
+                BAR_FEWEST_TASKS, counts_groups ? "groups" : "tasks",
+                file_label(request->tasks_path), count,
+                counts_groups ? "--group for each, or --finite" : "--finite");
 }
 
 typedef struct {

@@ -68,6 +68,12 @@ static inline bool leans_above(const ArmAtBar *standing) {
     return standing->chance >= 0.5;
 }
 
+enum {
+    /* A task that is hard for all cancels between arms, but not against a bar. How much the tasks
+     * differ is hardly known from fewer, however many arms have had them. So too for groups. */
+    BAR_FEWEST_TASKS = 10
+};
+
 /* It has no arms without `threshold`. */
 typedef struct {
     size_t arm_count;

@@ -47,6 +47,19 @@ def test_a_run_about_named_groups_can_stop(run):
     assert answer["arm"] == "b" and answer["verdict"]["stop"]
 
 
+def test_a_bar_that_no_budget_could_settle_is_refused_before_any_trial(run, tmp_path):
+    bar = ["--threshold", 0.5, "--reward-range", "0,1"]
+    (tmp_path / "few.txt").write_text("\n".join(list(GROUPS)[:9]))
+    assert "takes 10 groups, and tasks.csv has 3" in run(300, *TABLE, *bar, status=3).stderr
+    assert "takes 10 tasks, and few.txt has 9" in run(
+        300, "--tasks", "few.txt", *bar, status=3).stderr
+    assert not (tmp_path / "calls").exists()
+    for state, options in enumerate([[*TABLE, "--group", "algebra"], [*TABLE, "--finite"],
+                                     ["--tasks", "few.txt", "--repeat"]]):
+        answer = json.loads(run(300, *options, *bar, "--state", state).stdout)
+        assert answer["threshold"]["fail"] == 2
+
+
 def test_a_steered_run_spends_on_the_named_group_first(run, tmp_path):
     answer = json.loads(run(40, *TABLE, "--group", "algebra", plan=["--steer"]).stdout)
     assert answer["arm"] == "a" and answer["run"]["shortlists"]

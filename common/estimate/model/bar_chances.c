@@ -6,12 +6,6 @@
  * may be off by this share of the numbers that it was summed from. */
 static const double BAR_ROUNDING = 1e-12;
 
-enum {
-    /* A task that is hard for all cancels between arms, but not against a bar. How much the tasks
-     * differ is hardly known from fewer, however many arms have had them. So too for groups. */
-    FEWEST_TASKS = 10
-};
-
 typedef struct {
     BarCalls *bar;
     size_t count;
@@ -47,13 +41,13 @@ void bar_chances_count(const Question *question, const Outcomes *outcomes, const
                       isnan(query->tolerance) ? 0 : query->tolerance};
     const Likelihood *const likelihood = outcomes->posterior->likelihood;
     const size_t tasks = likelihood->teams.count;
-    bar->has_few_tasks = tasks < FEWEST_TASKS && tasks != query->task_count;
+    bar->has_few_tasks = tasks < BAR_FEWEST_TASKS && tasks != query->task_count;
     bool asks_of_new_group = query->group_count == 0;
     for (size_t index = 0; likelihood->has_groups && index < query->group_count; index++) {
         const uint32_t group = query->groups[index];
         asks_of_new_group |= group == NO_INDEX || likelihood->groups.of_groups[group] == NO_INDEX;
     }
     bar->has_few_groups = likelihood->has_groups && asks_of_new_group && query->task_count == 0 &&
-                          likelihood->groups.teams.count < FEWEST_TASKS;
+                          likelihood->groups.teams.count < BAR_FEWEST_TASKS;
     draws_visit(draws, question->eligible, count_sides, &sides);
 }
