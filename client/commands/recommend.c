@@ -62,7 +62,7 @@ static ExitCode recommend_command(int argc, char **argv) {
     const bool has_answer = *reply_string(reply, "arm") != '\0';
     json_decref(reply);
     parameters_free(&query);
-    if (!ok) {
+    if (!ok && run.path == NULL) {
         connection_suggest_relay(&error);
     }
     const ExitCode code = connection_finish(&connection, ok, &error);

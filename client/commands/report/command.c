@@ -40,11 +40,11 @@ static ExitCode report_command(int argc, char **argv) {
               report_write(&connection, name, &query, run_folder_notes(&run), path, &error);
     run_folder_close(&run, &connection);
     parameters_free(&query);
-    if (!ok) {
+    if (!ok && run.path == NULL) {
         connection_suggest_relay(&error);
-    } else if (strcmp(path, "-") != 0 && connection.json) {
+    } else if (ok && strcmp(path, "-") != 0 && connection.json) {
         ok = reply_print_tree(json_pack("{s:o?}", "report", json_string(path)), &error);
-    } else if (strcmp(path, "-") != 0) {
+    } else if (ok && strcmp(path, "-") != 0) {
         terminal_line("Wrote %s", path);
     }
     return connection_finish(&connection, ok, &error);
