@@ -14,7 +14,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,20 +28,43 @@ enum {
 
 static const char *const ROLES[LOCAL_DAEMON_COUNT] = {"sampler", "recommender"};
 
-/* Says where the daemons listen. The guard holds flock on it until they have ended. Their command
- * holds lockf, which no child inherits, until it tells them to end or is killed. */
+/* Says where the daemons listen. Two of its bytes are locked, in the way that no child inherits and
+ * that ends with the process. */
 static const char ADDRESS_FILE[] = "daemons.url";
+
+typedef enum {
+    /* Shared by the commands that use the daemons. Whoever starts or ends them holds it alone. */
+    LOCK_OF_USERS,
+    LOCK_OF_GUARD /* for as long as there are daemons */
+} AddressLock;
+
+static const double LOCK_CHECK_SECONDS = 0.02;
 
 typedef struct {
     char folder[PATH_MAX];
     bool temporary;
     const LocalDaemons *daemons;
-    int address;
     int logs[LOCAL_DAEMON_COUNT];
     /* The ends of a pipe for each daemon's --ready-fd. */
     int ready_readers[LOCAL_DAEMON_COUNT];
     int ready_writers[LOCAL_DAEMON_COUNT];
 } Site;
+
+/* `type` is F_RDLCK, F_WRLCK or F_UNLCK, here and below. */
+static bool set_lock(const LocalDaemons *daemons, AddressLock which, short type) {
+    struct flock lock = {.l_type = type, .l_start = which, .l_len = 1};
+    return fcntl(daemons->address, F_SETLK, &lock) == 0;
+}
+
+/* That of another process. */
+static int lock_type(const LocalDaemons *daemons, AddressLock which) {
+    struct flock lock = {.l_type = F_WRLCK, .l_start = which, .l_len = 1};
+    return fcntl(daemons->address, F_GETLK, &lock) == 0 ? lock.l_type : F_UNLCK;
+}
+
+static bool has_guard(const LocalDaemons *daemons) {
+    return lock_type(daemons, LOCK_OF_GUARD) != F_UNLCK;
+}
 
 static void close_each(const int descriptors[LOCAL_DAEMON_COUNT]) {
     for (size_t i = 0; i < LOCAL_DAEMON_COUNT && descriptors[i] >= 0; i++) {
@@ -123,7 +145,13 @@ static void end_daemon(pid_t *child) {
     }
 }
 
+/* The signal only says that its own command has left. It may long outlive that, so it keeps none of
+ * its pipes or locks. */
 static _Noreturn void guard(const Site *site) {
+    const LocalDaemons *const daemons = site->daemons;
+    if (!set_lock(daemons, LOCK_OF_GUARD, F_WRLCK)) {
+        _exit(EXIT_FAILED);
+    }
     pid_t children[LOCAL_DAEMON_COUNT];
     for (size_t i = 0; i < LOCAL_DAEMON_COUNT; i++) {
         children[i] = fork();
@@ -131,10 +159,14 @@ static _Noreturn void guard(const Site *site) {
             become_daemon(site, i);
         }
     }
-    close_each(site->ready_writers);
-    while (signals_stop_request() == STOP_NOT_ASKED && !has_ended(&children[0]) &&
-           !has_ended(&children[1])) {
-        signals_wait(INFINITY);
+    close_range(0, (unsigned)daemons->address - 1, 0);
+    closefrom(daemons->address + 1);
+    while (!has_ended(&children[0]) && !has_ended(&children[1])) {
+        const bool is_left = signals_stop_request() != STOP_NOT_ASKED;
+        if (is_left && set_lock(daemons, LOCK_OF_USERS, F_WRLCK)) {
+            break;
+        }
+        signals_wait(is_left ? LOCK_CHECK_SECONDS : INFINITY);
     }
     for (size_t i = 0; i < LOCAL_DAEMON_COUNT; i++) {
         end_daemon(&children[i]);
@@ -149,20 +181,11 @@ static int open_in(const char *folder, const char *name, int flags) {
     return open(path, flags | O_CLOEXEC, 0600);
 }
 
-/* Another command that reads the folder has its daemons there for a moment. */
-static bool claim_address(Site *site, Error *error) {
-    const double deadline = clock_seconds() + STOP_SECONDS;
-    while (flock(site->address, LOCK_EX | LOCK_NB) != 0) {
-        if (clock_seconds() > deadline || signals_stop_request() != STOP_NOT_ASKED) {
-            return FAIL(error, ERROR_BUSY, "another command is using %s", site->folder);
-        }
-        signals_wait(0.02);
-    }
-    return ftruncate(site->address, 0) == 0 ||
-           FAIL(error, ERROR_INTERNAL, "cannot write in %s: %s", site->folder, strerror(errno));
+static bool fail_to_write(const Site *site, Error *error) {
+    return FAIL(error, ERROR_INTERNAL, "cannot write in %s: %s", site->folder, strerror(errno));
 }
 
-static bool prepare_site(Site *site, const char *folder, Error *error) {
+static bool open_address(LocalDaemons *daemons, Site *site, const char *folder, Error *error) {
     const char *const parent = getenv("TMPDIR");
     if (folder != NULL) {
         snprintf(site->folder, sizeof site->folder, "%s", folder);
@@ -172,20 +195,43 @@ static bool prepare_site(Site *site, const char *folder, Error *error) {
         site->temporary = mkdtemp(site->folder) != NULL;
     }
     if (folder != NULL || site->temporary) {
-        site->address = open_in(site->folder, ADDRESS_FILE, O_WRONLY | O_CREAT);
+        daemons->address = open_in(site->folder, ADDRESS_FILE, O_RDWR | O_CREAT);
     }
-    bool ok = site->address >= 0;
-    if (ok && !claim_address(site, error)) {
-        return false;
+    return daemons->address > 0 || fail_to_write(site, error);
+}
+
+static bool read_address(LocalDaemons *daemons) {
+    char text[sizeof daemons->urls + 1] = "";
+    return pread(daemons->address, text, sizeof text - 1, 0) > 0 &&
+           sscanf(text, "%31s %31s", daemons->urls[0], daemons->urls[1]) == 2;
+}
+
+/* Waits while daemons are starting or ending. Then it joins those that another command uses, or
+ * holds the users' lock alone. */
+static bool await_turn(LocalDaemons *daemons, const Site *site, bool *has_joined, Error *error) {
+    const double deadline = clock_seconds() + START_SECONDS;
+    while (clock_seconds() < deadline && signals_stop_request() == STOP_NOT_ASKED) {
+        const bool is_alone = set_lock(daemons, LOCK_OF_USERS, F_WRLCK);
+        *has_joined = !is_alone && set_lock(daemons, LOCK_OF_USERS, F_RDLCK) &&
+                      has_guard(daemons) && read_address(daemons);
+        if (*has_joined || (is_alone && !has_guard(daemons))) {
+            return true;
+        }
+        set_lock(daemons, LOCK_OF_USERS, F_UNLCK);
+        signals_wait(LOCK_CHECK_SECONDS);
     }
+    return FAIL(error, ERROR_BUSY, "another command is using %s", site->folder);
+}
+
+static bool clear_files(Site *site, Error *error) {
+    bool ok = ftruncate(site->daemons->address, 0) == 0;
     for (size_t i = 0; ok && i < LOCAL_DAEMON_COUNT; i++) {
         char name[32];
         snprintf(name, sizeof name, "%s.log", ROLES[i]);
         site->logs[i] = open_in(site->folder, name, O_RDWR | O_CREAT | O_TRUNC | O_APPEND);
         ok = site->logs[i] >= 0;
     }
-    return ok ||
-           FAIL(error, ERROR_INTERNAL, "cannot write in %s: %s", site->folder, strerror(errno));
+    return ok || fail_to_write(site, error);
 }
 
 static void name_token_files(LocalDaemons *daemons, const char *folder) {
@@ -260,11 +306,27 @@ static bool await_urls(LocalDaemons *daemons, const Site *site, Error *error) {
     return ok;
 }
 
-static bool publish_address(LocalDaemons *daemons, const char *folder, Error *error) {
-    daemons->address = open_in(folder, ADDRESS_FILE, O_WRONLY);
+static bool publish_address(const LocalDaemons *daemons, const Site *site, Error *error) {
     return (dprintf(daemons->address, "%s\n%s\n", daemons->urls[0], daemons->urls[1]) > 0 &&
-            lockf(daemons->address, F_TLOCK, 0) == 0) ||
-           FAIL(error, ERROR_INTERNAL, "cannot write in %s: %s", folder, strerror(errno));
+            set_lock(daemons, LOCK_OF_USERS, F_RDLCK)) ||
+           fail_to_write(site, error);
+}
+
+static bool start_guard(LocalDaemons *daemons, Site *site, Error *error) {
+    bool ok = clear_files(site, error) && write_tokens(daemons, error) && open_pipes(site, error);
+    if (ok) {
+        daemons->guard = signals_fork_guard("bp-daemons");
+        if (daemons->guard == 0) {
+            guard(site);
+        }
+        ok = daemons->guard > 0 ||
+             FAIL(error, ERROR_INTERNAL, "cannot start a process: %s", strerror(errno));
+    }
+    close_each(site->ready_writers);
+    ok = ok && await_urls(daemons, site, error) && publish_address(daemons, site, error);
+    close_each(site->ready_readers);
+    close_each(site->logs);
+    return ok;
 }
 
 static void point_at(Remote *remote, const LocalDaemons *daemons, size_t which) {
@@ -275,43 +337,21 @@ static void point_at(Remote *remote, const LocalDaemons *daemons, size_t which) 
     remote->token_variable = NULL;
 }
 
-static void connect_to(const LocalDaemons *daemons, const char *folder,
-                       ClientConnection *connection) {
+bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnection *connection,
+                         Error *error) {
+    Site site = {
+        .daemons = daemons, .logs = {-1, -1}, .ready_readers = {-1, -1}, .ready_writers = {-1, -1}};
+    name_token_files(daemons, folder);
+    bool has_joined = false;
+    const bool ok = open_address(daemons, &site, folder, error) &&
+                    await_turn(daemons, &site, &has_joined, error) &&
+                    (has_joined || start_guard(daemons, &site, error));
+    if (daemons->guard <= 0) {
+        clear_site(&site);
+    }
     connection->own_folder = folder;
     point_at(&connection->sampler, daemons, 0);
     point_at(&connection->recommender, daemons, 1);
-}
-
-bool local_daemons_start(LocalDaemons *daemons, const char *folder, ClientConnection *connection,
-                         Error *error) {
-    Site site = {.daemons = daemons,
-                 .address = -1,
-                 .logs = {-1, -1},
-                 .ready_readers = {-1, -1},
-                 .ready_writers = {-1, -1}};
-    name_token_files(daemons, folder);
-    bool ok = prepare_site(&site, folder, error) && write_tokens(daemons, error) &&
-              open_pipes(&site, error);
-    if (ok) {
-        daemons->guard = signals_fork_guard("bp-daemons");
-        if (daemons->guard == 0) {
-            guard(&site);
-        }
-        ok = daemons->guard > 0 ||
-             FAIL(error, ERROR_INTERNAL, "cannot start a process: %s", strerror(errno));
-    }
-    if (!ok) {
-        clear_site(&site);
-    }
-    close_each(site.ready_writers);
-    ok = ok && await_urls(daemons, &site, error);
-    if (site.address >= 0) {
-        close(site.address);
-    }
-    ok = ok && publish_address(daemons, site.folder, error);
-    close_each(site.ready_readers);
-    close_each(site.logs);
-    connect_to(daemons, folder, connection);
     return ok;
 }
 
@@ -321,33 +361,22 @@ bool local_daemons_were_in(const char *folder) {
     return file >= 0 && close(file) == 0;
 }
 
-bool local_daemons_join(LocalDaemons *daemons, const char *folder, ClientConnection *connection) {
-    const int address = open_in(folder, ADDRESS_FILE, O_RDONLY);
-    if (address < 0) {
-        return false;
-    }
-    char text[sizeof daemons->urls + 1] = "";
-    const bool is_running = lockf(address, F_TEST, 0) != 0 &&
-                            read(address, text, sizeof text - 1) > 0 &&
-                            sscanf(text, "%31s %31s", daemons->urls[0], daemons->urls[1]) == 2;
-    close(address);
-    if (is_running) {
-        name_token_files(daemons, folder);
-        connect_to(daemons, folder, connection);
-    }
-    return is_running;
-}
-
 void local_daemons_stop(LocalDaemons *daemons) {
-    if (daemons->address > 0) {
-        close(daemons->address);
-        daemons->address = 0;
+    if (daemons->address <= 0) {
+        return;
     }
+    set_lock(daemons, LOCK_OF_USERS, F_UNLCK);
     if (daemons->guard > 0) {
         kill(daemons->guard, SIGTERM);
-        waitpid(daemons->guard, NULL, 0);
-        daemons->guard = 0;
     }
+    while (has_guard(daemons) && lock_type(daemons, LOCK_OF_USERS) != F_RDLCK) {
+        signals_wait(LOCK_CHECK_SECONDS);
+    }
+    if (daemons->guard > 0 && !has_guard(daemons)) {
+        waitpid(daemons->guard, NULL, 0);
+    }
+    close(daemons->address);
+    daemons->address = daemons->guard = 0;
 }
 
 bool local_daemons_serve(LocalDaemons *daemons, const ClientConnection *connection,
@@ -364,10 +393,10 @@ bool local_daemons_serve(LocalDaemons *daemons, const ClientConnection *connecti
         return false;
     }
     while (signals_stop_request() == STOP_NOT_ASKED) {
-        if (has_ended(&daemons->guard)) {
+        if (!has_guard(daemons)) {
             return FAIL(error, ERROR_INTERNAL, "a daemon has stopped");
         }
-        signals_wait(INFINITY);
+        signals_wait(1);
     }
     return true;
 }

@@ -2,13 +2,15 @@
 import contextlib
 import json
 import os
+import select
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from support.cli import eventually, processes_in, urls
+from support.cli import background, eventually, processes_in, urls
 from support.desk import SCORE
 from support.recorder import Recorder
 
@@ -72,6 +74,37 @@ def test_a_live_run_is_read_whole_and_goes_on(desk):
         desk.write("go", "")
         assert run.wait() == 0
     assert answer(desk)["feedback"] == len(desk.calls)
+
+
+def test_commands_on_one_folder_share_its_daemons(desk):
+    desk.run(30)
+    with ThreadPoolExecutor(5) as pool:
+        assert {each["feedback"] for each in pool.map(lambda _: answer(desk), range(40))} == {30}
+
+
+@pytest.mark.parametrize("ending", ["finished", "killed"])
+def test_the_daemons_outlast_a_run_for_a_command_that_uses_them(desk, ending):
+    """The report is held up as it writes to a pipe, with its daemons open."""
+    desk.script(WAITS, SCORE)
+    os.mkfifo(desk.folder / "pipe")
+    with open(os.open(desk.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        with contextlib.ExitStack() as reporting:
+            with desk.start(40) as run:
+                eventually(lambda: desk.has("waiting"))
+                report = reporting.enter_context(background(
+                    desk.folder / "pipe", "report", "--state", "blindpick-run", "--out", "-",
+                    cwd=desk.folder))
+                assert select.select([pipe], [], [], 60)[0]
+                address = desk.read("blindpick-run/daemons.url")
+                if ending == "finished":
+                    desk.write("go", "")
+                    assert run.wait() == 0
+            desk.write("go", "")
+            assert desk.result(60)["run"]["trials"] == 60
+            assert desk.read("blindpick-run/daemons.url") == address
+            os.set_blocking(pipe.fileno(), True)
+            assert pipe.read().endswith(b"</html>\n") and report.wait() == 0
+    assert processes_in(desk.folder) == []
 
 
 def test_a_later_report_has_the_notes_of_the_first(desk):

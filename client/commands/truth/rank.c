@@ -29,7 +29,8 @@ typedef struct {
     bool lists_passing;
     AnswerFile file;
     char folder[PATH_MAX];
-    char name[32]; /* of the experiment, which follows from the answers */
+    char name[32];   /* of the experiment, which follows from the answers */
+    Journal journal; /* it stays empty, and keeps a second ranking out */
     LocalDaemons daemons;
 } Ranking;
 
@@ -121,12 +122,11 @@ static bool load(Ranking *ranking, Error *error) {
                     ranking->folder, strerror(errno));
     }
     json_t *record = NULL;
-    Journal journal = {.file = -1}; /* it stays empty, and keeps a second command out meanwhile */
     bool ok =
         record_read(ranking->folder, &record, error) &&
         (record == NULL || strcmp(reply_string(record, "made_by"), COMMAND_RANK.name) == 0 ||
          FAIL(error, ERROR_EXPERIMENT_EXISTS, "%s is the folder of a run", ranking->folder)) &&
-        journal_open(&journal, ranking->folder, error) &&
+        journal_open(&ranking->journal, ranking->folder, error) &&
         local_daemons_start(&ranking->daemons, ranking->folder, connection, error);
     const char *const earlier = reply_string(record, "name");
     if (ok && strcmp(earlier, ranking->name) != 0) {
@@ -139,7 +139,6 @@ static bool load(Ranking *ranking, Error *error) {
              (record == NULL || remote_call(&connection->recommender, &drop, error));
     }
     json_decref(record);
-    journal_close(&journal);
     return ok && gold_upload(&connection->recommender, ranking->name, &ranking->file.gold,
                              &ranking->file.labels, error);
 }
@@ -196,7 +195,7 @@ static bool check_gold_is_used(const AnswerFile *file, Error *error) {
 }
 
 static ExitCode rank(int argc, char **argv) {
-    Ranking ranking = {.subject.connection = connection_default()};
+    Ranking ranking = {.subject.connection = connection_default(), .journal.file = -1};
     Subject *const subject = &ranking.subject;
     const char *folder = NULL;
     uint64_t top = 0;
@@ -258,6 +257,7 @@ static ExitCode rank(int argc, char **argv) {
                                                  ranking.name, &subject->question, &error));
     connection_close(&subject->connection);
     local_daemons_stop(&ranking.daemons);
+    journal_close(&ranking.journal);
     answer_file_free(&ranking.file);
     parameters_free(&subject->question);
     return !ok && signals_stop_request() == STOP_NOW ? EXIT_INTERRUPTED : exit_code(ok, &error);

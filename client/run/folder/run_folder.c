@@ -59,9 +59,6 @@ static bool reach_recommender(RunFolder *run, ClientConnection *connection, Erro
     if (!local_daemons_were_in(run->path)) {
         return true; /* a folder of format 1 does not say which daemons it was given */
     }
-    if (local_daemons_join(&run->daemons, run->path, connection)) {
-        return true;
-    }
     signals_catch(STOP_NOW);
     return local_daemons_start(&run->daemons, run->path, connection, error);
 }
