@@ -13,10 +13,12 @@ typedef struct {
 } Turnout;
 
 typedef struct {
-    Turnout all;
-    Turnout due;     /* up to the last round with a reward: the later ones are only pending */
-    Turnout period;  /* of the period at hand */
-    double expected; /* missing, had the arm been like the others */
+    Turnout due;   /* up to the last round with a reward */
+    Turnout later; /* those are only pending */
+    /* Had the arm been like the others, it would lack so many, and their overall share of so many.
+     */
+    double expected;
+    double usual_rounds;
 } ArmTurnout;
 
 typedef struct {
@@ -24,8 +26,10 @@ typedef struct {
     uint32_t first, last_due, last; /* rounds */
     bool *scored;                   /* by round */
     ArmTurnout *arms;
-    Turnout all;
     Turnout due;
+    Turnout later;
+    Turnout *in_period; /* one an arm, zero between periods */
+    uint32_t *present;  /* the arms that have a round in the period, and room for one more */
 } Census;
 
 static void count_round(Turnout *turnout, bool scored) {
@@ -41,7 +45,6 @@ static void mark_scored(Census *census, uint32_t *last_task_of_arm) {
         const CountedReward *const item = &all->items[index];
         if (item->round > 0) {
             census->scored[item->round] = true;
-            census->last_due = item->round <= census->last ? item->round : census->last_due;
             continue;
         }
         last_task_of_arm[item->arm] = item->task + 1;
@@ -56,44 +59,52 @@ static void mark_scored(Census *census, uint32_t *last_task_of_arm) {
     }
 }
 
-static void count_rounds(Census *census) {
-    for (uint32_t round = census->first; round <= census->last; round++) {
-        const Round *const entry = &census->question->log->rounds[round - 1];
-        if (entry->voided) {
-            continue;
-        }
-        count_round(&census->arms[entry->arm].all, census->scored[round]);
-        count_round(&census->all, census->scored[round]);
-        if (round <= census->last_due) {
-            count_round(&census->arms[entry->arm].due, census->scored[round]);
-            count_round(&census->due, census->scored[round]);
-        }
-    }
-}
-
 static Turnout others_of(Turnout all, Turnout own) {
     return (Turnout){all.rounds - own.rounds, all.missing - own.missing};
 }
 
-static void add_expected(const Census *census, uint32_t first, uint32_t end) {
+static Turnout together(Turnout one, Turnout other) {
+    return (Turnout){one.rounds + other.rounds, one.missing + other.missing};
+}
+
+static void count_period(Census *census, uint32_t first, uint32_t end) {
     const Round *const rounds = census->question->log->rounds;
     Turnout period = {0};
+    size_t present = 0;
     for (uint32_t round = first; round < end; round++) {
         if (!rounds[round - 1].voided) {
-            count_round(&census->arms[rounds[round - 1].arm].period, census->scored[round]);
+            Turnout *const own = &census->in_period[rounds[round - 1].arm];
+            census->present[present] = rounds[round - 1].arm;
+            present += own->rounds == 0;
+            count_round(own, census->scored[round]);
             count_round(&period, census->scored[round]);
         }
     }
-    for (uint32_t round = first; round < end; round++) {
-        ArmTurnout *const arm = &census->arms[rounds[round - 1].arm];
-        const Turnout ever = others_of(census->due, arm->due);
-        if (arm->period.rounds > 0 && ever.rounds > 0) {
-            const Turnout now = others_of(period, arm->period);
-            const double usual = (double)ever.missing / ever.rounds;
-            arm->expected += arm->period.rounds * (now.missing + PERIOD_PRIOR_ROUNDS * usual) /
-                             (now.rounds + PERIOD_PRIOR_ROUNDS);
+    census->due = together(census->due, period);
+    for (const uint32_t *each = census->present; each < census->present + present; each++) {
+        ArmTurnout *const arm = &census->arms[*each];
+        const Turnout own = census->in_period[*each];
+        const Turnout others = others_of(period, own);
+        const double weight = own.rounds / (others.rounds + PERIOD_PRIOR_ROUNDS);
+        arm->expected += weight * others.missing;
+        arm->usual_rounds += weight * PERIOD_PRIOR_ROUNDS;
+        arm->due = together(arm->due, own);
+        census->in_period[*each] = (Turnout){0};
+    }
+}
+
+static void count_rounds(Census *census) {
+    const uint32_t span = (census->last_due - census->first) / MISSING_PERIODS + 1;
+    for (uint32_t first = census->first; first <= census->last_due; first += span) {
+        count_period(census, first,
+                     first + span <= census->last_due ? first + span : census->last_due + 1);
+    }
+    for (uint32_t round = census->last_due + 1; round <= census->last; round++) {
+        const Round *const entry = &census->question->log->rounds[round - 1];
+        if (!entry->voided) {
+            count_round(&census->arms[entry->arm].later, census->scored[round]);
+            count_round(&census->later, census->scored[round]);
         }
-        arm->period = (Turnout){0};
     }
 }
 
@@ -105,11 +116,16 @@ static double divergence(double p, double q) {
 static double evidence_against(const Census *census, const ArmTurnout *arm) {
     const double own = arm->due.rounds;
     const double others = census->due.rounds - own;
-    if (own == 0 || others == 0 || arm->due.missing - arm->expected < LEAST_MISSING_EXCESS * own) {
+    if (own == 0 || others == 0) {
+        return 0;
+    }
+    const double expected =
+        arm->expected + arm->usual_rounds * (census->due.missing - arm->due.missing) / others;
+    if (arm->due.missing - expected < LEAST_MISSING_EXCESS * own) {
         return 0;
     }
     const double share = arm->due.missing / own;
-    const double usual = arm->expected / own;
+    const double usual = expected / own;
     const double pooled = (own * share + others * usual) / (own + others);
     return own * divergence(share, pooled) + others * divergence(usual, pooled);
 }
@@ -119,10 +135,9 @@ static void describe(const void *context, const ArmList *arms, const char *other
     const Census *const census = context;
     const ArmTurnout *const arm = &census->arms[arms->arms[0]];
     /* Where many rounds are pending, counting them would hide the contrast. */
-    const Turnout all_others = others_of(census->all, arm->all);
     const Turnout due_others = others_of(census->due, arm->due);
-    const bool is_under_way = all_others.rounds > due_others.rounds;
-    const Turnout own = is_under_way ? arm->due : arm->all;
+    const bool is_under_way = census->later.rounds > arm->later.rounds;
+    const Turnout own = is_under_way ? arm->due : together(arm->due, arm->later);
     add_finding(
         answer, FINDING_MISSING_REWARDS, arms->arms, arms->count,
         "Arm '%s' has scores for %u of its %u trials%s, where the other arms have %u of %u. "
@@ -136,20 +151,26 @@ bool check_missing_rewards(const Question *question, Recommendation *answer, Err
     const ScheduleLog *const log = question->log;
     const Query *const query = question->query;
     const RewardList *const all = question->all_rewards;
-    const size_t rounds = log->round_count;
-    /* Rounds' rewards are in order and come first, so the last in its own place leaves no gap. */
-    const bool lacks_none =
-        rounds > 0 && all->count >= rounds && all->items[rounds - 1].round == rounds;
-    if (lacks_none || query->since > rounds) {
+    const bool is_cut = query->has_through && query->through < log->round_count;
+    const uint32_t last = (uint32_t)(is_cut ? query->through : log->round_count);
+    size_t scored = rewards_of_rounds(all->items, all->count);
+    while (scored > 0 && all->items[scored - 1].round > last) {
+        scored--;
+    }
+    /* Rounds' rewards are in order, so the last in its own place leaves no gap. */
+    const uint32_t last_due = scored == 0 ? 0 : all->items[scored - 1].round;
+    if (last_due == scored || query->since > last_due) {
         return true;
     }
-    const bool is_cut = query->has_through && query->through < log->round_count;
     Census census = {
         .question = question,
         .first = query->since > 0 ? (uint32_t)query->since : 1,
-        .last = (uint32_t)(is_cut ? query->through : log->round_count),
+        .last_due = last_due,
+        .last = last,
         .scored = ARENA_NEW(question->arena, bool, log->round_count + 1),
         .arms = ARENA_NEW(question->arena, ArmTurnout, log->arm_count),
+        .in_period = ARENA_NEW(question->arena, Turnout, log->arm_count),
+        .present = ARENA_NEW(question->arena, uint32_t, log->arm_count + 1),
     };
     uint32_t *const last_task_of_arm = ARENA_NEW(question->arena, uint32_t, log->arm_count);
     if (!arena_ok(question->arena, error)) {
@@ -157,14 +178,6 @@ bool check_missing_rewards(const Question *question, Recommendation *answer, Err
     }
     mark_scored(&census, last_task_of_arm);
     count_rounds(&census);
-    if (census.due.missing == 0) {
-        return true;
-    }
-    const uint32_t span = (census.last_due - census.first) / MISSING_PERIODS + 1;
-    for (uint32_t first = census.first; first <= census.last_due; first += span) {
-        add_expected(&census, first,
-                     first + span <= census.last_due ? first + span : census.last_due + 1);
-    }
     size_t tested = 0;
     for (size_t arm = 0; arm < log->arm_count; arm++) {
         tested += question->eligible[arm] && census.arms[arm].due.rounds > 0;

@@ -32,7 +32,8 @@ typedef struct {
     double width;
     double stakes[STAKE_COUNT];
     double log_losses[STAKE_COUNT]; /* −ln(1 − stake) */
-    /* Each task's rewards, by their index from 1; 0 ends a chain. */
+    /* Each task's rewards, by their index from 1; 0 ends a chain. Unless tasks are shared, none. */
+    size_t chain_count;
     uint32_t *first_of_task;
     uint32_t *next_of_task;
     /* One an arm. */
@@ -51,8 +52,8 @@ static PowerSums complement(PowerSums x) {
     return (PowerSums){x.count, x.count - x.sum, x.count - 2 * x.sum + x.squares};
 }
 
-static double score_of(const Bets *bets, const CountedReward *reward) {
-    return bets->question->sign * (reward->reward - bets->worst) / bets->width;
+static double score_of(const Bets *bets, double reward) {
+    return bets->question->sign * (reward - bets->worst) / bets->width;
 }
 
 /* The logarithm of the wealth at which each of so many claims may be made, for that risk in all.
@@ -79,35 +80,39 @@ static double least_mean(const Bets *bets, PowerSums z, double target) {
     return least;
 }
 
-/* Returns false at a reward outside the range. */
-static bool chain_tasks(const Bets *bets) {
+static void sum_all_scores(const Bets *bets) {
+    for (size_t arm = 0; arm < bets->question->log->arm_count; arm++) {
+        const Moments *const own = &bets->question->statistics->arms[arm];
+        const double count = (double)own->count;
+        const double mean = score_of(bets, own->mean);
+        bets->scores[arm] = (PowerSums){
+            count, count * mean, count * mean * mean + own->scatter / bets->width / bets->width};
+    }
+}
+
+static void chain_tasks(const Bets *bets) {
     const Question *const question = bets->question;
     for (uint32_t link = (uint32_t)question->reward_count; link > 0; link--) {
         const CountedReward *const reward = &question->rewards[link - 1];
-        const double score = score_of(bets, reward);
-        if (score < 0 || score > 1) {
-            return false;
-        }
         if (reward->task == NO_INDEX) {
-            add_value(&bets->scores[reward->arm], score);
+            add_value(&bets->scores[reward->arm], score_of(bets, reward->reward));
         } else {
             bets->next_of_task[link] = bets->first_of_task[reward->task];
             bets->first_of_task[reward->task] = link;
         }
     }
-    return true;
 }
 
 /* An arm's further rewards on one task are no new draws, and are taken off the chain. */
 static void sum_first_tries(const Bets *bets, uint32_t *last_task_of_arm) {
-    for (uint32_t task = 0; task < bets->question->task_numbers; task++) {
+    for (uint32_t task = 0; task < bets->chain_count; task++) {
         for (uint32_t *link = &bets->first_of_task[task]; *link != 0;) {
             const CountedReward *const reward = &bets->question->rewards[*link - 1];
             if (last_task_of_arm[reward->arm] == task + 1) {
                 *link = bets->next_of_task[*link];
             } else {
                 last_task_of_arm[reward->arm] = task + 1;
-                add_value(&bets->scores[reward->arm], score_of(bets, reward));
+                add_value(&bets->scores[reward->arm], score_of(bets, reward->reward));
                 link = &bets->next_of_task[*link];
             }
         }
@@ -117,7 +122,7 @@ static void sum_first_tries(const Bets *bets, uint32_t *last_task_of_arm) {
 static void sum_shared_tasks(const Bets *bets, uint32_t pick) {
     const CountedReward *const rewards = bets->question->rewards;
     memset(bets->shared, 0, bets->question->log->arm_count * sizeof *bets->shared);
-    for (size_t task = 0; task < bets->question->task_numbers; task++) {
+    for (size_t task = 0; task < bets->chain_count; task++) {
         uint32_t own = bets->first_of_task[task];
         while (own != 0 && rewards[own - 1].arm != pick) {
             own = bets->next_of_task[own];
@@ -125,7 +130,8 @@ static void sum_shared_tasks(const Bets *bets, uint32_t pick) {
         for (uint32_t link = bets->first_of_task[task]; own != 0 && link != 0;
              link = bets->next_of_task[link]) {
             add_value(&bets->shared[rewards[link - 1].arm],
-                      1 + score_of(bets, &rewards[own - 1]) - score_of(bets, &rewards[link - 1]));
+                      1 + score_of(bets, rewards[own - 1].reward) -
+                          score_of(bets, rewards[link - 1].reward));
         }
     }
 }
@@ -183,18 +189,24 @@ static double bound_selection(const Bets *bets, const Recommendation *answer) {
 
 bool add_regret_bound(const Question *question, Recommendation *answer, Error *error) {
     const Settings *const settings = &question->log->settings;
-    if (!settings->has_reward_range || settings->kernel == KERNEL_PER_ROUND ||
+    const Moments overall = statistics_overall(question->statistics);
+    const bool is_in_range = overall.count == 0 || (reward_is_in_range(settings, overall.lowest) &&
+                                                    reward_is_in_range(settings, overall.highest));
+    if (!settings->has_reward_range || !is_in_range || settings->kernel == KERNEL_PER_ROUND ||
         answer->selected_count == 0) {
         return true;
     }
     Arena arena = {0};
     const size_t arms = question->log->arm_count;
+    const bool by_task = question->statistics->may_share_tasks;
+    const size_t chain_count = by_task ? question->task_numbers : 0;
     Bets bets = {
         .question = question,
         .worst = settings->reward_range[question->sign < 0],
         .width = settings->reward_range[1] - settings->reward_range[0],
-        .first_of_task = ARENA_NEW(&arena, uint32_t, question->task_numbers),
-        .next_of_task = ARENA_NEW(&arena, uint32_t, question->reward_count + 1),
+        .chain_count = chain_count,
+        .first_of_task = ARENA_NEW(&arena, uint32_t, chain_count),
+        .next_of_task = ARENA_NEW(&arena, uint32_t, by_task ? question->reward_count + 1 : 0),
         .scores = ARENA_NEW(&arena, PowerSums, arms),
         .shared = ARENA_NEW(&arena, PowerSums, arms),
         .ceilings = ARENA_NEW(&arena, double, arms),
@@ -205,8 +217,13 @@ bool add_regret_bound(const Question *question, Recommendation *answer, Error *e
         bets.log_losses[index] = -log1p(-bets.stakes[index]);
     }
     const bool ok = arena_ok(&arena, error);
-    if (ok && chain_tasks(&bets)) {
-        sum_first_tries(&bets, last_task_of_arm);
+    if (ok) {
+        if (by_task) {
+            chain_tasks(&bets);
+            sum_first_tries(&bets, last_task_of_arm);
+        } else {
+            sum_all_scores(&bets);
+        }
         answer->regret_bound = bound_selection(&bets, answer);
     }
     arena_free(&arena);
