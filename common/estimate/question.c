@@ -57,19 +57,23 @@ static RewardList count_rewards(const Question *question) {
     const ScheduleLog *const log = question->log;
     const Query *const query = question->query;
     const RewardList *const all = question->all_rewards;
-    const bool has_observations = all->count > 0 && all->items[all->count - 1].round == 0;
-    if (!has_observations && log->voided_count == 0 && query->since == 0 && !query->has_through) {
-        return *all;
-    }
-    RewardList counted = {all->items, .task_numbers = all->task_numbers};
-    size_t index = 0;
-    for (; index < all->count && all->items[index].round > 0; index++) {
+    const size_t of_rounds = rewards_of_rounds(all->items, all->count);
+    const bool counts_every_round = (log->voided_count == 0 || !query->omits_voided) &&
+                                    query->since == 0 && !query->has_through;
+    RewardList counted = {all->items, counts_every_round ? of_rounds : 0,
+                          .task_numbers = all->task_numbers};
+    for (size_t index = counted.count; index < of_rounds; index++) {
         if (round_counts(log, query, all->items[index].round)) {
             count_item(all, index, &counted, question->arena);
         }
     }
-    if (has_observations && query_counts_observations(query)) {
-        add_observations(log, all, index, &counted, question->arena);
+    const size_t settled = all->settled == NULL ? 0 : all->settled->count;
+    if (settled > 0 && counted.count >= settled &&
+        counted.items[settled - 1].round == all->items[settled - 1].round) {
+        counted.settled = all->settled;
+    }
+    if (of_rounds < all->count && query_counts_observations(query)) {
+        add_observations(log, all, of_rounds, &counted, question->arena);
     }
     return counted;
 }
@@ -171,7 +175,7 @@ bool question_start(Question *question, const ScheduleLog *log, const RewardList
         !statistics_gather(statistics, log, &counted, arena, error)) {
         return false;
     }
-    if (reward_is_failure(statistics->lowest[0]) &&
+    if (reward_is_failure(statistics->extremes.lowest[0]) &&
         (!failures_score(&question->failures, log, query, &counted, arena, error) ||
          !statistics_gather(statistics, log, &counted, arena, error))) {
         return false;

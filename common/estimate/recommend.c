@@ -96,11 +96,7 @@ bool query_check(const ScheduleLog *log, const Query *query, Error *error) {
 }
 
 static size_t count_observations(const CountedReward *rewards, size_t count) {
-    size_t observations = 0;
-    while (observations < count && rewards[count - observations - 1].round == 0) {
-        observations++;
-    }
-    return observations;
+    return count - rewards_of_rounds(rewards, count);
 }
 
 static void note_limits_of_estimator(const Question *question, Recommendation *answer) {

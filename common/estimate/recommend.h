@@ -13,7 +13,7 @@ bool query_check(const ScheduleLog *log, const Query *query, Error *error);
 bool recommend(const ScheduleLog *log, Evidence *evidence, const Query *query,
                Recommendation *recommendation, Error *error);
 
-/* The same from evidence_list's copy, so that the evidence may change meanwhile. */
+/* The same from evidence_list's list, so that the evidence may change meanwhile. */
 bool recommend_from(const ScheduleLog *log, const RewardList *rewards, const Query *query,
                     Recommendation *recommendation, Error *error);
 

@@ -1,12 +1,12 @@
-"""The recommender's CPU time where teams, kernels or held rewards are large, each beside its
-baseline. Arguments pick sections."""
+"""The recommender's CPU time where rewards, teams, kernels or held rewards are large, each beside
+its baseline. Arguments pick sections."""
 import ctypes
 import json
 import sys
 import time
 
 import numpy as np
-from rig import Rig, medians, report
+from rig import Rig, medians, npy_form, report, rewards_for
 from support.daemons import carry
 
 
@@ -113,8 +113,42 @@ def held_rewards(rig):
     assert recommender.get("many").ok()["feedback"] == 210
 
 
+def fresh_answers(rig, arms=10_000, width=20, repeats=15):
+    """The time of one more reward and of the answer after it."""
+    rng = np.random.default_rng(1)
+    kernel = rng.normal(size=(arms, width))
+    history = rewards_for(kernel, np.arange(arms).repeat(30)).reshape(arms, 30)
+
+    def timer(count, settings, team=None, lost=0):
+        name, pulled = f"e{next(rig.numbers)}", []
+        rig.sampler.put(name, **npy_form(kernel, **settings)).ok(201)
+        while len(pulled) < count + repeats:
+            size = min(100_000, count + repeats - len(pulled))
+            request = {"count": size} if team is None else {
+                "tasks": list(range(len(pulled), len(pulled) + size, team)), "arms_per_task": team}
+            pulled += [int(item["arm"])
+                       for item in rig.sampler.post(f"{name}/rounds", request).ok()["rounds"]]
+        carry(rig.sampler, rig.recommender, name)
+        rows = list(enumerate(rewards_for(kernel, np.array(pulled)).tolist(), 1))
+        table = "".join(f"{number},{reward}\n" for number, reward in rows[:count]
+                        if rng.random() >= lost)
+        rig.recommender.post(f"{name}/feedback", csv="round,reward\n" + table).ok()
+        later = ({"round": number, "reward": reward} for number, reward in rows[count:])
+        return lambda: cpu_seconds(rig.recommender, lambda: (
+            rig.recommender.post(f"{name}/feedback", next(later)).ok(),
+            rig.recommender.get(f"{name}/recommendation").ok()))
+
+    print(f"A reward and an answer at {arms:,} x {width}, after 1,000,000 rewards / after 10,000:")
+    for label, *case in [("plain", {}), ("with a range", {"reward_range": "[-20, 20]"}),
+                         ("with a history", {"history": json.dumps(history.tolist())}),
+                         ("with a task for each", {}, 1), ("with 2% lost", {}, None, 0.02),
+                         ("in teams of 8", {}, 8)]:
+        report(f"  {label}", *medians(repeats, timer(1_000_000, *case), timer(10_000, *case)),
+               "ms", at_most=5)
+
+
 def main(wanted):
-    for section in (large_teams, round_kernels, held_rewards):
+    for section in (fresh_answers, large_teams, round_kernels, held_rewards):
         if not wanted or section.__name__ in wanted:
             with Rig() as rig:
                 section(rig)

@@ -155,6 +155,68 @@ static void arrival_order_and_corrections_leave_no_trace(void **state) {
     }
 }
 
+static Evidence *copy_of(const Evidence *evidence, const ScheduleLog *log) {
+    Evidence *const copy = evidence_new(&error);
+    for (uint32_t round = 1; round <= log->round_count; round++) {
+        const double reward = evidence_reward(evidence, round);
+        assert_true(isnan(reward) || evidence_set(copy, log, round, reward, &error));
+    }
+    return copy;
+}
+
+/* Rewards come nearly in order, and now and then an old one is changed or taken back. */
+static void what_is_kept_between_answers_leaves_no_trace(void **state) {
+    (void)state;
+    Random random = random_keyed(3, 0);
+    ScheduleLog log = make_log(KERNEL_FIXED, 2000, &random);
+    Evidence *const kept = evidence_new(&error);
+    for (uint32_t round = 1; round <= log.round_count; round++) {
+        const size_t reach = round % 50 == 0 ? round : 8;
+        const size_t other = round - random_below(&random, reach < round ? reach : round);
+        assert_true(evidence_set(kept, &log, round, random_normal(&random), &error));
+        if (round % 3 == 0) {
+            evidence_clear(kept, &log, (uint32_t)other);
+        } else {
+            assert_true(evidence_set(kept, &log, (uint32_t)other, random_normal(&random), &error));
+        }
+        if (round == 1900) {
+            assert_true(log_append(&log, &(Entry){.kind = ENTRY_VOID, .round = 99}, &error));
+        }
+        if (round > ROUNDS / 2 && round % 7 == 0) {
+            Evidence *const fresh = copy_of(kept, &log);
+            assert_same_answer(&log, kept, fresh);
+            evidence_free(fresh);
+        }
+    }
+    evidence_free(kept);
+    log_free(&log);
+}
+
+static void a_list_that_is_in_use_outlives_changes_and_its_evidence(void **state) {
+    (void)state;
+    Random random = random_keyed(4, 0);
+    ScheduleLog log = make_log(KERNEL_NONE, ROUNDS, &random);
+    Evidence *const evidence = evidence_new(&error);
+    for (uint32_t round = 1; round <= ROUNDS; round++) {
+        assert_true(evidence_set(evidence, &log, round, 1, &error));
+    }
+    Arena arena = {0};
+    const RewardList before = evidence_list(evidence, &log, &arena);
+    RoundList *const share = evidence_keep_list(evidence);
+    assert_true(evidence_set(evidence, &log, 1, 1 + ROUNDS, &error));
+    const RewardList after = evidence_list(evidence, &log, &arena);
+    Statistics statistics;
+    assert_true(statistics_gather(&statistics, &log, &after, &arena, &error));
+    assert_near(statistics_overall(&statistics).mean, 2, 1e-12);
+    evidence_free(evidence);
+    assert_true(statistics_gather(&statistics, &log, &before, &arena, &error));
+    assert_near(statistics_overall(&statistics).mean, 1, 0);
+    assert_near(before.items[0].reward, 1, 0);
+    round_list_release(share);
+    arena_free(&arena);
+    log_free(&log);
+}
+
 typedef struct {
     double coverage;
     double warned;
@@ -219,6 +281,8 @@ int main(void) {
         cmocka_unit_test(equal_rewards_have_that_mean_and_no_scatter),
         cmocka_unit_test(distributions_match_scipy),
         cmocka_unit_test(arrival_order_and_corrections_leave_no_trace),
+        cmocka_unit_test(what_is_kept_between_answers_leaves_no_trace),
+        cmocka_unit_test(a_list_that_is_in_use_outlives_changes_and_its_evidence),
         cmocka_unit_test(intervals_cover_and_an_exact_kernel_is_not_doubted),
         cmocka_unit_test(a_wrong_kernel_is_noticed),
     };

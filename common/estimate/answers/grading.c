@@ -76,6 +76,7 @@ bool grading_score(const Grading **grading, const ScheduleLog *log, const Reward
     }
     found->voter_of_arm = voter_of_arm;
     list->items = items;
+    list->settled = NULL;
     *grading = found;
     return all->groups.count == 0 || count_by_group(found, &all->groups, arena, error);
 }

@@ -60,8 +60,9 @@ static const Moments *summarise_arms(const Timeline *timeline) {
     const Question *const question = timeline->question;
     const Statistics *const statistics = question->statistics;
     const double span = timeline->high - timeline->low;
-    if (timeline->count == statistics->count && statistics->highest[0] <= timeline->high + span &&
-        statistics->lowest[0] >= timeline->low - span) {
+    if (timeline->count == statistics->count &&
+        statistics->extremes.highest[0] <= timeline->high + span &&
+        statistics->extremes.lowest[0] >= timeline->low - span) {
         return statistics->arms;
     }
     Moments *const arms = ARENA_NEW(question->arena, Moments, question->log->arm_count);
@@ -233,8 +234,8 @@ bool check_drift(const Question *question, Recommendation *answer, Error *error)
     Timeline timeline = {
         .question = question,
         .count = count,
-        .low = statistics->lowest[winsorised_count(statistics->count)],
-        .high = statistics->highest[winsorised_count(statistics->count)],
+        .low = statistics->extremes.lowest[winsorised_count(statistics->count)],
+        .high = statistics->extremes.highest[winsorised_count(statistics->count)],
         .tracks = ARENA_NEW(arena, Track, log->arm_count),
         .starts = ARENA_NEW(arena, uint32_t, log->arm_count + 1),
         .leads = ARENA_NEW(arena, int32_t, count),

@@ -6,10 +6,9 @@
 #include <math.h>
 
 struct Evidence {
-    double *rewards; /* round n has rewards[n - 1], NaN for none */
-    size_t round_count;
+    RoundRewards rounds;
     size_t round_capacity;
-    size_t count;
+    RoundList *listed;
 
     ObservedScores observed;
     AnswerSet answers;
@@ -23,7 +22,8 @@ Evidence *evidence_new(Error *error) {
 
 void evidence_free(Evidence *evidence) {
     if (evidence != NULL) {
-        free(evidence->rewards);
+        free(evidence->rounds.rewards);
+        round_list_release(evidence->listed);
         observed_free(&evidence->observed);
         answer_set_free(&evidence->answers);
         gold_free(&evidence->gold);
@@ -33,27 +33,36 @@ void evidence_free(Evidence *evidence) {
 }
 
 size_t evidence_memory(const Evidence *evidence) {
-    return sizeof *evidence + evidence->round_count * sizeof(double) +
-           observed_memory(&evidence->observed) + answer_set_memory(&evidence->answers) +
-           gold_memory(&evidence->gold) + grouping_memory(&evidence->groups);
+    return sizeof *evidence + evidence->rounds.round_count * sizeof(double) +
+           round_list_memory(evidence->listed) + observed_memory(&evidence->observed) +
+           answer_set_memory(&evidence->answers) + gold_memory(&evidence->gold) +
+           grouping_memory(&evidence->groups);
 }
 
 double evidence_reward(const Evidence *evidence, uint32_t round) {
-    return round >= 1 && round <= evidence->round_count ? evidence->rewards[round - 1] : NAN;
+    return round >= 1 && round <= evidence->rounds.round_count ? evidence->rounds.rewards[round - 1]
+                                                               : NAN;
 }
 
 size_t evidence_count(const Evidence *evidence) {
-    return evidence->count;
+    return evidence->rounds.count;
 }
 
 static bool cover_round(Evidence *evidence, uint32_t round, Error *error) {
-    if (!ARRAY_RESERVE(evidence->rewards, evidence->round_capacity, round, error)) {
+    if (!ARRAY_RESERVE(evidence->rounds.rewards, evidence->round_capacity, round, error)) {
         return false;
     }
-    while (evidence->round_count < round) {
-        evidence->rewards[evidence->round_count++] = NAN;
+    while (evidence->rounds.round_count < round) {
+        evidence->rounds.rewards[evidence->rounds.round_count++] = NAN;
     }
     return true;
+}
+
+static void put_reward(RoundRewards *rounds, uint32_t round, double reward) {
+    rounds->count += isnan(rounds->rewards[round - 1]) != 0;
+    rounds->count -= isnan(reward) != 0;
+    rounds->rewards[round - 1] = reward;
+    rounds->unchanged = round - 1 < rounds->unchanged ? round - 1 : rounds->unchanged;
 }
 
 bool evidence_set(Evidence *evidence, const ScheduleLog *log, uint32_t round, double reward,
@@ -64,15 +73,13 @@ bool evidence_set(Evidence *evidence, const ScheduleLog *log, uint32_t round, do
     if (!cover_round(evidence, round, error)) {
         return false;
     }
-    evidence->count += isnan(evidence->rewards[round - 1]) != 0;
-    evidence->rewards[round - 1] = reward;
+    put_reward(&evidence->rounds, round, reward);
     return true;
 }
 
 void evidence_clear(Evidence *evidence, const ScheduleLog *log, uint32_t round) {
     if (round <= log->round_count && !isnan(evidence_reward(evidence, round))) {
-        evidence->rewards[round - 1] = NAN;
-        evidence->count--;
+        put_reward(&evidence->rounds, round, NAN);
     }
 }
 
@@ -107,22 +114,20 @@ static const uint32_t *list_gold(const Gold *gold, const IdTable *scheduled, con
 static RewardList list_rewards(Evidence *evidence, const ScheduleLog *log, Text **ids,
                                Arena *arena) {
     *ids = ARENA_NEW(arena, Text, evidence->observed.tasks.count);
-    RewardList list = {
-        .items = ARENA_NEW(arena, CountedReward, evidence->count + evidence->observed.standing),
-        .task_numbers = log->task_ids.count,
-        .label_count = evidence->answers.count,
-    };
-    if (list.items == NULL || *ids == NULL) {
-        return list;
-    }
-    for (uint32_t round = 1; round <= evidence->round_count; round++) {
-        const Round *const entry = &log->rounds[round - 1];
-        const double reward = evidence->rewards[round - 1];
-        if (!isnan(reward)) {
-            list.items[list.count++] = (CountedReward){entry->arm, entry->task, round, reward};
+    RewardList list = {.task_numbers = log->task_ids.count, .label_count = evidence->answers.count};
+    Error unused;
+    arena->failed |= !round_list_update(&evidence->listed, &evidence->rounds, log, &list, &unused);
+    if (!arena->failed && evidence->observed.standing > 0) {
+        CountedReward *const items =
+            ARENA_NEW(arena, CountedReward, list.count + evidence->observed.standing);
+        if (items != NULL) {
+            list.items = memcpy(items, list.items, list.count * sizeof *items);
+            observed_list(&evidence->observed, log, &list, *ids, arena);
         }
     }
-    observed_list(&evidence->observed, log, &list, *ids, arena);
+    if (arena->failed) {
+        return list;
+    }
     list.groups = grouping_list(&evidence->groups, log, *ids, list.task_numbers, arena);
     list.gold = list_gold(&evidence->gold, &log->task_ids, *ids, list.task_numbers, arena);
     return list;
@@ -131,6 +136,10 @@ static RewardList list_rewards(Evidence *evidence, const ScheduleLog *log, Text 
 RewardList evidence_list(Evidence *evidence, const ScheduleLog *log, Arena *arena) {
     Text *ids = NULL;
     return list_rewards(evidence, log, &ids, arena);
+}
+
+RoundList *evidence_keep_list(Evidence *evidence) {
+    return round_list_share(evidence->listed);
 }
 
 static void move_text(Text *text, char **spare) {

@@ -7,7 +7,7 @@
 #include "common/base/answers/gold.h"
 #include "common/estimate/summary/grouping.h"
 #include "common/estimate/summary/observed.h"
-#include "common/estimate/summary/statistics.h"
+#include "common/estimate/summary/round_list.h"
 
 typedef struct Evidence Evidence;
 
@@ -34,9 +34,13 @@ AnswerSet *evidence_answers(Evidence *evidence);
 Gold *evidence_gold(Evidence *evidence);
 Grouping *evidence_groups(Evidence *evidence);
 
-/* A copy of every reward: by round, voided ones too, and then the observations. The array is the
- * arena's: check arena_ok. */
+/* Every reward: by round, voided ones too, and then the observations. Check arena_ok. It borrows
+ * from the arena, and from the evidence until that is next listed. */
 RewardList evidence_list(Evidence *evidence, const ScheduleLog *log, Arena *arena);
+
+/* After a list was made: keeps it valid, whatever becomes of the evidence, until
+ * round_list_release. */
+RoundList *evidence_keep_list(Evidence *evidence);
 
 /* What the numbers of a list stand for. */
 typedef struct {

@@ -5,6 +5,7 @@
 #include "common/linalg/linalg.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The last of `extremes` drops out. They go from the furthest toward `sign` to the least far. */
 static void rank_in(double extremes[static KEPT_EXTREMES], double sign, double value) {
@@ -15,34 +16,52 @@ static void rank_in(double extremes[static KEPT_EXTREMES], double sign, double v
     extremes[place] = value;
 }
 
+RunningStatistics statistics_start(Moments *arms, size_t arm_count) {
+    RunningStatistics running = {.arm_count = arm_count, .arms = arms};
+    for (size_t place = 0; place < KEPT_EXTREMES; place++) {
+        running.extremes.highest[place] = -INFINITY;
+        running.extremes.lowest[place] = INFINITY;
+    }
+    return running;
+}
+
+void statistics_advance(RunningStatistics *running, const CountedReward *items, size_t count) {
+    RunningStatistics own = *running; /* which no store to an arm can change */
+    for (size_t index = own.count; index < count; index++) {
+        const CountedReward item = items[index];
+        moments_add(&own.arms[item.arm], item.reward);
+        if (item.reward > own.extremes.highest[KEPT_EXTREMES - 1]) {
+            rank_in(own.extremes.highest, 1, item.reward);
+        }
+        if (item.reward < own.extremes.lowest[KEPT_EXTREMES - 1]) {
+            rank_in(own.extremes.lowest, -1, item.reward);
+        }
+        /* NO_INDEX is below none, and the one after it is 0. */
+        own.has_gone_back |= item.task < own.next_task;
+        own.next_task = item.task + 1 > own.next_task ? item.task + 1 : own.next_task;
+    }
+    own.count = count;
+    *running = own;
+}
+
 bool statistics_gather(Statistics *statistics, const ScheduleLog *log, const RewardList *list,
                        Arena *arena, Error *error) {
     Moments *const arms = ARENA_NEW(arena, Moments, log->arm_count);
-    *statistics = (Statistics){.count = list->count, .arms = arms, .rewards = list->items};
     if (!arena_ok(arena, error)) {
         return false;
     }
-    for (size_t place = 0; place < KEPT_EXTREMES; place++) {
-        statistics->highest[place] = -INFINITY;
-        statistics->lowest[place] = INFINITY;
+    RunningStatistics running = statistics_start(arms, log->arm_count);
+    if (list->settled != NULL) {
+        running = *list->settled;
+        running.arms = memcpy(arms, running.arms, running.arm_count * sizeof *arms);
     }
-    uint32_t next_task = 0; /* NO_INDEX is never below it, and wraps around to leave it alone */
-    bool goes_back = false;
-    const CountedReward *const end = list->items + list->count;
-    for (const CountedReward *item = list->items; item < end; item++) {
-        const double reward = item->reward;
-        moments_add(&arms[item->arm], reward);
-        if (reward > statistics->highest[KEPT_EXTREMES - 1]) {
-            rank_in(statistics->highest, 1, reward);
-        }
-        if (reward < statistics->lowest[KEPT_EXTREMES - 1]) {
-            rank_in(statistics->lowest, -1, reward);
-        }
-        goes_back |= item->task < next_task;
-        next_task = item->task + 1 > next_task ? item->task + 1 : next_task;
-    }
-    statistics->may_share_tasks = goes_back;
-    statistics->overall = moments_end(arms, log->arm_count);
+    statistics_advance(&running, list->items, list->count);
+    *statistics = (Statistics){.count = list->count,
+                               .arms = arms,
+                               .extremes = running.extremes,
+                               .may_share_tasks = running.has_gone_back,
+                               .rewards = list->items,
+                               .overall = moments_end(arms, log->arm_count)};
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* Summaries of a list of rewards. Rewards are as given: goal_sign has not been applied. Every array
- * is the arena's. */
+ * that a function makes is its arena's. */
 #ifndef BLINDPICK_SUMMARY_STATISTICS_H
 #define BLINDPICK_SUMMARY_STATISTICS_H
 
@@ -30,6 +30,32 @@ static inline uint32_t group_of(const GroupList *groups, const CountedReward *re
                                       : groups->of_tasks[reward->task];
 }
 
+enum {
+    KEPT_EXTREMES = 9
+};
+
+/* The most extreme rewards at each end, the furthest first, as far as there are that many. */
+typedef struct {
+    double highest[KEPT_EXTREMES];
+    double lowest[KEPT_EXTREMES];
+} Extremes;
+
+/* What has been gathered from the first rewards of a list. */
+typedef struct {
+    size_t count;
+    size_t arm_count;
+    Moments *arms; /* not ended */
+    Extremes extremes;
+    uint32_t next_task; /* after the highest so far */
+    bool has_gone_back; /* to a task below that */
+} RunningStatistics;
+
+/* Borrows `arms`, which are all zero. */
+RunningStatistics statistics_start(Moments *arms, size_t arm_count);
+
+/* Takes in the items that it lacks of the first `count`. */
+void statistics_advance(RunningStatistics *running, const CountedReward *items, size_t count);
+
 /* Those of rounds come first, by round. Observations follow, with each task's together. */
 typedef struct {
     CountedReward *items;
@@ -41,18 +67,22 @@ typedef struct {
     size_t label_count;   /* every label, of an answer or of the gold, is below this */
     const uint32_t *gold; /* a label or NO_INDEX for each task number; NULL where none has one */
     GroupList groups;
+    /* Of the first items, or NULL. Whoever alters those must drop it. */
+    const RunningStatistics *settled;
 } RewardList;
 
-enum {
-    KEPT_EXTREMES = 9
-};
+/* How many of a list's items have a round. */
+static inline size_t rewards_of_rounds(const CountedReward *items, size_t count) {
+    while (count > 0 && items[count - 1].round == 0) {
+        count--;
+    }
+    return count;
+}
 
 typedef struct {
     size_t count;  /* rewards */
     Moments *arms; /* one an arm of the log */
-    /* The most extreme rewards at each end, the furthest first, as far as there are that many. */
-    double highest[KEPT_EXTREMES];
-    double lowest[KEPT_EXTREMES];
+    Extremes extremes;
     bool may_share_tasks; /* otherwise no task has two rewards */
     /* private */
     const CountedReward *rewards;

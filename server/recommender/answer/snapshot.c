@@ -14,6 +14,7 @@ typedef struct {
     Snapshot snapshot;
     ScheduleLog empty_log;
     LogLease *lease;
+    RoundList *rounds;
     LastAnswer *last;
 } Asking;
 
@@ -50,7 +51,11 @@ static bool take_snapshot(void *context, void *state, Error *error) {
                             ? evidence_list_named(experiment->evidence, snapshot->log,
                                                   &snapshot->names, snapshot->arena)
                             : evidence_list(experiment->evidence, snapshot->log, snapshot->arena);
-    return arena_ok(snapshot->arena, error);
+    if (!arena_ok(snapshot->arena, error)) {
+        return false;
+    }
+    asking->rounds = evidence_keep_list(experiment->evidence);
+    return true;
 }
 
 static bool compute_answer(void *context, Error *error) {
@@ -75,6 +80,7 @@ static bool ask(Store *store, const Request *request, const char *route, Asking 
                     store_read(store, request->name, take_snapshot, &asking, error) &&
                     (asking.is_recalled || compute_run(compute_answer, &asking, error));
     log_lease_return(asking.lease);
+    round_list_release(asking.rounds);
     last_answer_release(asking.last);
     buffer_free(&asking.question);
     arena_free(&arena);
