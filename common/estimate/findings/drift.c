@@ -18,7 +18,8 @@ static const double STEPS_IN_SPAN = 1 << 28;
 /* Of centred rewards. */
 typedef struct {
     double sum;
-    double count;
+    uint32_t count;
+    uint32_t last_arm;
 } Total;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
     double steps_in_unit;
     /* Both NULL where no task is shared. */
     Total *tasks;
-    uint32_t *shared; /* one an arm: its rewards on tasks that have another */
+    uint32_t *alone;  /* one an arm: its rewards that share no task */
     Track *tracks;    /* one an arm */
     uint32_t *starts; /* likewise, and one more: its part of the next three */
     /* Of the rewards that have a baseline, by arm and then by round. The last two are only found
@@ -95,21 +96,27 @@ static size_t count_of_arm(const Timeline *timeline, size_t arm) {
 static void total_tasks(Timeline timeline) {
     const CountedReward *const rewards = timeline.question->rewards;
     for (const CountedReward *each = rewards; each < rewards + timeline.count; each++) {
-        if (each->task != NO_INDEX) {
-            timeline.tasks[each->task].sum += centred(&timeline, each);
-            timeline.tasks[each->task].count++;
+        if (each->task == NO_INDEX) {
+            timeline.alone[each->arm]++;
+        } else {
+            Total *const task = &timeline.tasks[each->task];
+            *task = (Total){task->sum + centred(&timeline, each), task->count + 1, each->arm};
         }
     }
-    for (const CountedReward *each = rewards; each < rewards + timeline.count; each++) {
-        timeline.shared[each->arm] +=
-            each->task != NO_INDEX && timeline.tasks[each->task].count > 1;
+    for (size_t task = 0; task < timeline.question->log->task_ids.count; task++) {
+        timeline.alone[timeline.tasks[task].last_arm] += timeline.tasks[task].count == 1;
     }
+}
+
+static inline bool is_by_task(const Timeline *timeline, uint32_t arm) {
+    return timeline->alone != NULL &&
+           2 * (size_t)timeline->alone[arm] <= count_of_arm(timeline, arm);
 }
 
 static inline Total others_on_task(const Timeline *timeline, uint32_t task, double own) {
     return task == NO_INDEX
                ? (Total){0}
-               : (Total){timeline->tasks[task].sum - own, timeline->tasks[task].count - 1};
+               : (Total){timeline->tasks[task].sum - own, .count = timeline->tasks[task].count - 1};
 }
 
 /* A baseline in time goes back no further than the arm's last reward, so no two of its overlap.
@@ -130,10 +137,10 @@ static void find_series(Timeline timeline) {
         const uint32_t nearby = gap < NEARBY_REWARDS ? gap : NEARBY_REWARDS;
         sums_before[place % (NEARBY_REWARDS + 1)] = sum;
         const Total others =
-            timeline.shared != NULL &&
-                    2 * (size_t)timeline.shared[arm] >= count_of_arm(&timeline, arm)
+            is_by_task(&timeline, arm)
                 ? others_on_task(&timeline, rewards[place].task, own)
-                : (Total){sum - sums_before[(place - nearby) % (NEARBY_REWARDS + 1)], nearby};
+                : (Total){sum - sums_before[(place - nearby) % (NEARBY_REWARDS + 1)],
+                          .count = nearby};
         sum += own;
         track->free = place + 1;
         if (others.count == 0) {
@@ -242,7 +249,7 @@ bool check_drift(const Question *question, Recommendation *answer, Error *error)
     };
     if (statistics->may_share_tasks) {
         timeline.tasks = ARENA_NEW(arena, Total, log->task_ids.count);
-        timeline.shared = ARENA_NEW(arena, uint32_t, log->arm_count);
+        timeline.alone = ARENA_NEW(arena, uint32_t, log->arm_count);
     }
     const Moments *const arms = summarise_arms(&timeline);
     if (!arena_ok(arena, error)) {

@@ -32,7 +32,7 @@ static double surprise(const TaskEffects *effects, size_t seat, const double *me
            means[effects->teams->sitters[seat]];
 }
 
-double task_effect(const TaskEffects *effects, size_t team, const double *means) {
+inline double task_effect(const TaskEffects *effects, size_t team, const double *means) {
     const Teams *const teams = effects->teams;
     const SeatWeights weights = team_weights(effects, team);
     double precision = effects->effect_precisions[team];
@@ -115,10 +115,11 @@ bool task_effects_solve(const TaskEffects *effects, double ridge, double *means,
 static Scatter scatter_in_team(const Teams *teams, const double *values, size_t team,
                                double *mean) {
     Scatter within = {.freedom = (double)team_size(teams, team) - 1};
-    *mean = 0;
+    double sum = 0;
     for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
-        *mean += values[seat] / (within.freedom + 1);
+        sum += values[seat];
     }
+    *mean = sum / (within.freedom + 1);
     for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
         within.scatter += (values[seat] - *mean) * (values[seat] - *mean);
     }
@@ -128,11 +129,12 @@ static Scatter scatter_in_team(const Teams *teams, const double *values, size_t 
 /* Neither a tie nor just what its arms always score: those add up alike without any contest. */
 static bool is_decided(const Teams *teams, const Clipping *clipped, size_t team, double *mean) {
     double scatter = 0;
-    for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
+    for (size_t seat = teams->starts[team];
+         seat < teams->starts[team + 1] && scatter <= TIED_SCATTER; seat++) {
         scatter += clipped->arms[teams->sitters[seat]].scatter;
     }
-    return fmin(scatter_in_team(teams, clipped->values, team, mean).scatter, scatter) >
-           TIED_SCATTER;
+    return scatter_in_team(teams, clipped->values, team, mean).scatter > TIED_SCATTER &&
+           scatter > TIED_SCATTER;
 }
 
 /* `means` has room for one a team. */
@@ -144,7 +146,7 @@ static bool is_contest(const Teams *teams, const Clipping *clipped, double *mean
     const double usual = count > 0 ? order_nth_largest(means, count, count / 2) : 0;
     size_t alike = 0;
     size_t unlike = 0;
-    for (size_t team = 0; team < teams->count; team++) {
+    for (size_t team = 0; team < teams->count && count >= CONTESTS_SEEN * (1 + unlike); team++) {
         double mean = 0;
         const bool counts = is_decided(teams, clipped, team, &mean);
         const bool is_alike = fabs(mean - usual) < 1e-3;

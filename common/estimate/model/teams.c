@@ -87,10 +87,12 @@ void teams_link(const Teams *teams, uint32_t *roots) {
     for (uint32_t position = 0; position < teams->arm_count; position++) {
         roots[position] = position;
     }
-    for (size_t team = 0; team < teams->count; team++) {
+    size_t apart = teams->arm_count;
+    for (size_t team = 0; team < teams->count && apart > 1; team++) {
         for (size_t seat = teams->starts[team] + 1; seat < teams->starts[team + 1]; seat++) {
             const uint32_t a = find_root(roots, teams->sitters[seat - 1]);
             const uint32_t b = find_root(roots, teams->sitters[seat]);
+            apart -= a != b;
             roots[a > b ? a : b] = a > b ? b : a;
         }
     }
