@@ -142,6 +142,16 @@ static void add_values(const Question *question, Recommendation *answer) {
     }
 }
 
+/* The estimator's arrays are gone before the checks make theirs. */
+static bool run_estimator(const Question *question, Recommendation *answer, Error *error) {
+    Arena arena = {0};
+    Question own = *question;
+    own.arena = &arena;
+    const bool ok = SPECS[question->query->estimator].answer(&own, answer, error);
+    arena_free(&arena);
+    return ok;
+}
+
 static bool answer_question(const Question *question, Recommendation *answer, Error *error) {
     const Query *const query = question->query;
     const EstimatorSpec *const spec = &SPECS[query->estimator];
@@ -174,7 +184,7 @@ static bool answer_question(const Question *question, Recommendation *answer, Er
     if (!spec->has_posterior) {
         note_limits_of_estimator(question, answer);
     }
-    if (!work_is_wanted(error) || !spec->answer(question, answer, error)) {
+    if (!work_is_wanted(error) || !run_estimator(question, answer, error)) {
         return false;
     }
     add_values(question, answer);
