@@ -52,6 +52,30 @@ def test_tasks_that_get_harder_for_all_are_no_drift(daemons, rng):
     assert experiment.ask()["findings"] == []
 
 
+@pytest.mark.parametrize("fall, drifts", [(0, []), (0.5, [["0"]])])
+def test_an_arm_that_suits_the_later_group_has_not_changed(daemons, rng, fall, drifts):
+    experiment = Experiment(daemons, arms=unrelated(4))
+    arms = experiment.assign(800)
+    rounds = np.arange(800)
+    groups = rounds >= 400
+    means = MEANS[arms] + 0.5 * (groups & (arms == 1)) - fall * ((rounds >= 600) & (arms == 0))
+    carry(*daemons, experiment.name)
+    experiment.recommender.post(f"{experiment.name}/feedback", [
+        {"round": number, "reward": reward, "group": str(group)} for number, (reward, group)
+        in enumerate(zip(rng.normal(means, 0.1).tolist(), groups), 1)]).ok()
+    assert [each["arms"] for each in findings(experiment.ask(), "drift")] == drifts
+
+
+def test_a_wild_score_and_a_hopeless_arm_hide_no_drift(daemons, rng):
+    experiment = Experiment(daemons, arms=unrelated(4))
+    arms = experiment.assign(800)
+    rewards = rng.normal(MEANS[arms] - 0.3 * ((arms == 0) & (np.arange(800) >= 600)), 0.1)
+    rewards[arms == 3] = -1e12
+    rewards[np.flatnonzero(arms == 1)[50]] = 1e30
+    experiment.reward(rewards)
+    assert [each["arms"] for each in findings(experiment.ask(), "drift")] == [["0"]]
+
+
 def test_flu_forecasters_drift_in_date_order_and_not_when_shuffled(daemons, rng):
     with open(real_data("flusight/scores.csv"), newline="") as file:
         scores = np.array([[float(cell or "nan") for cell in row[1:]]

@@ -15,7 +15,6 @@ _Static_assert((int)MOST_WINSORISED < (int)KEPT_EXTREMES, "the limits are among 
  * then not taken for a change, and they take half the memory. */
 static const double STEPS_IN_SPAN = 1 << 28;
 
-/* Of centred rewards. */
 typedef struct {
     double sum;
     uint32_t count;
@@ -35,16 +34,17 @@ typedef struct {
     double high;
     double steps_in_unit;
     /* Both NULL where no task is shared. */
-    Total *tasks;
+    Total *tasks;     /* of the centred rewards */
     uint32_t *alone;  /* one an arm: its rewards that share no task */
     Track *tracks;    /* one an arm */
     uint32_t *starts; /* likewise, and one more: its part of the next three */
-    /* Of the rewards that have a baseline, by arm and then by round. The last two are only found
-     * once some arm's leads have changed. */
+    /* Of the rewards that have a baseline, by arm and then by round. All after the leads is only
+     * found once some arm's leads have changed. */
     int32_t *leads;
     int32_t *baselines;
     uint32_t *places;  /* in the question's rewards */
     uint32_t *changes; /* one an arm: the place of its first reward after the change */
+    Total *groups;     /* scratch space: one a group, and one for the tasks without */
 } Timeline;
 
 static inline double winsorised(const Timeline *timeline, double reward) {
@@ -156,6 +156,30 @@ static void find_series(Timeline timeline) {
     }
 }
 
+static Total *group_at(const Timeline *timeline, size_t index) {
+    const Question *const question = timeline->question;
+    const GroupList *const list = &question->all_rewards->groups;
+    const uint32_t group = group_of(list, &question->rewards[timeline->places[index]]);
+    return &timeline->groups[group == NO_INDEX ? list->count : group];
+}
+
+/* An arm may suit some groups more than others, and those may come at other times. So where it has
+ * enough values in a group to pass for a change, their mean is taken off. */
+static void level_groups(const Timeline *timeline, uint32_t arm, int32_t *values) {
+    for (size_t index = timeline->starts[arm]; index < timeline->tracks[arm].end; index++) {
+        *group_at(timeline, index) = (Total){0};
+    }
+    for (size_t index = timeline->starts[arm]; index < timeline->tracks[arm].end; index++) {
+        group_at(timeline, index)->sum += values[index];
+        group_at(timeline, index)->count++;
+    }
+    for (size_t index = timeline->starts[arm]; index < timeline->tracks[arm].end; index++) {
+        const Total *const group = group_at(timeline, index);
+        values[index] -=
+            group->count >= LEAST_DRIFT_REWARDS ? (int32_t)(group->sum / group->count) : 0;
+    }
+}
+
 static void describe(const void *context, const ArmList *arms, const char *others,
                      Recommendation *answer) {
     const Timeline *const timeline = context;
@@ -194,6 +218,10 @@ static bool test_arms(const Timeline *timeline, Suspects *suspects, Error *error
         }
         const size_t start = timeline->starts[arm];
         const bool has_baselines = timeline->places != NULL;
+        if (has_baselines && timeline->question->all_rewards->groups.count > 0) {
+            level_groups(timeline, arm, timeline->leads);
+            level_groups(timeline, arm, timeline->baselines);
+        }
         const ChangePoint change = change_point_find(
             timeline->leads + start, has_baselines ? timeline->baselines + start : NULL,
             timeline->tracks[arm].end - start, suspects_bar(suspects, arm));
@@ -205,7 +233,8 @@ static bool test_arms(const Timeline *timeline, Suspects *suspects, Error *error
     return true;
 }
 
-/* First whether any arm's leads changed at all, and only then whether its baselines explain it. */
+/* First whether any arm's leads changed at all, and only then whether baselines or groups explain
+ * it. */
 static bool report_changes(Timeline *timeline, Recommendation *answer, Error *error) {
     const Question *const question = timeline->question;
     size_t tested = 0;
@@ -221,6 +250,7 @@ static bool report_changes(Timeline *timeline, Recommendation *answer, Error *er
     }
     timeline->baselines = ARENA_NEW(question->arena, int32_t, timeline->count);
     timeline->places = ARENA_NEW(question->arena, uint32_t, timeline->count);
+    timeline->groups = ARENA_NEW(question->arena, Total, question->all_rewards->groups.count + 1);
     timeline->changes = ARENA_NEW(question->arena, uint32_t, question->log->arm_count);
     if (!arena_ok(question->arena, error) || !test_arms(timeline, &suspects, error)) {
         return false;
