@@ -7,18 +7,27 @@
 #include <unistr.h>
 #include <xxhash.h>
 
-static size_t first_slot(const IdTable *ids, Text id) {
-    return XXH3_64bits_withSeed(id.data, id.size, ids->seed) & (ids->slot_count - 1);
+/* A slot holds a number plus 1, and in the bits that this leaves free, a part of the id's hash. So
+ * a search hardly ever reads another id, which in a large table would miss the cache. */
+typedef struct {
+    size_t slot; /* that holds the id, or the empty one where it belongs */
+    uint32_t tag;
+} Place;
+
+static uint32_t number_in(const IdTable *ids, size_t slot) {
+    return (uint32_t)(ids->slots[slot] & (ids->slot_count - 1)) - 1;
 }
 
-/* The slot that holds the id, or the empty one where it belongs. A slot holds a number plus 1. */
-static size_t slot_of(const IdTable *ids, Text id) {
+static Place place_of(const IdTable *ids, Text id) {
     const size_t mask = ids->slot_count - 1;
-    size_t slot = first_slot(ids, id);
-    while (ids->slots[slot] != 0 && !text_equal(ids_get(ids, ids->slots[slot] - 1), id)) {
-        slot = (slot + 1) & mask;
+    const uint64_t hash = XXH3_64bits_withSeed(id.data, id.size, ids->seed);
+    Place place = {hash & mask, (uint32_t)(hash & ~mask)};
+    while (ids->slots[place.slot] != 0 &&
+           ((ids->slots[place.slot] & ~mask) != place.tag ||
+            !text_equal(ids_get(ids, number_in(ids, place.slot)), id))) {
+        place.slot = (place.slot + 1) & mask;
     }
-    return slot;
+    return place;
 }
 
 static bool double_slots(IdTable *ids, Error *error) {
@@ -33,25 +42,22 @@ static bool double_slots(IdTable *ids, Error *error) {
     /* An address that callers cannot know keeps them from choosing ids that collide. */
     ids->seed = (uintptr_t)slots;
     for (uint32_t index = 0; index < ids->count; index++) {
-        size_t slot = first_slot(ids, ids_get(ids, index));
-        while (slots[slot] != 0) { /* no two are alike, so none is compared */
-            slot = (slot + 1) & (slot_count - 1);
-        }
-        slots[slot] = index + 1;
+        const Place place = place_of(ids, ids_get(ids, index));
+        slots[place.slot] = place.tag | (index + 1);
     }
     return true;
 }
 
 uint32_t ids_find(const IdTable *ids, Text id) {
-    return ids->count == 0 ? NO_INDEX : ids->slots[slot_of(ids, id)] - 1;
+    return ids->count == 0 ? NO_INDEX : number_in(ids, place_of(ids, id).slot);
 }
 
 bool ids_intern(IdTable *ids, Text id, uint32_t *index, Error *error) {
     if (2 * ids->count >= ids->slot_count && !double_slots(ids, error)) {
         return false;
     }
-    const size_t slot = slot_of(ids, id);
-    if (ids->slots[slot] == 0) {
+    const Place place = place_of(ids, id);
+    if (ids->slots[place.slot] == 0) {
         if (!ARRAY_RESERVE(ids->starts, ids->start_capacity, ids->count + 2, error)) {
             return false;
         }
@@ -64,9 +70,9 @@ bool ids_intern(IdTable *ids, Text id, uint32_t *index, Error *error) {
         }
         ids->starts[ids->count++] = start;
         ids->starts[ids->count] = ids->bytes.size;
-        ids->slots[slot] = (uint32_t)ids->count;
+        ids->slots[place.slot] = place.tag | (uint32_t)ids->count;
     }
-    *index = ids->slots[slot] - 1;
+    *index = number_in(ids, place.slot);
     return true;
 }
 
