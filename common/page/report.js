@@ -40,8 +40,7 @@ function cards(report) {
       auditCard(report.audit),
     report.notes.length > 0 && card("notes", "About this run",
       html("ul", {}, report.notes.map((text) => html("li", { class: "id" }, text)))),
-    checkpoints.length > 1 && !report.answer.threshold &&
-      progressCard(progressCharts(checkpoints)),
+    checkpoints.length > 1 && progressCard(progressCharts(checkpoints)),
     revealedCard(results, false),
     methodCard(report),
     ranking,

@@ -37,7 +37,9 @@ static bool ask(const Gathering *gathering, Error *error) {
     }
     parameters_add_count(&query, "top", rows);
     parameters_add(&query, "display", text_of("true"));
-    parameters_add(&query, "checkpoints", text_of("true"));
+    if (!parameters_have(&query, "threshold")) { /* they follow a pick, and a bar has none */
+        parameters_add(&query, "checkpoints", text_of("true"));
+    }
     const RemoteCall call = {"GET", gathering->name, "/recommendation", .query = &query};
     const bool ok = remote_call(gathering->recommender, &call, error);
     parameters_free(&query);
