@@ -43,12 +43,18 @@ def reports(rig):
         rewards = np.random.default_rng(1).normal(size=len(rig.publish(name, 100_000))).round(3)
         carry(sampler, recommender, name)
         rig.post_batches(name, rewards, size=100_000)
-        answer = cpu_seconds(recommender, lambda: recommender.get(f"{name}/recommendation").ok())
         path, used = rig.folder / "report.html", []
-        serving = cpu_seconds(recommender,
-                              lambda: used.extend(client(rig, "report", name, "--out", path)))
-        report(f"a report on {arms:,} arms, client and daemon / one answer", serving + used[0],
-               answer, "ms", at_most=4)
+
+        def write():
+            serving = cpu_seconds(recommender,
+                                  lambda: used.extend(client(rig, "report", name, "--out", path)))
+            return serving + used[-2]
+
+        def answer():
+            return cpu_seconds(recommender, lambda: recommender.get(f"{name}/recommendation").ok())
+
+        report(f"a report on {arms:,} arms, client and daemon / one answer",
+               *medians(3, write, answer), "ms", at_most=4)
         report("  the client's memory / the file", used[1], path.stat().st_size, "MB")
 
 
