@@ -125,9 +125,11 @@ static uint32_t pick(const ScheduleLog *log, Evidence *evidence, Estimator estim
     return arm;
 }
 
-static double answer_seconds(const Simulation *simulation) {
+/* Each answer comes after one more reward. */
+static double answer_seconds(Simulation *simulation, const Instance *instance, Random *random) {
     double least = INFINITY;
     for (int timing = 0; timing < TIMINGS; timing++) {
+        play(simulation, instance, simulation->log.round_count + 1, random);
         const double begun = cpu_seconds();
         pick(&simulation->log, simulation->evidence, ESTIMATOR_BAYES);
         least = fmin(least, cpu_seconds() - begun);
@@ -159,9 +161,9 @@ static void time_answer(size_t arms, size_t width) {
     require(scheduler_prepare(simulation.scheduler, &simulation.log, &error));
     const double plan = cpu_seconds() - begun;
     play(&simulation, &instance, 10000, &random);
-    const double early = answer_seconds(&simulation);
+    const double early = answer_seconds(&simulation, &instance, &random);
     play(&simulation, &instance, 1000000, &random);
-    const double late = answer_seconds(&simulation);
+    const double late = answer_seconds(&simulation, &instance, &random);
     printf("Gaussian kernel of %zu x %zu, where one dgemm takes %.1f ms:\n"
            "  planning auto: %.1f ms, %.1f dgemms\n"
            "  answer after 10,000 rewards: %.1f ms, %.1f dgemms\n"
