@@ -76,6 +76,18 @@ def test_a_wild_score_and_a_hopeless_arm_hide_no_drift(daemons, rng):
     assert [each["arms"] for each in findings(experiment.ask(), "drift")] == [["0"]]
 
 
+def test_one_wild_score_is_named_among_more_than_the_fences_sample(daemons, rng):
+    experiment = Experiment(daemons, arms=unrelated(4), schedule="round_robin")
+    rewards = rng.normal(MEANS[experiment.assign(100_000)], 0.1)
+    experiment.reward(rewards)
+    assert not findings(experiment.ask(), "wild_reward")
+    for number in (1, 20_000, 99_999):
+        path = f"{experiment.name}/feedback/{number}"
+        experiment.recommender.put(path, {"reward": 1e6}).ok()
+        assert [each["round"] for each in findings(experiment.ask(), "wild_reward")] == [number]
+        experiment.recommender.put(path, {"reward": rewards[number - 1]}).ok()
+
+
 def test_flu_forecasters_drift_in_date_order_and_not_when_shuffled(daemons, rng):
     with open(real_data("flusight/scores.csv"), newline="") as file:
         scores = np.array([[float(cell or "nan") for cell in row[1:]]

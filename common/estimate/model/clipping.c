@@ -19,22 +19,34 @@ static double ordinary_distance(const PriorSummary *prior, double median) {
                      fabs(median - prior->parameters[PRIOR_LEVEL]);
 }
 
-/* (1). Every part of it is an order statistic, so it moves no further than the rewards do. */
-static void find_fences(Clipping *clipped, const Question *question, const Teams *teams,
-                        const PriorSummary *prior, double *sample) {
+/* Writes the sampled seats, and their rewards. */
+static void take_sample(const Clipping *clipped, const Question *question, const Teams *teams,
+                        uint32_t *seats) {
     const size_t all = teams->seat_count;
-    const size_t count = clipped->sampled_count;
+    const size_t count = clipped->sample_count;
     Random random = random_keyed(0, 0);
     for (size_t index = 0; index < count; index++) {
-        clipped->sampled[index] = (uint32_t)(count == all ? index : random_below(&random, all));
+        seats[index] = (uint32_t)(count == all ? index : random_below(&random, all));
     }
     /* In a loop of its own, many of these wait for memory at once. */
     for (size_t index = 0; index < count; index++) {
-        sample[index] = seat_reward(teams, question, clipped->sampled[index])->reward;
+        clipped->sample[index] = seat_reward(teams, question, seats[index])->reward;
     }
-    memcpy(sample + count, sample, count * sizeof *sample);
+}
+
+/* (1). Every part of it is an order statistic, so it moves no further than the rewards do. */
+static void find_fences(Clipping *clipped, const Statistics *statistics, const PriorSummary *prior,
+                        double *copy) {
+    const size_t all = statistics->count;
+    const size_t count = clipped->sample_count;
+    double *const sample = clipped->sample;
+    memcpy(copy, sample, count * sizeof *sample);
+    if (count < all) { /* a sample would miss a wild reward */
+        memcpy(copy, statistics->extremes.highest, KEPT_EXTREMES * sizeof *copy);
+        memcpy(copy + KEPT_EXTREMES, statistics->extremes.lowest, KEPT_EXTREMES * sizeof *copy);
+    }
     Fences *const fences = &clipped->fences;
-    *fences = order_fences(sample + count, count);
+    *fences = order_fences(copy, count);
     const size_t decile = order_decile(count);
     const size_t rare = order_rare(count, all);
     fences->inner_high = order_nth_largest(sample, count, decile);
@@ -102,6 +114,14 @@ static void shift_teams(Clipping *clipped, const Teams *teams, double *copy) {
     }
 }
 
+/* What the normal model sees of a reward whose team has that shift. */
+static inline double cut_reward(const Fences *fences, const Outliers *outliers, double reward,
+                                double shift) {
+    const bool is_slip =
+        outliers->far_kind == EXCESS_SLIP && fabs(reward - fences->median) > outliers->far;
+    return is_slip ? fences->median : fences_clip(fences, reward - shift);
+}
+
 /* Adds each clipped reward to its arm's part of `arms`, and notes what was cut off. */
 static void cut_rewards(Clipping *clipped, const Question *question, const Teams *teams,
                         const Outliers *outliers, Moments *restrict arms) {
@@ -110,7 +130,7 @@ static void cut_rewards(Clipping *clipped, const Question *question, const Teams
         team += has_shifts && seat == teams->starts[team + 1];
         const double shift = has_shifts ? clipped->shifts[team] : 0;
         const CountedReward *const each = seat_reward(teams, question, seat);
-        const double value = clipping_cut(clipped, each->reward, shift);
+        const double value = cut_reward(&clipped->fences, outliers, each->reward, shift);
         moments_add(&arms[each->arm], value);
         if (clipped->values != NULL) {
             clipped->values[seat] = value;
@@ -128,7 +148,6 @@ static void cut_rewards(Clipping *clipped, const Question *question, const Teams
 static bool cut_at_fences(Clipping *clipped, const Question *question, const Teams *teams,
                           const Moments **arms, Moments *overall, Error *error) {
     const Outliers outliers = count_outliers(&clipped->fences, question);
-    clipped->slip_distance = outliers.far_kind == EXCESS_SLIP ? outliers.far : INFINITY;
     /* A shift may push its team's other rewards beyond the fences, but those are fewer. */
     clipped->excesses = ARENA_NEW(question->arena, Excess, 2 * outliers.count);
     double *const copy = ARENA_NEW(question->arena, double, 2 * outliers.count);
@@ -140,6 +159,9 @@ static bool cut_at_fences(Clipping *clipped, const Question *question, const Tea
         shift_teams(clipped, teams, copy);
     }
     cut_rewards(clipped, question, teams, &outliers, cut);
+    for (double *each = clipped->sample; each < clipped->sample + clipped->sample_count; each++) {
+        *each = cut_reward(&clipped->fences, &outliers, *each, 0);
+    }
     *overall = moments_end(cut, question->log->arm_count);
     *arms = cut;
     return true;
@@ -156,7 +178,7 @@ static double guess_scale(const Settings *settings, double value) {
 
 /* (3). */
 static void standardise(Clipping *clipped, const Teams *teams, const Moments *arms,
-                        const Moments *overall, const Settings *settings) {
+                        const Moments *overall, const uint32_t *sampled, const Settings *settings) {
     const double centre = overall->mean;
     clipped->is_scale_guessed = !(overall->scatter > 1e-290);
     const double scale = clipped->is_scale_guessed
@@ -174,6 +196,11 @@ static void standardise(Clipping *clipped, const Teams *teams, const Moments *ar
     double *const values = clipped->values;
     for (size_t seat = 0; values != NULL && seat < teams->seat_count; seat++) {
         values[seat] = (values[seat] - centre) / scale;
+    }
+    /* Only the values know of the teams' shifts. */
+    for (size_t index = 0; index < clipped->sample_count; index++) {
+        clipped->sample[index] =
+            values != NULL ? values[sampled[index]] : (clipped->sample[index] - centre) / scale;
     }
 }
 
@@ -242,14 +269,13 @@ bool clipping_apply(Clipping *clipped, const Question *question, const Teams *te
                     Error *error) {
     const Settings *const settings = &question->log->settings;
     const size_t count = teams->seat_count;
-    const size_t sampled_count = count < FENCE_SAMPLE ? count : FENCE_SAMPLE;
+    const size_t sample_count = count < FENCE_SAMPLE ? count : FENCE_SAMPLE;
     *clipped = (Clipping){
         /* Until a reward says otherwise, costs are in the prior's units. */
         .scale = has_prior ? settings->prior.parameters[PRIOR_TYPICAL_NOISE] : 1,
         .is_scale_guessed = true,
-        .slip_distance = INFINITY,
-        .sampled_count = sampled_count,
-        .sampled = ARENA_NEW(question->arena, uint32_t, sampled_count),
+        .sample_count = sample_count,
+        .sample = ARENA_NEW(question->arena, double, sample_count),
         .arms = ARENA_NEW(question->arena, ArmSummary, teams->arm_count),
         .spread = 1,
     };
@@ -257,15 +283,16 @@ bool clipping_apply(Clipping *clipped, const Question *question, const Teams *te
         clipped->values = ARENA_NEW(question->arena, double, count);
         clipped->shifts = ARENA_NEW(question->arena, double, teams->count);
     }
-    double *const scratch =
-        ARENA_NEW(question->arena, double, teams->arm_count + 2 * sampled_count);
+    double *const scratch = ARENA_NEW(question->arena, double, teams->arm_count + sample_count);
+    uint32_t *const sampled = ARENA_NEW(question->arena, uint32_t, sample_count);
     if (!arena_ok(question->arena, error) || count == 0) {
         return arena_ok(question->arena, error);
     }
     for (size_t seat = 0; clipped->values != NULL && seat < count; seat++) {
         clipped->values[seat] = seat_reward(teams, question, seat)->reward;
     }
-    find_fences(clipped, question, teams, has_prior ? &settings->prior : NULL, scratch);
+    take_sample(clipped, question, teams, sampled);
+    find_fences(clipped, question->statistics, has_prior ? &settings->prior : NULL, scratch);
     const Moments *arms = question->statistics->arms;
     Moments overall = statistics_overall(question->statistics);
     if ((is_beyond(&clipped->fences, overall.lowest) ||
@@ -273,7 +300,7 @@ bool clipping_apply(Clipping *clipped, const Question *question, const Teams *te
         !cut_at_fences(clipped, question, teams, &arms, &overall, error)) {
         return false;
     }
-    standardise(clipped, teams, arms, &overall, settings);
+    standardise(clipped, teams, arms, &overall, sampled, settings);
     weigh_arms(clipped, teams, question->sign, scratch);
     return true;
 }

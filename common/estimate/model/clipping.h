@@ -43,10 +43,9 @@ typedef struct {
     double centre;
     double scale;
     bool is_scale_guessed; /* no two clipped rewards differ */
-    double slip_distance;  /* a reward further than this from the median is a slip */
-    /* The seats that the fences were found from: all, or a sample of very many. */
-    size_t sampled_count;
-    uint32_t *sampled;
+    /* All the values, or a sample of very many, in no order. */
+    size_t sample_count;
+    double *sample;
     /* Both NULL where the teams have no `sitters`. */
     double *values; /* one a seat */
     double *shifts; /* one a team: not 0 where the task as a whole is beyond the fences */
@@ -62,13 +61,6 @@ typedef struct {
 /* The arrays are the question's arena's. */
 bool clipping_apply(Clipping *clipped, const Question *question, const Teams *teams, bool has_prior,
                     Error *error);
-
-/* What the normal model sees of a reward whose team has that shift, in the rewards' units. */
-static inline double clipping_cut(const Clipping *clipped, double reward, double shift) {
-    return fabs(reward - clipped->fences.median) > clipped->slip_distance
-               ? clipped->fences.median
-               : fences_clip(&clipped->fences, reward - shift);
-}
 
 static inline bool clipping_is_wild(const Clipping *clipped, double reward) {
     const double distance = reward - clipped->fences.median;

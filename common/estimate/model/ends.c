@@ -8,20 +8,16 @@
 
 /* I, below (18): the values' mean distance from the nearer extreme. It is 0 for right-or-wrong
  * scores, and moves no further than the scores do. */
-static double mean_inside(const Question *question, const Clipping *clipped) {
-    const double lowest = clipped->scale * clipped->extremes[SIDE_BELOW];
-    const double highest = clipped->scale * clipped->extremes[SIDE_ABOVE];
+static double mean_inside(const Clipping *clipped) {
+    const size_t count = clipped->sample_count;
     double total = 0;
-    for (size_t index = 0; index < clipped->sampled_count; index++) {
-        const size_t seat = clipped->sampled[index];
-        const double value =
-            clipped->values != NULL
-                ? clipped->scale * clipped->values[seat]
-                : clipping_cut(clipped, question->rewards[seat].reward, 0) - clipped->centre;
-        const double nearer = value - lowest < highest - value ? value - lowest : highest - value;
+    for (const double *value = clipped->sample; value < clipped->sample + count; value++) {
+        const double below = *value - clipped->extremes[SIDE_BELOW];
+        const double above = clipped->extremes[SIDE_ABOVE] - *value;
+        const double nearer = below < above ? below : above;
         total += nearer > 0 ? nearer : 0;
     }
-    return total / clipped->scale / (double)clipped->sampled_count;
+    return total / (double)count;
 }
 
 /* Of the excesses toward `sign`, or of all where that is 0. */
@@ -83,7 +79,7 @@ Ends ends_find(const Question *question, const Likelihood *likelihood) {
         return (Ends){.limits = {settings->reward_range[0] - clipped->centre,
                                  settings->reward_range[1] - clipped->centre}};
     }
-    const double inside = mean_inside(question, clipped);
+    const double inside = mean_inside(clipped);
     const size_t best = question->sign > 0 ? SIDE_ABOVE : SIDE_BELOW;
     ends.limits[best] = find_ceiling(likelihood, best, inside);
     ends.surprise = find_surprise(likelihood, inside);
