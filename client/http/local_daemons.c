@@ -194,8 +194,12 @@ static bool open_address(LocalDaemons *daemons, Site *site, const char *folder, 
                  parent == NULL || *parent == '\0' ? "/tmp" : parent);
         site->temporary = mkdtemp(site->folder) != NULL;
     }
-    if (folder != NULL || site->temporary) {
-        daemons->address = open_in(site->folder, ADDRESS_FILE, O_RDWR | O_CREAT);
+    const int file = folder != NULL || site->temporary
+                         ? open_in(site->folder, ADDRESS_FILE, O_RDWR | O_CREAT)
+                         : -1;
+    if (file >= 0) { /* It must not stand in for a standard stream that was closed. */
+        daemons->address = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(file);
     }
     return daemons->address > 0 || fail_to_write(site, error);
 }

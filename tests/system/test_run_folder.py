@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from support.cli import background, eventually, processes_in, urls
+from support.cli import background, blindpick, eventually, processes_in, urls
 from support.desk import SCORE
+from support.paths import BIN
 from support.recorder import Recorder
 
 pytest_plugins = ["support.desk"]
@@ -80,6 +81,13 @@ def test_commands_on_one_folder_share_its_daemons(desk):
     desk.run(30)
     with ThreadPoolExecutor(5) as pool:
         assert {each["feedback"] for each in pool.map(lambda _: answer(desk), range(40))} == {30}
+
+
+def test_a_folder_answers_without_standard_input(desk):
+    desk.run(30)
+    done = blindpick("-c", '"$0" recommend --state blindpick-run --json <&-', BIN / "blindpick",
+                     program="sh", cwd=desk.folder)
+    assert json.loads(done.stdout)["feedback"] == 30
 
 
 @pytest.mark.parametrize("ending", ["finished", "killed"])
