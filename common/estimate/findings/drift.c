@@ -127,7 +127,7 @@ static void find_series(Timeline timeline) {
         timeline.tracks[arm].end = timeline.starts[arm];
         timeline.tracks[arm].free = 0;
     }
-    double sums_before[NEARBY_REWARDS + 1]; /* each of the last places, in a ring */
+    double sums_before[NEARBY_REWARDS + 1] = {0}; /* each of the last places, in a ring */
     double sum = 0;
     for (uint32_t place = 0; place < timeline.count; place++) {
         const uint32_t arm = rewards[place].arm;

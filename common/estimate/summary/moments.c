@@ -5,8 +5,9 @@ static void end_part(Moments *part) {
     const double scatter = part->scatter - part->mean * part->mean / count;
     part->scatter = scatter > 0 ? scatter : 0;
     /* Whole numbers have an exact sum, so their mean does not depend on which came first. */
-    part->mean =
-        part->lowest == part->highest ? part->lowest : (count * part->origin + part->mean) / count;
+    const double mean = (count * part->origin + part->mean) / count;
+    const double capped = mean < part->highest ? mean : part->highest;
+    part->mean = capped > part->lowest ? capped : part->lowest;
 }
 
 Moments moments_end(Moments *parts, size_t count) {
