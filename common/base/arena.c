@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 enum {
-    HUGE_PAGE_BYTES = 2 << 20
+    HUGE_PAGE_BYTES = 2 << 20,
+    FEW_PAGES = 8
 };
 
 struct ArenaBlock {
@@ -16,9 +17,10 @@ struct ArenaBlock {
 void *arena_new(Arena *arena, size_t count, size_t size) {
     Error unused;
     const bool fits = size == 0 || count <= SIZE_MAX / 2 / size;
-    /* A large array gets whole huge pages. The small ones at its ragged ends would take longer to
-     * fault in than all the rest, and the room that is never touched takes no memory. */
-    const size_t room = count * size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    /* An array of a few huge pages gets whole ones. The small pages at its ragged ends would take
+     * longer to fault in than all the rest, and the room that is never touched takes no memory. */
+    const size_t pages = count * size / HUGE_PAGE_BYTES;
+    const size_t room = pages > 0 && pages < FEW_PAGES ? HUGE_PAGE_BYTES : 0;
     struct ArenaBlock *const block =
         fits ? memory_new(1, sizeof *block + count * size + 2 * room, &unused) : NULL;
     if (block == NULL) {
