@@ -35,6 +35,8 @@ bool first_entries_log(const ExperimentInput *input, Digest digest, Change *chan
 
 void first_entries_record(Change *change) {
     const StoredSchedule *const schedule = &((const SamplerState *)change->state)->schedule;
+    /* Growing step by step would move the buffer, and break up its huge pages. */
+    buffer_reserve(change->records, log_memory(&schedule->log));
     for (uint64_t revision = 1; revision <= schedule->log.revision; revision++) {
         const Entry entry = log_entry(&schedule->log, revision);
         stored_schedule_record(schedule, &entry, change);
