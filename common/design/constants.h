@@ -20,7 +20,7 @@ static const double AUTO_SPARE_INFORMATION = 0.5;
 /* ---- `auto` with a prior ---- */
 
 /* The part of the pulls that is spread in the long run, in case the history misleads. */
-static const double PRIOR_SPREAD_PART = 0.7;
+static const double PRIOR_SPREAD_PART = 0.5;
 /* Of the prior's deviations. Alike arms rise and fall together, so treating each as a separate try
  * at the bar overrates the outsiders. */
 static const double PRIOR_NARROWING = 0.7;

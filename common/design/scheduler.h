@@ -12,7 +12,7 @@
 /* Recorded with each round, so that an audit knows whether it has the method that chose it. Raise
  * it in a release that answers any log and request with another arm. 0 stands for no record. */
 enum {
-    SCHEDULER_METHOD_VERSION = 2
+    SCHEDULER_METHOD_VERSION = 3
 };
 
 typedef struct Scheduler Scheduler;

@@ -27,12 +27,12 @@ def faded(rewards, freedom):
     return rewards / (1 + freedom / 20)
 
 
-def moderated(scatters, freedoms, pattern, likeness, guess, most, wider=1):
+def moderated(scatters, freedoms, pattern, likeness, guess, wider=1):
     """(5)"""
     weights, total = 1 / (freedoms + 10), freedoms.sum()
     pooled = weights @ (likeness * scatters / pattern) / max(weights @ freedoms, 1e-300)
     usual = (total * pooled + faded(2, total) * guess) / (total + 2)
-    expected = np.minimum(pattern * usual * wider, most)
+    expected = pattern * usual * wider
     borrowed = np.where(scatters > freedoms * expected, 10, faded(100, freedoms))
     return (scatters + borrowed * expected) / (freedoms + borrowed)
 
@@ -112,7 +112,6 @@ class Rewards:
         self.drawn_in = better.mean() + shrink * (self.y - better.mean())
         cut_off = np.mean(abs(self.excesses) * ~self.peculiar * shrink)
         self.spread = self.drawn_in.var(ddof=1) + (cut_off / self.scale) ** 2
-        self.most = max(np.ptp(self.drawn_in) ** 2 / 4, self.spread)
 
     def find_noise(self):
         pattern, wider = np.ones(len(self.tried)), 1
@@ -122,8 +121,7 @@ class Rewards:
             wider = np.maximum(weights @ self.counts / max(weights.sum(), 1e-300) / self.counts, 1)
         self.scatters = (self.y - self.means[self.sitters]) ** 2 @ self.seats
         self.totals = moderated(self.scatters, self.counts - 1, pattern, self.likeness,
-                                self.spread / np.average(pattern, 0, self.counts), self.most,
-                                wider**0.5)
+                                self.spread / np.average(pattern, 0, self.counts), wider**0.5)
         clipped = (abs(self.excesses) > 0) @ self.seats
         self.totals += clipped * (2 * self.means / self.counts) ** 2 / (self.counts + 9)
 
@@ -145,7 +143,7 @@ class Rewards:
         of_totals, of_pattern = ((1 - 1 / sizes) @ x[self.sitters] for x in (self.totals, pattern))
         guess = min(scatter * free + 2 / (1 + free / 20) * of_totals, (free + 2) * of_totals)
         noises = moderated((y - design @ fit) ** 2 @ self.seats, freedoms, pattern, self.likeness,
-                           guess / ((free + 2) * of_pattern) / 2, self.most)
+                           guess / ((free + 2) * of_pattern) / 2)
         return noises + self.totals / (self.counts + 2) / 4
 
     def are_contests(self):
@@ -178,6 +176,7 @@ class Component:
     weight: float
     mean: np.ndarray
     covariance: np.ndarray
+    other_units: float
 
 
 class Model:
@@ -265,7 +264,7 @@ class Model:
         chance *= on_grid(beta, 1.1) if has_factors else 1
         chance *= on_grid(np.log(of_kernel), 2)[:, None] if has_kernel else 1
         fit.pinned = np.exp(gains) * deviation
-        fit.slack = (0.2 * fit.pinned) ** 2
+        fit.slack = (1.1 / 4 * fit.pinned) ** 2
         fit.weights = (fit.likelihood[:, None] + np.log(chance) +
                        stats.norm.logpdf(fit.pinned, fit.m, np.sqrt(abs(fit.v) + fit.slack)) -
                        stats.norm.logpdf(0, 0, np.sqrt(FLAT) * deviation))
@@ -286,7 +285,8 @@ class Model:
         covariance = (np.einsum("s,sij->ij", shares.sum(1), fit.covariance[:, :-1, :-1]) -
                       np.einsum("s,si,sj->ij", (shares * sharpness).sum(1), response, response) +
                       np.einsum("sh,shi,shj->ij", shares, means - mean, means - mean))
-        return Component(weights.sum(), mean, covariance + self.untried())
+        return Component(weights.sum(), mean, covariance + self.untried(),
+                         shares[:, :17].sum())
 
     def untried(self):
         """(15)"""
@@ -324,8 +324,8 @@ class Reference:
             np.array(rewards, float), read_prior(document), settings["reward_range"], self.sign)
         kernel = np.array([arm["kernel"] for arm in arms], float) if "kernel" in arms[0] else None
         self.inside = np.minimum(seen.y - min(seen.drawn_in), max(seen.drawn_in) - seen.y).clip(0)
-        self.limits = settings["reward_range"] or sorted([-self.sign * np.inf, self.ceiling()])
         self.model = Model(seen, kernel, len(arms))
+        self.limits = settings["reward_range"] or sorted([-self.sign * np.inf, self.ceiling()])
         self.mean = sum(each.weight * each.mean for each in self.model.components)
         self.places = np.full(len(arms), len(seen.tried))
         self.places[seen.tried] = np.arange(len(seen.tried))
@@ -375,7 +375,8 @@ class Reference:
         """(18)"""
         seen, span = self.seen, np.ptp(self.seen.drawn_in)
         chances = len(seen.tried) + 4 * seen.likeness @ seen.scatters / span**2
-        best = max(self.sign * seen.drawn_in) + 4 * self.inside.mean() + span * 2 ** (10 - chances)
+        best = (max(self.sign * seen.drawn_in) + span * 2 ** (10 - chances) +
+                (4 + 40 * max(self.novelty(self.sign))) * self.inside.mean())
         excess = max(self.sign * seen.excesses * seen.likeness[seen.sitters] ** 0.5)
         return seen.centre + self.sign * (seen.scale * best + max(excess, 0) +
                                           np.linalg.norm(seen.shifts))
@@ -384,6 +385,14 @@ class Reference:
         seen = self.seen
         alone = (len(seen.teams) - len(seen.shared)) / len(seen.y)
         return self.by_arm(alone + (1 - alone) * np.minimum(seen.within / seen.totals, 1), 1) ** 0.5
+
+    def novelty(self, side):
+        """(17)"""
+        standing = side * self.model.standing
+        tried = standing[self.seen.tried]
+        beyond = (standing - max(tried)).clip(0)
+        share = beyond**2 / np.maximum(np.ptp(standing) * (beyond + np.ptp(tried)), 1e-300)
+        return share * sum(each.weight * each.other_units for each in self.model.components)
 
     def surprise(self):
         """(18)"""
@@ -404,17 +413,19 @@ class Reference:
         counts, likeness = self.by_arm(seen.counts, 0), self.by_arm(seen.likeness, 1)
         excesses = np.maximum(side * seen.excesses, 0) * ~seen.slips
         shared = excesses * ~seen.peculiar * seen.likeness[seen.sitters] ** 0.5
-        total = counts + 5 * likeness
+        total = counts + 10 * likeness
         mean, squares = ((self.by_arm(excesses**power @ seen.seats, 0) +
-                          5 * likeness * np.mean(shared**power)) / total for power in (1, 2))
+                          10 * likeness * np.mean(shared**power)) / total for power in (1, 2))
         squares += 2 * mean * np.maximum(side * (seen.fences[int(side > 0)] - body), 0)
-        end, share = self.limits[int(side > 0)], 1
+        end, share, further = self.limits[int(side > 0)], 1, 0
         if not seen.range:
             end = seen.centre + side * (seen.scale * max(side * seen.drawn_in) +
                                         (stats.gmean(shared[shared > 0]) if shared.any() else 0))
-            share = self.own_shares()
+            share, further = self.own_shares(), 40 * seen.scale * self.inside.mean()
+            further = min(further, -side * end) if side * end < 1e-9 * seen.scale else further
         distance = np.maximum(side * (end - body), 0)
         unseen = likeness * share * distance / (counts + count**0.5 + 20 * bool(seen.prior))
+        unseen += self.novelty(side) * np.maximum(side * (end - body) + further, 0)
         variance = np.maximum(squares - mean**2, 0) / (total + 1) + unseen**2 / 2
         own = self.by_arm(seen.centre + seen.scale * seen.means + seen.shifts.mean(), 0)
         lent = (1 - likeness) * np.maximum(side * (own - body), 0) / (counts + 1)

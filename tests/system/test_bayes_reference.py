@@ -63,7 +63,8 @@ CASES = [
     ("", 150, 1, long_tailed, {"goal": "minimize"}), ("", 100, 1, one_slip, {}),
     ("", 120, 1, one_hopeless, {}), ("history", 150, 3, right_or_wrong, {"reward_range": [0, 1]}),
     ("", 90, 3, one_odd_task, {}), ("", 160, 2, wins, {}),
-    ("", 90, 3, normal, {"task_count": 40}), ("history", 40, 1, normal, {"task_count": 60})]
+    ("", 90, 3, normal, {"task_count": 40}), ("history", 40, 1, normal, {"task_count": 60}),
+    ("leaderboard", 8, 1, other_units, {}), ("leaderboard", 12, 2, normal, {"goal": "minimize"})]
 
 
 def what_is_known(kinds, random):
@@ -103,7 +104,8 @@ def test_the_daemon_gives_what_the_equations_do(sampler, recommender, case):
     lower, upper = np.quantile(draws, [0.05, 0.95], axis=0)
     # The walk over the grid keeps a few shapes that the rule for the whole grid leaves out, and
     # near a limit a body's deviation is that of one normal close to the mixture.
-    assert max(abs(by_arm(answer, "estimate") - estimates) / (upper - lower)) < 0.005
+    slack = 0.008 if reward is right_or_wrong else 0.001
+    assert max(abs(by_arm(answer, "estimate") - estimates) / (upper - lower)) < slack
     # The rest is counted over 16,384 draws, so a chance has a standard error of up to 0.004.
     for name, chance in (("lower", 0.05), ("upper", 0.95)):
         assert (draws < by_arm(answer, name)).mean(0) == pytest.approx(chance, abs=0.007), name

@@ -4,7 +4,7 @@ import collections
 import numpy as np
 import pytest
 from support.daemons import carry
-from support.experiments import Experiment, by_arm, unrelated
+from support.experiments import Experiment, by_arm, findings, unrelated
 
 pytest_plugins = ["support.experiments"]
 pytestmark = pytest.mark.sqlite_only
@@ -76,7 +76,7 @@ def test_a_history_counts_failures_that_are_seldom_but_regular(daemons, rng, usu
     assert [row["arm"] for row in ranking.ask()["ranking"]] == list("01234")
 
 
-@pytest.mark.parametrize("misses", [1, 2, 3])
+@pytest.mark.parametrize("misses", [0, 1, 2, 3])
 def test_a_few_misses_of_the_best_workers_do_not_make_all_workers_good(daemons, rng, misses):
     skills = rng.beta(6, 2, 400)
     experiment = Experiment(daemons, history=1.0 * (rng.random((400, 100)) < skills[:, None]))
@@ -84,6 +84,43 @@ def test_a_few_misses_of_the_best_workers_do_not_make_all_workers_good(daemons, 
     experiment.reward(1.0 * (np.arange(50) >= misses))
     answer = experiment.ask()
     assert np.mean((by_arm(answer, "lower") < skills) & (skills < by_arm(answer, "upper"))) > 0.85
+
+
+@pytest.mark.parametrize("scores, goal", [
+    (lambda rng, skills: rng.normal(50 * skills, 1), "maximize"),
+    (lambda rng, skills: rng.normal(1 - skills, 0.02), "minimize"),
+    (lambda rng, skills: rng.random(len(skills)) < skills, "maximize")])
+def test_the_top_of_a_leaderboard_does_not_pass_the_rest(daemons, rng, scores, goal):
+    """The arms that get trials are so alike that their scores show no slope."""
+    skills, sign = rng.random(1000), 1 if goal == "maximize" else -1
+    rating = 1000 + sign * 400 * rng.normal(skills, 0.005)
+    experiment = Experiment(daemons, arms=unrelated(1000), prior_mean=rating, goal=goal)
+    experiment.reward(scores(rng, skills[experiment.assign(40, available=[
+        str(arm) for arm in np.argsort(skills)[-20:]])]))
+    means = np.mean([scores(rng, skills) for _ in range(2000)], 0)
+    bar = np.median(means)
+    answer = experiment.ask(query=f"&threshold={bar}")
+    assert all(sign * (means[int(arm)] - bar) > 0 for arm in answer["threshold"]["passing"])
+    assert np.mean((by_arm(answer, "lower") < means) & (means < by_arm(answer, "upper"))) > 0.85
+
+
+def test_the_bottom_of_a_leaderboard_does_not_rule_out_the_top(daemons, rng):
+    means = np.linspace(10, 60, 1000)
+    experiment = Experiment(daemons, arms=unrelated(1000), prior_mean=1000 + 8 * means)
+    experiment.reward(rng.normal(means[experiment.assign(100, available=unrelated(15))], 1))
+    answer = experiment.ask(query="&threshold=35")
+    assert min(by_arm(answer, "probability_above")[means > 35]) > 0.05
+    assert by_arm(answer, "upper")[-1] > 60
+
+
+def test_a_history_that_the_kernel_makes_needless_is_not_contradicted(daemons, rng):
+    for _ in range(6):
+        kernel = rng.normal(size=(200, 3))
+        means = kernel @ rng.normal(size=3)
+        experiment = Experiment(daemons, kernel=kernel,
+                                history=rng.normal(means[:, None], 3, (200, 12)))
+        experiment.reward(rng.normal(means[experiment.assign(6000)], 0.3))
+        assert not findings(experiment.ask(), "prior_contradicted")
 
 
 @pytest.mark.parametrize("goal, best", [("maximize", 1), ("minimize", 0)])

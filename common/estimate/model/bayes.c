@@ -19,6 +19,21 @@ static bool can_answer(const Question *question, const Likelihood *likelihood,
     return false;
 }
 
+/* Over the tried arms, in standard errors. A kernel that explains everything leaves a true prior no
+ * slope. */
+static double correlation_with_prior(const Likelihood *likelihood) {
+    Moments values = {0};
+    double products = 0;
+    for (size_t position = 0; position < likelihood->teams.arm_count; position++) {
+        moments_add(&values, likelihood->values[position]);
+        products +=
+            likelihood->values[position] *
+            (seen_row(likelihood, position)[COLUMN_PRIOR_MEAN] - likelihood->tried_standings.mean);
+    }
+    return products / sqrt(likelihood->tried_standings.scatter * moments_end(&values, 1).scatter /
+                           (double)values.count);
+}
+
 static void report_on_fit(const Question *question, const Posterior *posterior,
                           Recommendation *answer) {
     const Likelihood *const likelihood = posterior->likelihood;
@@ -39,7 +54,8 @@ static void report_on_fit(const Question *question, const Posterior *posterior,
         add_finding(answer, FINDING_EQUAL_REWARDS, NULL, 0,
                     "No two scores differ so far, so they favour no arm, and the width of "
                     "the intervals is a guess.");
-    } else if (likelihood->columns.has_prior && contradicted > CONVINCED) {
+    } else if (likelihood->columns.has_prior && contradicted > CONVINCED &&
+               !(correlation_with_prior(likelihood) > AGREEMENT)) {
         add_finding(answer, FINDING_PRIOR_CONTRADICTED, NULL, 0,
                     "The scores contradict what was known beforehand, so this answer does not "
                     "follow it. Check that the history is for these arms and has the same goal.");

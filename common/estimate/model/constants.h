@@ -27,9 +27,10 @@ static const double FAILURE_CHANCE = 0.01;
  * the second says, so that rewards without noise are in time believed. */
 static const double IMAGINED_REWARDS = 2;
 static const double FADING_REWARDS = 20;
-/* The usual variance counts as so many rewards of an arm that looks noisier, and of one that looks
- * quieter. A run of luck looks quiet too. Tuned on regret. */
-static const double NOISY_REWARDS = 10;
+/* What is usual among the arms, as a variance or an excess (16), counts as so many rewards of each.
+ * For one that looks quieter it counts as more, since a run of luck looks quiet. Tuned on regret.
+ */
+static const double BORROWED_REWARDS = 10;
 static const double QUIET_REWARDS = 100;
 /* With a prior, the usual variance is learnt from the arms that it favours, which are alike.
  * Another's is larger by this power of how much less it was tried. Tuned on regret. */
@@ -97,15 +98,13 @@ enum {
 static const double PRIOR_SPREAD = 1.1;
 /* The weight of "the rewards are in the prior's units", where their level is just as it expects. */
 static const double SAME_UNITS_ODDS = 20;
-/* The slope's deviation given the gain, as a share of its mean. */
-static const double SLOPE_SPREAD = 0.2;
-/* The posterior chance above which rewards are said to contradict the prior. */
+/* The posterior chance above which rewards are said to contradict the prior, unless they correlate
+ * with it by so many standard errors. */
 static const double CONVINCED = 0.9;
+static const double AGREEMENT = 3;
 
 /* ---- Tails and ends (16 to 18) ---- */
 
-/* An arm's excesses are pooled with the others' as if those were so many rewards of its own. */
-static const double BORROWED_REWARDS = 5;
 /* Imagined at each end, as in Jeffreys' prior for a coin. */
 static const double UNSEEN_REWARDS = 0.5;
 /* Without a range, some arm may lie so many of the noise's deviations off. That halves by so many
@@ -115,6 +114,9 @@ static const double SURPRISE_REWARDS = 40;
 /* Without a range, no mean is better than the best reward by more than this many times the rewards'
  * mean distance from their extremes. Only rewards that lie at their extremes come near that. */
 static const double CEILING_MARGIN = 4;
+/* The arm that stands furthest from all that were tried may lie so many times that distance beyond
+ * their rewards. Tuned on made-up leaderboards. */
+static const double NOVEL_REACH = 40;
 /* A surprise comes once in so many draws on each side: just too often to be 95% sure. */
 enum {
     SURPRISE_PERIOD = 16

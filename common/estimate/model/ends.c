@@ -1,7 +1,7 @@
 #include "common/estimate/model/ends.h"
 
 #include "common/estimate/model/constants.h"
-#include "common/estimate/model/hypotheses.h"
+#include "common/estimate/model/marginals.h"
 #include "common/estimate/model/tails.h"
 
 #include <math.h>
@@ -49,7 +49,8 @@ static double find_surprise(const Likelihood *likelihood, double inside) {
 /* Rewards that keep coming to the same best value show a ceiling, once enough arms, or enough
  * trials of arms that vary, could have passed it. The worst value shows no floor: a schedule avoids
  * the arms that would go below it. */
-static double find_ceiling(const Likelihood *likelihood, size_t side, double inside) {
+static double find_ceiling(const Posterior *posterior, size_t side, double inside) {
+    const Likelihood *const likelihood = posterior->likelihood;
     const Clipping *const clipped = &likelihood->clipped;
     const Teams *const teams = &likelihood->teams;
     const double sign = side_sign(side);
@@ -62,13 +63,18 @@ static double find_ceiling(const Likelihood *likelihood, size_t side, double ins
         chances +=
             4 * clipped->arms[position].likeness * clipped->arms[position].scatter / (span * span);
     }
-    const double margin = CEILING_MARGIN * inside + span * exp2((double)ENOUGH_TRIED - chances);
+    const double furthest =
+        side == SIDE_ABOVE ? likelihood->standings.highest : likelihood->standings.lowest;
+    const double novelty = posterior_novelty(posterior, side, furthest);
+    const double margin = (CEILING_MARGIN + NOVEL_REACH * novelty) * inside +
+                          span * exp2((double)ENOUGH_TRIED - chances);
     const double shifts = sqrt(clipped->shift_variance) * (double)teams->count;
     return clipped->scale * clipped->extremes[side] +
            sign * (clipped->scale * margin + largest_excess(clipped, sign) + shifts);
 }
 
-Ends ends_find(const Question *question, const Likelihood *likelihood) {
+Ends ends_find(const Question *question, const Posterior *posterior) {
+    const Likelihood *const likelihood = posterior->likelihood;
     const Settings *const settings = &question->log->settings;
     const Clipping *const clipped = &likelihood->clipped;
     Ends ends = {.limits = {-INFINITY, INFINITY}};
@@ -81,7 +87,8 @@ Ends ends_find(const Question *question, const Likelihood *likelihood) {
     }
     const double inside = mean_inside(clipped);
     const size_t best = question->sign > 0 ? SIDE_ABOVE : SIDE_BELOW;
-    ends.limits[best] = find_ceiling(likelihood, best, inside);
+    ends.limits[best] = find_ceiling(posterior, best, inside);
     ends.surprise = find_surprise(likelihood, inside);
+    ends.reach = clipped->is_scale_guessed ? 0 : NOVEL_REACH * clipped->scale * inside;
     return ends;
 }

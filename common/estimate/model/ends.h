@@ -3,15 +3,17 @@
 #ifndef BLINDPICK_MODEL_ENDS_H
 #define BLINDPICK_MODEL_ENDS_H
 
-#include "common/estimate/model/likelihood.h"
+#include "common/estimate/model/posterior.h"
 
 typedef struct {
     double limits[SIDE_COUNT]; /* infinite where there is none */
     /* How far an outcome unlike any that was seen would move a mean, also beyond the limits. It is
      * 0 with a range. */
     double surprise;
+    /* How far beyond all rewards an arm may lie that stands far from those tried. Also 0 then. */
+    double reach;
 } Ends;
 
-Ends ends_find(const Question *question, const Likelihood *likelihood);
+Ends ends_find(const Question *question, const Posterior *posterior);
 
 #endif

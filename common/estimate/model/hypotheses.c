@@ -150,7 +150,7 @@ static double shape_chance(const Shape *shape, double log_gain) {
 
 /* The sum over gains in (13). */
 static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, double noise,
-                           Normal *slope) {
+                           Normal *slope, double *same_units) {
     const Likelihood *const likelihood = hypotheses->likelihood;
     Pinning pinnings[GAIN_COUNT + 1];
     double chances = 0;
@@ -161,7 +161,8 @@ static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, dou
         const double chance = (is_same ? hypotheses->same_units_odds : GRID_STEP / 2) *
                               student_density(log_gain, PRIOR_SPREAD);
         const double expected = exp(log_gain) * sqrt(noise);
-        const Normal pinned = {expected, SLOPE_SPREAD * SLOPE_SPREAD * expected * expected};
+        const double halfway_to_next = expected * GRID_STEP / 4;
+        const Normal pinned = {expected, halfway_to_next * halfway_to_next};
         pinnings[index] = pin(*slope, pinned, chance * shape_chance(shape, log_gain));
         chances += chance;
     }
@@ -171,7 +172,9 @@ static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, dou
             : 1;
     /* The pinned slope's prior takes the place of the free one's. */
     const double freed = log_normal_density(0, (Normal){0, FREE_VARIANCE * noise});
-    return merge(pinnings, GAIN_COUNT + 1, slope) - freed + log(kernel_chance / chances);
+    const double log_weight = merge(pinnings, GAIN_COUNT + 1, slope);
+    *same_units = exp(pinnings[GAIN_COUNT].log_weight - log_weight);
+    return log_weight - freed + log(kernel_chance / chances);
 }
 
 /* (11), over the chance that the prior is trusted, which weigh_slopes leaves out. */
@@ -195,10 +198,11 @@ static double weigh_origin(const Hypotheses *hypotheses, Normal *level) {
 }
 
 double hypotheses_weigh(const Hypotheses *hypotheses, const Shape *shape, double noise,
-                        Normal *function) {
+                        Normal *function, double *same_units) {
     if (shape->trusts_prior) {
-        return weigh_slopes(hypotheses, shape, noise, function);
+        return weigh_slopes(hypotheses, shape, noise, function, same_units);
     }
+    *same_units = 0;
     return log(unrelated_chance(&hypotheses->likelihood->columns, shape)) +
            (hypotheses->has_origin ? weigh_origin(hypotheses, function) : 0);
 }

@@ -53,8 +53,9 @@ void hypotheses_variances(const Hypotheses *hypotheses, const Shape *shape, doub
 void hypotheses_function(const Hypotheses *hypotheses, const Shape *shape, double *function);
 
 /* Takes the function's posterior while free, and replaces it by that over all hypotheses. Returns
- * the logarithm of what the shape's marginal likelihood (13) is multiplied by in (13). */
+ * the logarithm of what the shape's marginal likelihood (13) is multiplied by in (13), and
+ * writes the share of that in which the rewards are in the prior's units. */
 double hypotheses_weigh(const Hypotheses *hypotheses, const Shape *shape, double noise,
-                        Normal *function);
+                        Normal *function, double *same_units);
 
 #endif

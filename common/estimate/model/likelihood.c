@@ -141,8 +141,10 @@ static bool size_own_parts(Likelihood *likelihood, Arena *arena, Error *error) {
         return false;
     }
     for (size_t position = 0; position < teams->arm_count; position++) {
-        likelihood->usual_standing += teams->counts[position] / (double)teams->seat_count *
-                                      columns_standing(columns, teams->arms[position]);
+        const double standing = columns_standing(columns, teams->arms[position]);
+        likelihood->usual_standing +=
+            teams->counts[position] / (double)teams->seat_count * standing;
+        moments_add(&likelihood->tried_standings, standing);
     }
     double typical = 0;
     for (uint32_t arm = 0; arm < count; arm++) {
@@ -150,13 +152,16 @@ static bool size_own_parts(Likelihood *likelihood, Arena *arena, Error *error) {
         typical += likelihood->own_scales[arm] / (double)count;
     }
     for (uint32_t arm = 0; arm < count; arm++) {
-        const double distance =
-            teams->arm_count > 0 ? columns_standing(columns, arm) - likelihood->usual_standing : 0;
+        const double standing = columns_standing(columns, arm);
+        const double distance = teams->arm_count > 0 ? standing - likelihood->usual_standing : 0;
+        moments_add(&likelihood->standings, standing);
         likelihood->own_scales[arm] =
             exp(typical + CARRY_OVER * (likelihood->own_scales[arm] - typical));
         likelihood->own_floors[arm] =
             columns_variance(columns, arm, PRIOR_MEAN_ERROR) + BEND * distance * distance;
     }
+    moments_end(&likelihood->standings, 1);
+    moments_end(&likelihood->tried_standings, 1);
     return true;
 }
 

@@ -27,6 +27,8 @@ typedef struct {
     double *own_scales;
     double *own_floors;
     double usual_standing; /* the mean over the rewards of their arms' prior means */
+    Moments standings;     /* of all arms */
+    Moments tried_standings;
 
     /* (width + 1)²: the scatter of rows and values about their arm's means. Its last cell is W. */
     double *within;

@@ -166,3 +166,12 @@ bool posterior_variances(const Posterior *posterior, double *variances, Arena *a
     }
     return true;
 }
+
+double posterior_novelty(const Posterior *posterior, size_t side, double standing) {
+    const Moments *const all = &posterior->likelihood->standings;
+    const Moments *const tried = &posterior->likelihood->tried_standings;
+    const double beyond = side == SIDE_ABOVE ? standing - tried->highest : tried->lowest - standing;
+    return beyond > 0 ? posterior->other_units * beyond / (all->highest - all->lowest) * beyond /
+                            (beyond + tried->highest - tried->lowest)
+                      : 0;
+}

@@ -22,4 +22,8 @@ bool posterior_means(const Posterior *posterior, double *means, Arena *arena, Er
 /* Writes every arm's variance under one normal distribution that is close to the mixture. */
 bool posterior_variances(const Posterior *posterior, double *variances, Arena *arena, Error *error);
 
+/* λ of (17). At most 1, for the last of all arms where only the very first were tried. It is 0 for
+ * one that stands no further to this side than a tried arm. */
+double posterior_novelty(const Posterior *posterior, size_t side, double standing);
+
 #endif

@@ -16,7 +16,7 @@ static double mean_variance(const Scatter *scatters, const ArmSummary *arms, siz
     double total = 0;
     for (size_t position = 0; position < count; position++) {
         const Scatter *const arm = &scatters[position];
-        const double weight = 1 / (arm->freedom + NOISY_REWARDS);
+        const double weight = 1 / (arm->freedom + BORROWED_REWARDS);
         freedom += arm->freedom;
         weights += weight * arm->freedom;
         total += weight * arms[position].likeness * arm->scatter / arm->pattern;
@@ -32,8 +32,8 @@ static double usual_count(const Teams *teams) {
     double total = 0;
     for (size_t position = 0; position < teams->arm_count; position++) {
         const double freedom = teams->counts[position] - 1;
-        weights += freedom / (freedom + NOISY_REWARDS);
-        total += freedom / (freedom + NOISY_REWARDS) * teams->counts[position];
+        weights += freedom / (freedom + BORROWED_REWARDS);
+        total += freedom / (freedom + BORROWED_REWARDS) * teams->counts[position];
     }
     return weights > 0 ? total / weights : 1;
 }
@@ -41,14 +41,11 @@ static double usual_count(const Teams *teams) {
 void noise_moderate(const Scatter *scatters, const Clipping *clipped, size_t count, double guess,
                     double *variances) {
     const double mean = mean_variance(scatters, clipped->arms, count, guess);
-    /* A pattern may promise more than values between these extremes can give. */
-    const double span = clipped->extremes[SIDE_ABOVE] - clipped->extremes[SIDE_BELOW];
-    const double most = fmax(span * span / 4, clipped->spread);
     for (size_t position = 0; position < count; position++) {
         const Scatter *const arm = &scatters[position];
-        const double expected = fmin(arm->pattern * mean * (1 + arm->allowance), most);
+        const double expected = arm->pattern * mean * (1 + arm->allowance);
         const double borrowed = arm->scatter > arm->freedom * expected
-                                    ? NOISY_REWARDS
+                                    ? BORROWED_REWARDS
                                     : noise_faded(QUIET_REWARDS, arm->freedom);
         variances[position] = (arm->scatter + borrowed * expected) / (arm->freedom + borrowed);
     }
@@ -83,7 +80,7 @@ bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *c
         const uint32_t position = clipped->excesses[index].position;
         const double hidden =
             IMAGINED_REWARDS * clipped->arms[position].mean / teams->counts[position];
-        variances[position] += hidden * hidden / (scatters[position].freedom + NOISY_REWARDS);
+        variances[position] += hidden * hidden / (scatters[position].freedom + BORROWED_REWARDS);
     }
     return true;
 }

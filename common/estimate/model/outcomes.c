@@ -234,7 +234,7 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
         .means = ARENA_NEW(question->arena, double, count),
         .variances = ARENA_NEW(question->arena, double, count),
         .sign = question->sign,
-        .ends = ends_find(question, likelihood),
+        .ends = ends_find(question, posterior),
         .level = sqrt(clipped->shift_variance +
                       clipped->scale * clipped->scale * likelihood->blocks.level_variance),
         .bodies = ARENA_NEW(question->arena, double, count),
@@ -254,9 +254,9 @@ bool outcomes_find(Outcomes *outcomes, const Question *question, const Posterior
     for (uint32_t arm = 0; arm < count; arm++) {
         outcomes->bodies[arm] = confine(outcomes, arm, means[arm], outcomes->variances[arm]);
     }
-    if (has_rewards &&
-        (!tails_find(outcomes->tails, question, likelihood, outcomes->bodies, error) ||
-         (query->task_count > 0 && !fix_tasks(outcomes, question, means, error)))) {
+    if (has_rewards && (!tails_find(outcomes->tails, question, posterior, outcomes->bodies,
+                                    outcomes->ends.reach, error) ||
+                        (query->task_count > 0 && !fix_tasks(outcomes, question, means, error)))) {
         return false;
     }
     for (uint32_t arm = 0; arm < count; arm++) {

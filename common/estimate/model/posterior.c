@@ -65,6 +65,7 @@ static void absorb(Component *component, Solver *solver, double weight) {
     component->weight += weight;
     const double share = weight / component->weight;
     component->noise += share * (solver->noise - component->noise);
+    component->same_units += share * (solver->same_units - component->same_units);
     double *const step = solver->mean;
     linalg_axpy(width, -1, component->mean, step);
     linalg_axpy(width, share, step, component->mean);
@@ -137,8 +138,10 @@ static void keep_what_counts(Posterior *posterior) {
     }
     posterior->count = kept;
     const double total = total_weight(posterior);
-    for (size_t index = 0; index < kept; index++) {
-        posterior->components[index].weight /= total;
+    posterior->other_units = 0;
+    for (Component *each = posterior->components; each < posterior->components + kept; each++) {
+        each->weight /= total;
+        posterior->other_units += each->weight * (1 - each->same_units);
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     double weight;
     Shape shape;        /* only `trusts_prior` and `own` hold for all of it */
     double noise;       /* σ², the variance of a usual reward */
+    double same_units;  /* the chance that the rewards are in the prior's units */
     double *mean;       /* of θ */
     double *covariance; /* of θ */
 
@@ -26,7 +27,8 @@ enum {
 
 typedef struct {
     const Likelihood *likelihood;
-    double freedom; /* ν, of the noise's estimate */
+    double freedom;     /* ν, of the noise's estimate */
+    double other_units; /* the chance that they are not, over all components */
     size_t count;
     Component components[MAX_COMPONENTS]; /* their weights sum to 1 */
 } Posterior;

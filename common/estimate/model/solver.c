@@ -233,8 +233,8 @@ double solver_log_weight(Solver *solver, const Shape *shape) {
         -0.5 * (solver->arms_log_determinant + linalg_cholesky_log_det(width, solver->lower) +
                 solver->freedom * log(solver->noise));
     const double log_weight =
-        log_marginal_likelihood +
-        hypotheses_weigh(&solver->hypotheses, shape, solver->noise, &solver->pinned);
+        log_marginal_likelihood + hypotheses_weigh(&solver->hypotheses, shape, solver->noise,
+                                                   &solver->pinned, &solver->same_units);
     return isfinite(log_weight) ? log_weight : -INFINITY;
 }
 

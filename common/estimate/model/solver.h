@@ -33,6 +33,7 @@ typedef struct {
                        function */
     Normal free;    /* φ: m and v of (13) */
     Normal pinned;  /* φ, over all hypotheses */
+    double same_units; /* the chance that the rewards are in the prior's units */
 
     /* After solver_moments. */
     double *mean;

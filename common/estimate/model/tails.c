@@ -1,6 +1,7 @@
 #include "common/estimate/model/tails.h"
 
 #include "common/estimate/model/constants.h"
+#include "common/estimate/model/marginals.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -18,6 +19,7 @@ typedef struct {
     double sign;
     double fence;
     double end;        /* the furthest that a reward is thought to go */
+    double far_end;    /* likewise, for an arm that is unlike those tried */
     ExcessSums pooled; /* P and P₂ of (16), for one reward */
     ExcessSums *own;   /* one a position, and one for the arms without rewards */
 } Edge;
@@ -27,7 +29,8 @@ static void add_excess(ExcessSums *sums, double excess, double weight) {
     sums->squares += weight * excess * excess;
 }
 
-static Edge find_edge(const Question *question, const Likelihood *likelihood, size_t side) {
+static Edge find_edge(const Question *question, const Likelihood *likelihood, size_t side,
+                      double reach) {
     const Clipping *const clipped = &likelihood->clipped;
     const Settings *const settings = &question->log->settings;
     Edge edge = {
@@ -53,6 +56,10 @@ static Edge find_edge(const Question *question, const Likelihood *likelihood, si
     edge.end = settings->has_reward_range
                    ? settings->reward_range[side] - clipped->centre
                    : clipped->scale * clipped->extremes[side] + edge.sign * beyond;
+    /* Rewards that have all had one sign, like accuracies or times, are taken to keep it. */
+    const double to_zero = -edge.sign * (clipped->centre + edge.end);
+    const bool nears_zero = to_zero > -1e-9 * clipped->scale;
+    edge.far_end = edge.end + edge.sign * (nears_zero ? fmin(reach, to_zero) : reach);
     return edge;
 }
 
@@ -99,13 +106,14 @@ static TailedArm describe_arm(const Likelihood *likelihood, bool has_range, size
 }
 
 /* (16, 17): the mean and variance under Dirichlet weights. */
-static Tail tail_of(const Edge *edge, const TailedArm *arm, bool has_range) {
+static Tail tail_of(const Edge *edge, const TailedArm *arm, double novelty, bool has_range) {
     const ExcessSums own = edge->own[arm->position];
     const double borrowed = arm->likeness * BORROWED_REWARDS;
     const double count = arm->rewards + borrowed;
     const double seen = (own.sum + borrowed * edge->pooled.sum) / count;
     const double to_end = fmax(edge->sign * (edge->end - arm->body), 0);
-    const double unseen = arm->exposure * to_end;
+    const double unseen =
+        arm->exposure * to_end + novelty * fmax(edge->sign * (edge->far_end - arm->body), 0);
     const double returned = fmax(edge->sign * arm->lent, 0) / (arm->rewards + 1);
     const double mean = seen + UNSEEN_REWARDS * unseen + arm->rewards * returned;
     if (!(mean > 1e-150)) {
@@ -120,18 +128,22 @@ static Tail tail_of(const Edge *edge, const TailedArm *arm, bool has_range) {
                   has_range ? edge->sign / fmax(to_end, mean) : 0};
 }
 
-bool tails_find(Tails *tails, const Question *question, const Likelihood *likelihood,
-                const double *bodies, Error *error) {
-    const Edge edges[] = {find_edge(question, likelihood, SIDE_BELOW),
-                          find_edge(question, likelihood, SIDE_ABOVE)};
+bool tails_find(Tails *tails, const Question *question, const Posterior *posterior,
+                const double *bodies, double reach, Error *error) {
+    const Likelihood *const likelihood = posterior->likelihood;
+    const Edge edges[] = {find_edge(question, likelihood, SIDE_BELOW, reach),
+                          find_edge(question, likelihood, SIDE_ABOVE, reach)};
     if (!arena_ok(question->arena, error)) {
         return false;
     }
     const bool has_range = question->log->settings.has_reward_range;
     for (size_t arm = 0; arm < question->log->arm_count; arm++) {
         const TailedArm tailed = describe_arm(likelihood, has_range, arm, bodies[arm]);
+        const Columns *const columns = &likelihood->columns;
+        const double standing = columns->has_prior ? columns_standing(columns, (uint32_t)arm) : 0;
         for (size_t side = 0; side < SIDE_COUNT; side++) {
-            tails[arm].sides[side] = tail_of(&edges[side], &tailed, has_range);
+            const double novelty = posterior_novelty(posterior, side, standing);
+            tails[arm].sides[side] = tail_of(&edges[side], &tailed, novelty, has_range);
         }
     }
     for (size_t index = 0; index < likelihood->clipped.excess_count; index++) {

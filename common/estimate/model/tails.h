@@ -3,7 +3,7 @@
 #ifndef BLINDPICK_MODEL_TAILS_H
 #define BLINDPICK_MODEL_TAILS_H
 
-#include "common/estimate/model/likelihood.h"
+#include "common/estimate/model/posterior.h"
 
 #include <math.h>
 
@@ -31,9 +31,9 @@ static inline double tail_at(Tail tail, double z, double rise) {
 }
 
 /* Both arrays have one an arm of the log. `bodies` are the normal model's means, less the centre.
- */
-bool tails_find(Tails *tails, const Question *question, const Likelihood *likelihood,
-                const double *bodies, Error *error);
+ * `reach` is that of the Ends. */
+bool tails_find(Tails *tails, const Question *question, const Posterior *posterior,
+                const double *bodies, double reach, Error *error);
 
 /* Where tasks are shared, the rewards seen go so far partly through their tasks, which move all
  * arms alike. This is the share that is the arm's doing. */
