@@ -195,7 +195,21 @@ class Model:
         self.standing = self.prior.standing if self.prior else np.zeros(arm_count)
         self.factors = self.prior.factors if self.prior else np.zeros((arm_count, 0))
         self.usual_standing = np.average(self.standing[seen.tried], weights=seen.counts)
+        self.scatter = (seen.freedom + 2) * (seen.usual + self.unshown_noise())
         self.components = self.mix()
+
+    def level_miss(self):
+        return (self.seen.centre - self.prior.level) / self.prior.typical - self.usual_standing
+
+    def unshown_noise(self):
+        """U of (9)"""
+        seen, prior = self.seen, self.prior
+        if not (prior and prior.is_history):
+            return 0
+        past = np.average(prior.noise[seen.tried], weights=seen.counts) + 1e-4
+        chance = self.level_miss() ** 2 / past + past / 16
+        return (max(past * (prior.typical / seen.scale) ** 2 - seen.usual, 0) *
+                special.expit(np.log(20) - len(seen.y) * chance))
 
     def solve(self, slope, own, factors, kernels, function):
         """(13), for arrays of b and k. The joint of μ and, last, φ = function·θ."""
@@ -210,7 +224,7 @@ class Model:
         total = cross[:, :, seen.tried] + seen.covariance / seen.usual
         gains = np.linalg.solve(total, cross)
         fitted = np.linalg.solve(total, np.tile(seen.values, (len(total), 1))[:, :, None])[:, :, 0]
-        noise = ((seen.freedom + 2) * seen.usual + fitted @ seen.values) / self.freedom
+        noise = (self.scatter + fitted @ seen.values) / self.freedom
         likelihood = -(np.linalg.slogdet(total)[1] + self.freedom * np.log(noise)) / 2
         covariance = noise[:, None, None] * (joint - cross.transpose(0, 2, 1) @ gains)
         return SimpleNamespace(likelihood=likelihood, noise=noise, mean=seen.values @ gains,
@@ -255,8 +269,7 @@ class Model:
         deviation = np.sqrt(fit.noise)[:, None]
         gains = np.hstack([-3 + 0.55 * np.arange(17) + 0 * deviation,
                            np.log(prior.typical / seen.scale / deviation)])
-        miss = (seen.centre - prior.level) / prior.typical - self.usual_standing
-        chance = np.array([0.55] * 17 + [20 * student(miss, 1) / student(0, 1)])
+        chance = np.array([0.55] * 17 + [20 * student(self.level_miss(), 1) / student(0, 1)])
         chance = chance * student(gains, 1.1)
         chance /= chance.sum(1, keepdims=True)
         beta = (np.log(of_factors)[:, None] - 2 * gains) * has_factors
@@ -398,9 +411,8 @@ class Reference:
         """(18)"""
         seen, prior, vouched = self.seen, self.seen.prior, 0
         if prior and prior.is_history:
-            miss = (seen.centre - prior.level) / prior.typical - self.model.usual_standing
             gain = np.log(prior.typical / seen.scale / seen.usual**0.5)
-            vouched = (20 * len(self.ids) * student(miss, 1) / student(0, 1) *
+            vouched = (20 * len(self.ids) * student(self.model.level_miss(), 1) / student(0, 1) *
                        student(gain, 1.1) / student(0, 1.1))
         reach = seen.scale * min(self.inside.mean(), seen.usual**0.5)
         reach += min(max(abs(seen.excesses) * seen.likeness[seen.sitters] ** 0.5), 15 * reach)

@@ -17,6 +17,10 @@ def other_units(levels, arms, random):
     return 40 + 7 * levels
 
 
+def quiet(levels, arms, random):
+    return 0.3 + 0.1 * levels
+
+
 def unequal(levels, arms, random):
     return levels + random.normal(size=len(arms)) * (arms % 3 == 0) * 2
 
@@ -64,7 +68,8 @@ CASES = [
     ("", 120, 1, one_hopeless, {}), ("history", 150, 3, right_or_wrong, {"reward_range": [0, 1]}),
     ("", 90, 3, one_odd_task, {}), ("", 160, 2, wins, {}),
     ("", 90, 3, normal, {"task_count": 40}), ("history", 40, 1, normal, {"task_count": 60}),
-    ("leaderboard", 8, 1, other_units, {}), ("leaderboard", 12, 2, normal, {"goal": "minimize"})]
+    ("leaderboard", 8, 1, other_units, {}), ("leaderboard", 12, 2, normal, {"goal": "minimize"}),
+    ("history", 30, 1, quiet, {})]
 
 
 def what_is_known(kinds, random):

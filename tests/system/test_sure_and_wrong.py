@@ -245,3 +245,17 @@ def test_chances_and_regret_respect_the_range(daemons, rng):
     assert answer["arm"] == "0" and answer["probability_within"] > 0.99
     assert answer["expected_regret"] <= 1 - answer["ranking"][0]["lower"] < 0.05
     assert 0 <= min(by_arm(answer, "lower")) and max(by_arm(answer, "upper")) <= 1
+
+
+@pytest.mark.parametrize("team", [1, 2])
+def test_a_historys_failures_are_awaited(daemons, rng, team):
+    """Until it fails, as it did in the history, the worst arm scores a little above the rest."""
+    usual = np.array([0.8, 0.8, 0.8, 0.8, 0.83])
+    history = rng.normal(usual[:, None], 0.02, (5, 300))
+    for arm, failures in enumerate([9, 12, 12, 15, 24]):
+        history[arm, rng.choice(300, failures, replace=False)] = 0
+    experiment = Experiment(daemons, history=history)
+    experiment.reward(rng.normal(usual[experiment.assign(64 // team, arms_per_task=team)], 0.02))
+    answer = experiment.ask(query="&tolerance=0.005")
+    print(answer["arm"], answer["probability_within"], answer["verdict"])
+    assert answer["arm"] != "4" or answer["probability_within"] < 0.9

@@ -116,13 +116,13 @@ static double *copy_scores(const History *history, double *values) {
 }
 
 /* An outcome that is seldom but regular, like a failure, may be all that the arms differ in. So
- * a fence moves out to the middle one of the wild scores beyond it, unless those are rare. */
+ * each fence moves out to the middle one of the scores beyond it, unless those are rare. */
 static void admit_regular_scores(Fences *fences, double *values, size_t count) {
     size_t above = 0;
     size_t below = 0;
     for (size_t index = 0; index < count; index++) {
-        above += values[index] - fences->median > fences->wild_distance;
-        below += fences->median - values[index] > fences->wild_distance;
+        above += values[index] > fences->high;
+        below += values[index] < fences->low;
     }
     const size_t rare = order_rare(count, count);
     if (above > rare) {

@@ -12,7 +12,8 @@
 
 /* ---- Clipping (1 to 4) ---- */
 
-/* Rewards within so many of a history's deviations, less the way to its level, are not clipped. */
+/* Rewards within so many of a history's deviations, less the way to its level, are not clipped. An
+ * outcome that makes its noise is taken to lie no further off (9). */
 static const double ORDINARY_DEVIATIONS = 4;
 /* A reward this many times as far off as the others are large may be a slip. */
 static const double SLIP_SIZE = 30;
@@ -96,7 +97,8 @@ enum {
 };
 /* The spread of the gain, and of the variances given the gain: threefold. */
 static const double PRIOR_SPREAD = 1.1;
-/* The weight of "the rewards are in the prior's units", where their level is just as it expects. */
+/* The weight of "the rewards are in the prior's units", where their level is just as it expects.
+ * These are also the odds that quiet rewards have yet to show a history's noise (9). */
 static const double SAME_UNITS_ODDS = 20;
 /* The posterior chance above which rewards are said to contradict the prior, unless they correlate
  * with it by so many standard errors. */

@@ -30,10 +30,7 @@ static bool has_kernel(const Columns *columns) {
 
 /* 1 where the rewards' level is just as the prior expects. */
 static double level_resemblance(const Likelihood *likelihood) {
-    const PriorSummary *const prior = &likelihood->columns.log->settings.prior;
-    const double seen =
-        prior_relative(prior, likelihood->clipped.centre - prior->parameters[PRIOR_LEVEL]);
-    return student_density(seen - likelihood->usual_standing, 1) / student_density(0, 1);
+    return student_density(likelihood->level_miss, 1) / student_density(0, 1);
 }
 
 /* The gain at which rewards with this noise are in the prior's units. */

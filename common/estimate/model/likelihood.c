@@ -131,6 +131,29 @@ static double untried_variance(const Likelihood *likelihood) {
                : pow(fmin(reach / clipped->scale, 1e50) * exp2(1 - (double)tried), 2);
 }
 
+/* (9). Rewards that are quieter than the history's, at its level, may be in its units and lack only
+ * the outcomes that made its noise. The further the level is off, the more often those would come.
+ */
+static double unshown_noise(const Likelihood *likelihood) {
+    const Columns *const columns = &likelihood->columns;
+    const PriorSummary *const prior = &columns->log->settings.prior;
+    const Teams *const teams = &likelihood->teams;
+    if (!columns->has_prior || !prior->from_history || teams->seat_count == 0) {
+        return 0;
+    }
+    const double count = (double)teams->seat_count;
+    double past = LEAST_PAST_NOISE;
+    for (size_t position = 0; position < teams->arm_count; position++) {
+        past += teams->counts[position] / count *
+                columns_variance(columns, teams->arms[position], PRIOR_NOISE);
+    }
+    const double chance =
+        pow(likelihood->level_miss, 2) / past + past / pow(ORDINARY_DEVIATIONS, 2);
+    const double unit = prior->parameters[PRIOR_TYPICAL_NOISE] / likelihood->clipped.scale;
+    return fmax(past * pow(fmin(unit, 1e50), 2) - likelihood->usual_noise, 0) /
+           (1 + exp(count * chance) / SAME_UNITS_ODDS);
+}
+
 static bool size_own_parts(Likelihood *likelihood, Arena *arena, Error *error) {
     const Columns *const columns = &likelihood->columns;
     const Teams *const teams = &likelihood->teams;
@@ -146,6 +169,10 @@ static bool size_own_parts(Likelihood *likelihood, Arena *arena, Error *error) {
             teams->counts[position] / (double)teams->seat_count * standing;
         moments_add(&likelihood->tried_standings, standing);
     }
+    const PriorSummary *const prior = &columns->log->settings.prior;
+    likelihood->level_miss =
+        prior_relative(prior, likelihood->clipped.centre - prior->parameters[PRIOR_LEVEL]) -
+        likelihood->usual_standing;
     double typical = 0;
     for (uint32_t arm = 0; arm < count; arm++) {
         likelihood->own_scales[arm] = log(columns_variance(columns, arm, PRIOR_RESIDUAL) + 1e-12);
@@ -219,5 +246,6 @@ bool likelihood_gather(Likelihood *likelihood, const Question *question, Error *
                    noise_faded(IMAGINED_REWARDS, freedom);
         use_pulled_rows(likelihood, &pulled);
     }
+    *scatter += (freedom + IMAGINED_REWARDS) * unshown_noise(likelihood);
     return true;
 }

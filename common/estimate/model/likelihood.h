@@ -27,6 +27,7 @@ typedef struct {
     double *own_scales;
     double *own_floors;
     double usual_standing; /* the mean over the rewards of their arms' prior means */
+    double level_miss;     /* the rewards' mean less what the prior expects of them, in its units */
     Moments standings;     /* of all arms */
     Moments tried_standings;
 
