@@ -409,15 +409,11 @@ class Reference:
 
     def surprise(self):
         """(18)"""
-        seen, prior, vouched = self.seen, self.seen.prior, 0
-        if prior and prior.is_history:
-            gain = np.log(prior.typical / seen.scale / seen.usual**0.5)
-            vouched = (20 * len(self.ids) * student(self.model.level_miss(), 1) / student(0, 1) *
-                       student(gain, 1.1) / student(0, 1.1))
+        seen = self.seen
         reach = seen.scale * min(self.inside.mean(), seen.usual**0.5)
         reach += min(max(abs(seen.excesses) * seen.likeness[seen.sitters] ** 0.5), 15 * reach)
         reach *= np.average(self.own_shares()[seen.tried], weights=seen.counts)
-        return 0 if seen.range else 15 * reach / (1 + ((len(seen.y) + vouched) / 40) ** 2)
+        return 0 if seen.range else 15 * reach / (1 + (len(seen.y) / 40) ** 2)
 
     def tail(self, side, body):
         """(16, 17): each arm's mean and variance, and its distance from the end."""
@@ -432,7 +428,7 @@ class Reference:
         end, share, further = self.limits[int(side > 0)], 1, 0
         if not seen.range:
             end = seen.centre + side * (seen.scale * max(side * seen.drawn_in) +
-                                        (stats.gmean(shared[shared > 0]) if shared.any() else 0))
+                                        shared.sum() / max(np.count_nonzero(shared), 1))
             share, further = self.own_shares(), 40 * seen.scale * self.inside.mean()
             further = min(further, -side * end) if side * end < 1e-9 * seen.scale else further
         distance = np.maximum(side * (end - body), 0)

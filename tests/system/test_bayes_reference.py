@@ -118,5 +118,5 @@ def test_the_daemon_gives_what_the_equations_do(sampler, recommender, case):
     regrets = merits.max(1) - merits[:, int(answer["arm"])]
     assert answer["expected_regret"] == pytest.approx(regrets.mean(), abs=regrets.std() / 40)
     assert by_arm(answer, "probability_best") == pytest.approx(
-        np.bincount(merits.argmax(1), minlength=ARMS) / len(merits), abs=0.012)
+        np.bincount(merits.argmax(1), minlength=ARMS) / len(merits), abs=0.01 + slack)
     assert answer["probability_within"] == pytest.approx(np.mean(regrets <= tolerance), abs=0.012)

@@ -185,7 +185,7 @@ def test_the_history_is_fitted_with_its_groups(table, groups, tmp_path):
     rng = np.random.default_rng(1)
     scores = table(np.repeat(rng.normal(size=(12, 4)), 30, axis=1) + rng.normal(size=(12, 120)))
     (tmp_path / "one.csv").write_text("task,group\n" + "".join(f"t{i},g\n" for i in range(120)))
-    options = (scores, *groups(*np.repeat(list("wxyz"), 30)), "--rounds", 1, "--repeats", 2)
+    options = (scores, *groups(*np.repeat(list("wxyz"), 30)), "--rounds", 10, "--repeats", 8)
     blind = replay(*options, "--history-groups", tmp_path / "one.csv")
     assert figures(replay(*options), "coverage") > figures(blind, "coverage")
 

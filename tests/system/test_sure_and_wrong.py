@@ -257,5 +257,4 @@ def test_a_historys_failures_are_awaited(daemons, rng, team):
     experiment = Experiment(daemons, history=history)
     experiment.reward(rng.normal(usual[experiment.assign(64 // team, arms_per_task=team)], 0.02))
     answer = experiment.ask(query="&tolerance=0.005")
-    print(answer["arm"], answer["probability_within"], answer["verdict"])
     assert answer["arm"] != "4" or answer["probability_within"] < 0.9

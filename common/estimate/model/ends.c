@@ -41,9 +41,7 @@ static double find_surprise(const Likelihood *likelihood, double inside) {
     const double usual = likelihood->clipped.scale * fmin(inside, sqrt(likelihood->usual_noise));
     const double unit =
         usual + fmin(largest_excess(&likelihood->clipped, 0), SURPRISE_REACH * usual);
-    const double vouched = hypotheses_resemblance(likelihood) *
-                           (double)likelihood->columns.log->arm_count / USUAL_SHARE;
-    return SURPRISE_REACH * share * unit / (1 + pow((count + vouched) / SURPRISE_REWARDS, 2));
+    return SURPRISE_REACH * share * unit / (1 + pow(count / SURPRISE_REWARDS, 2));
 }
 
 /* Rewards that keep coming to the same best value show a ceiling, once enough arms, or enough

@@ -28,11 +28,6 @@ static bool has_kernel(const Columns *columns) {
     return columns->width > columns->first_kernel;
 }
 
-/* 1 where the rewards' level is just as the prior expects. */
-static double level_resemblance(const Likelihood *likelihood) {
-    return student_density(likelihood->level_miss, 1) / student_density(0, 1);
-}
-
 /* The gain at which rewards with this noise are in the prior's units. */
 static double same_units_gain(const Likelihood *likelihood, double noise) {
     const PriorSummary *const prior = &likelihood->columns.log->settings.prior;
@@ -41,20 +36,12 @@ static double same_units_gain(const Likelihood *likelihood, double noise) {
     return fmax(-MOST_LOG_GAIN, fmin(gain, MOST_LOG_GAIN));
 }
 
-double hypotheses_resemblance(const Likelihood *likelihood) {
-    if (!likelihood->columns.has_prior || !likelihood->columns.log->settings.prior.from_history) {
-        return 0;
-    }
-    return level_resemblance(likelihood) *
-           student_density(same_units_gain(likelihood, likelihood->usual_noise), PRIOR_SPREAD) /
-           student_density(0, PRIOR_SPREAD);
-}
-
 Hypotheses hypotheses_for(const Likelihood *likelihood) {
     const Columns *const columns = &likelihood->columns;
+    const double resemblance = student_density(likelihood->level_miss, 1) / student_density(0, 1);
     return (Hypotheses){
         .likelihood = likelihood,
-        .same_units_odds = columns->has_prior ? SAME_UNITS_ODDS * level_resemblance(likelihood) : 0,
+        .same_units_odds = columns->has_prior ? SAME_UNITS_ODDS * resemblance : 0,
         .origin = -likelihood->clipped.centre / likelihood->clipped.scale,
         .has_origin = has_kernel(columns) && !columns->has_constant,
     };

@@ -40,9 +40,6 @@ typedef struct {
 
 Hypotheses hypotheses_for(const Likelihood *likelihood);
 
-/* From 1, where the rewards have the level and the noise that a history expects, down to 0. */
-double hypotheses_resemblance(const Likelihood *likelihood);
-
 /* The most likely shape. Where there are no factors or no kernel, that variance is 0. */
 Shape hypotheses_usual_shape(const Hypotheses *hypotheses, bool trusts_prior);
 

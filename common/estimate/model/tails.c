@@ -39,7 +39,6 @@ static Edge find_edge(const Question *question, const Likelihood *likelihood, si
             (side == SIDE_ABOVE ? clipped->fences.high : clipped->fences.low) - clipped->centre,
         .own = ARENA_NEW(question->arena, ExcessSums, likelihood->teams.arm_count + 1),
     };
-    double logarithms = 0;
     double count = 0;
     for (size_t index = 0; edge.own != NULL && index < clipped->excess_count; index++) {
         const Excess *const each = &clipped->excesses[index];
@@ -48,11 +47,10 @@ static Edge find_edge(const Question *question, const Likelihood *likelihood, si
         add_excess(&edge.own[each->position], excess, each->kind != EXCESS_SLIP);
         if (each->kind == EXCESS_COMMON && shared > 0) {
             add_excess(&edge.pooled, shared, 1 / (double)likelihood->teams.seat_count);
-            logarithms += log(shared);
             count++;
         }
     }
-    const double beyond = count > 0 ? exp(logarithms / count) : 0;
+    const double beyond = edge.pooled.sum * (double)likelihood->teams.seat_count / fmax(count, 1);
     edge.end = settings->has_reward_range
                    ? settings->reward_range[side] - clipped->centre
                    : clipped->scale * clipped->extremes[side] + edge.sign * beyond;
