@@ -258,3 +258,17 @@ def test_a_historys_failures_are_awaited(daemons, rng, team):
     experiment.reward(rng.normal(usual[experiment.assign(64 // team, arms_per_task=team)], 0.02))
     answer = experiment.ask(query="&tolerance=0.005")
     assert answer["arm"] != "4" or answer["probability_within"] < 0.9
+
+
+def test_a_historys_rare_time_outs_are_awaited(daemons, rng):
+    """The arm that is usually quickest is the slowest, by its time-outs. Three hundred trials lack
+    any in about one run of eight."""
+    usual = np.array([1, 1, 1, 1, 0.85])
+    history = rng.normal(usual[:, None], 0.1, (5, 1000))
+    for arm, time_outs in enumerate([5, 6, 6, 6, 12]):
+        history[arm, rng.choice(1000, time_outs, replace=False)] = 30
+    experiment = Experiment(daemons, history=history, goal="minimize")
+    experiment.reward(rng.normal(usual[experiment.assign(300)], 0.1))
+    answer = experiment.ask(query="&tolerance=0.01")
+    print(answer["arm"], answer["probability_within"])
+    assert answer["arm"] != "4" or answer["probability_within"] < 0.9

@@ -12,8 +12,7 @@
 
 /* ---- Clipping (1 to 4) ---- */
 
-/* Rewards within so many of a history's deviations, less the way to its level, are not clipped. An
- * outcome that makes its noise is taken to lie no further off (9). */
+/* Rewards within so many of a history's deviations, less the way to its level, are not clipped. */
 static const double ORDINARY_DEVIATIONS = 4;
 /* A reward this many times as far off as the others are large may be a slip. */
 static const double SLIP_SIZE = 30;
@@ -110,7 +109,8 @@ static const double AGREEMENT = 3;
 /* Imagined at each end, as in Jeffreys' prior for a coin. */
 static const double UNSEEN_REWARDS = 0.5;
 /* Without a range, some arm may lie so many of the noise's deviations off. That halves by so many
- * rewards. Both were tuned on made-up worlds of rare failures. */
+ * rewards. Both were tuned on made-up worlds of rare failures. An outcome that made a history's
+ * noise lies no further off either (9). */
 static const double SURPRISE_REACH = 15;
 static const double SURPRISE_REWARDS = 40;
 /* Without a range, no mean is better than the best reward by more than this many times the rewards'

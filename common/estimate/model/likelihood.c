@@ -147,8 +147,7 @@ static double unshown_noise(const Likelihood *likelihood) {
         past += teams->counts[position] / count *
                 columns_variance(columns, teams->arms[position], PRIOR_NOISE);
     }
-    const double chance =
-        pow(likelihood->level_miss, 2) / past + past / pow(ORDINARY_DEVIATIONS, 2);
+    const double chance = pow(likelihood->level_miss, 2) / past + past / pow(SURPRISE_REACH, 2);
     const double unit = prior->parameters[PRIOR_TYPICAL_NOISE] / likelihood->clipped.scale;
     return fmax(past * pow(fmin(unit, 1e50), 2) - likelihood->usual_noise, 0) /
            (1 + exp(count * chance) / SAME_UNITS_ODDS);
