@@ -207,7 +207,8 @@ class Model:
         if not (prior and prior.is_history):
             return 0
         past = np.average(prior.noise[seen.tried], weights=seen.counts) + 1e-4
-        chance = self.level_miss() ** 2 / past + past / 15**2
+        reach = np.ptp(seen.range) / prior.typical if seen.range else 15
+        chance = self.level_miss() ** 2 / past + past / reach**2
         return (max(past * (prior.typical / seen.scale) ** 2 - seen.usual, 0) *
                 special.expit(np.log(20) - len(seen.y) * chance))
 

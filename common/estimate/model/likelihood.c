@@ -136,7 +136,8 @@ static double untried_variance(const Likelihood *likelihood) {
  */
 static double unshown_noise(const Likelihood *likelihood) {
     const Columns *const columns = &likelihood->columns;
-    const PriorSummary *const prior = &columns->log->settings.prior;
+    const Settings *const settings = &columns->log->settings;
+    const PriorSummary *const prior = &settings->prior;
     const Teams *const teams = &likelihood->teams;
     if (!columns->has_prior || !prior->from_history || teams->seat_count == 0) {
         return 0;
@@ -147,8 +148,12 @@ static double unshown_noise(const Likelihood *likelihood) {
         past += teams->counts[position] / count *
                 columns_variance(columns, teams->arms[position], PRIOR_NOISE);
     }
-    const double chance = pow(likelihood->level_miss, 2) / past + past / pow(SURPRISE_REACH, 2);
-    const double unit = prior->parameters[PRIOR_TYPICAL_NOISE] / likelihood->clipped.scale;
+    const double typical = prior->parameters[PRIOR_TYPICAL_NOISE];
+    const double reach = settings->has_reward_range
+                             ? (settings->reward_range[1] - settings->reward_range[0]) / typical
+                             : SURPRISE_REACH;
+    const double chance = pow(likelihood->level_miss, 2) / past + past / (reach * reach);
+    const double unit = typical / likelihood->clipped.scale;
     return fmax(past * pow(fmin(unit, 1e50), 2) - likelihood->usual_noise, 0) /
            (1 + exp(count * chance) / SAME_UNITS_ODDS);
 }
