@@ -43,13 +43,12 @@ bool task_file_check_bar(const RunRequest *request, const IdTable *tasks, const 
         single_tasks += !counts_groups || groups->of_task[task] == NO_INDEX;
     }
     const size_t count = single_tasks + (counts_groups ? groups->names.count : 0);
-    return count >= BAR_FEWEST_TASKS || (request->repeat && single_tasks > 0) ||
+    return count >= FEWEST_TASKS || (request->repeat && single_tasks > 0) ||
            FAIL(error, ERROR_INVALID,
                 "no budget could settle --threshold: that takes %d %s, and %s has %zu. Add more, "
                 "or ask about these alone with %s",
-                BAR_FEWEST_TASKS, counts_groups ? "groups" : "tasks",
-                file_label(request->tasks_path), count,
-                counts_groups ? "--group for each, or --finite" : "--finite");
+                FEWEST_TASKS, counts_groups ? "groups" : "tasks", file_label(request->tasks_path),
+                count, counts_groups ? "--group for each, or --finite" : "--finite");
 }
 
 typedef struct {

@@ -69,17 +69,16 @@ static inline bool leans_above(const ArmAtBar *standing) {
 }
 
 enum {
-    /* A task that is hard for all cancels between arms, but not against a bar. How much the tasks
-     * differ is hardly known from fewer, however many arms have had them. So too for groups. */
-    BAR_FEWEST_TASKS = 10
+    /* How tasks differ, and which arms they suit, is hardly known from fewer, however many arms
+     * have had them. Against a bar the same goes for groups. */
+    FEWEST_TASKS = 10
 };
 
 /* It has no arms without `threshold`. */
 typedef struct {
     size_t arm_count;
     ArmAtBar *arms;      /* one an arm of the log */
-    bool has_few_tasks;  /* to tell the arms' level from the tasks' difficulty */
-    bool has_few_groups; /* likewise, where the question is about new groups */
+    bool has_few_groups; /* to tell the arms' level, where the question is about new groups */
     size_t counts[CALL_KINDS];
     double share_right; /* expected, were every arm put on its likelier side */
 } BarCalls;
@@ -140,6 +139,7 @@ typedef struct {
     size_t feedback;     /* rewards that were counted */
     size_t observations; /* those among them that have no round */
     size_t failed;       /* trials that gave no score, whether or not they count as one */
+    bool has_few_tasks;  /* to speak for those to come */
     bool has_range;      /* the rewards have known bounds */
     double surprise;     /* without them: how far an outcome beyond all seen may yet move a mean */
     size_t tied;         /* arms that are not selected, though they have the merit of one that is */

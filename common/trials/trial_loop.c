@@ -9,14 +9,14 @@ enum {
     COSTS_TO_PLAN_BY = 8,
     INFORMED_TEAM_SIZE = 2,
     LARGEST_TEAM_SIZE = 8,
-    FEWEST_TASKS = 4
+    SPANNED_TASKS = 4
 };
 
 /* Between two looks the results grow by at least this share. */
 static const double LEAST_GROWTH = 0.1;
 
 size_t trial_team_size(const ScheduleLog *log, size_t arm_count, double trials) {
-    const double wanted = log_prior_width(log) > 0 ? INFORMED_TEAM_SIZE : trials / FEWEST_TASKS;
+    const double wanted = log_prior_width(log) > 0 ? INFORMED_TEAM_SIZE : trials / SPANNED_TASKS;
     return (size_t)fmax(fmin(fmin(wanted, LARGEST_TEAM_SIZE), (double)arm_count), 1);
 }
 

@@ -27,9 +27,9 @@ def faded(rewards, freedom):
     return rewards / (1 + freedom / 20)
 
 
-def moderated(scatters, freedoms, pattern, likeness, guess, wider=1):
+def moderated(scatters, freedoms, pattern, likeness, tasks, guess, wider=1):
     """(5)"""
-    weights, total = 1 / (freedoms + 10), freedoms.sum()
+    weights, total = 1 / (freedoms + 10), min(freedoms.sum(), tasks - 1)
     pooled = weights @ (likeness * scatters / pattern) / max(weights @ freedoms, 1e-300)
     usual = (total * pooled + faded(2, total) * guess) / (total + 2)
     expected = pattern * usual * wider
@@ -42,8 +42,8 @@ def student(offset, spread):
     return stats.t.pdf(offset, 4, scale=spread)
 
 
-def on_grid(offset, spread):
-    return 1.1 * student(offset, spread)
+def on_grid(offset):
+    return 1.1 * student(offset, 1.1)
 
 
 def read_prior(document):
@@ -121,7 +121,8 @@ class Rewards:
             wider = np.maximum(weights @ self.counts / max(weights.sum(), 1e-300) / self.counts, 1)
         self.scatters = (self.y - self.means[self.sitters]) ** 2 @ self.seats
         self.totals = moderated(self.scatters, self.counts - 1, pattern, self.likeness,
-                                self.spread / np.average(pattern, 0, self.counts), wider**0.5)
+                                len(self.teams), self.spread / np.average(pattern, 0, self.counts),
+                                wider**0.5)
         clipped = (abs(self.excesses) > 0) @ self.seats
         self.totals += clipped * (2 * self.means / self.counts) ** 2 / (self.counts + 9)
 
@@ -143,7 +144,7 @@ class Rewards:
         of_totals, of_pattern = ((1 - 1 / sizes) @ x[self.sitters] for x in (self.totals, pattern))
         guess = min(scatter * free + 2 / (1 + free / 20) * of_totals, (free + 2) * of_totals)
         noises = moderated((y - design @ fit) ** 2 @ self.seats, freedoms, pattern, self.likeness,
-                           guess / ((free + 2) * of_pattern) / 2)
+                           len(self.teams), guess / ((free + 2) * of_pattern) / 2)
         return noises + self.totals / (self.counts + 2) / 4
 
     def are_contests(self):
@@ -238,10 +239,10 @@ class Model:
         kernels = 0.5 * GRID if has_kernel else np.zeros(1)
         chance = np.full(len(kernels), 5 / 95 if prior else 1)
         if not has_kernel:
-            chance = chance * on_grid(np.log(own / 0.5), 2)
+            chance = chance * on_grid(np.log(own / 0.5))
         else:
-            chance = (chance * on_grid(np.log(GRID), 2) *
-                      on_grid(np.log(own / (0.05 + 0.1 * kernels)), 2))
+            chance = (chance * on_grid(np.log(GRID)) *
+                      on_grid(np.log(own / (0.05 + 0.1 * kernels))))
         zero_row = np.zeros(self.kernel.shape[1]) if self.zero_row is None else self.zero_row
         fit = self.solve(own, np.full(len(self.standing), own), 0 * kernels, kernels,
                          [1, 0, *np.zeros(self.factors.shape[1]), *zero_row])
@@ -274,9 +275,9 @@ class Model:
         chance = chance * student(gains, 1.1)
         chance /= chance.sum(1, keepdims=True)
         beta = (np.log(of_factors)[:, None] - 2 * gains) * has_factors
-        chance *= on_grid(np.log(own / 0.05) - 2 * gains, 1.1)
-        chance *= on_grid(beta, 1.1) if has_factors else 1
-        chance *= on_grid(np.log(of_kernel), 2)[:, None] if has_kernel else 1
+        chance *= on_grid(np.log(own / 0.05) - 2 * gains)
+        chance *= on_grid(beta) if has_factors else 1
+        chance *= on_grid(np.log(of_kernel))[:, None] if has_kernel else 1
         fit.pinned = np.exp(gains) * deviation
         fit.slack = (1.1 / 4 * fit.pinned) ** 2
         fit.weights = (fit.likelihood[:, None] + np.log(chance) +

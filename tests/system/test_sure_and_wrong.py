@@ -200,7 +200,8 @@ def test_two_lucky_rewards_among_a_thousand_arms_are_no_certainty(daemons, rng):
     arms = experiment.assign(2000)
     experiment.reward(rng.normal(8.0 * (arms == 7), 1))
     answer = experiment.ask(query="&tolerance=0.1")
-    assert answer["arm"] == "7" and answer["probability_within"] <= 0.8
+    assert np.argmax(by_arm(answer, "probability_best")) == 7
+    assert answer["probability_within"] <= 0.8
     experiment.reward(rng.normal(8.0 * (experiment.assign(10_000) == 7), 1), first=2001)
     assert experiment.ask()["probability_best"] > 0.95
 
@@ -272,3 +273,16 @@ def test_a_historys_rare_time_outs_are_awaited(daemons, rng):
     answer = experiment.ask(query="&tolerance=0.01")
     print(answer["arm"], answer["probability_within"])
     assert answer["arm"] != "4" or answer["probability_within"] < 0.9
+
+
+def test_two_tasks_do_not_speak_for_all_however_many_arms_had_them(daemons, rng):
+    """Half of the arms suit one kind of task, and half the other. Both tasks are of one kind."""
+    means = rng.normal(0.5, 0.03, 100)
+    leanings = np.tile([0.05, -0.05], 50)
+    experiment = Experiment(daemons, arms=unrelated(100))
+    arms = experiment.assign(2, arms_per_task=100)
+    experiment.reward(rng.normal((means + leanings)[arms], 0.002))
+    answer = experiment.ask(query="&tolerance=0.01")
+    assert np.mean((by_arm(answer, "lower") < means) & (means < by_arm(answer, "upper"))) > 0.75
+    assert answer["probability_within"] < 0.8 and answer["verdict"]["reason"] == "too_early"
+    assert experiment.ask(query="&tolerance=0.01&task_count=2")["verdict"]["reason"] == "sure"

@@ -95,7 +95,8 @@ def test_a_shortlist_aims_at_the_arms_that_may_be_good_enough(daemons, rng):
 
 
 @pytest.mark.parametrize("fields, tasks, reason", [
-    ({}, 19, "too_early"), ({}, 20, "sure"), ({"reward_range": [0, 2]}, 9, "sure")])
+    ({}, 19, "too_early"), ({}, 20, "sure"),
+    ({"reward_range": [0, 2]}, 9, "too_early"), ({"reward_range": [0, 2]}, 10, "sure")])
 def test_without_a_range_it_waits_for_seldom_outcomes(daemons, rng, fields, tasks, reason):
     experiment, _, rewards = played(daemons, rng, tasks, **fields)
     experiment.reward(rewards)

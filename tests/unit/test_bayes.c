@@ -260,7 +260,7 @@ static void history_and_feedback_beat_either_alone(void **state) {
     }
     assert_between(both.regret, 0, 0.8 * fmin(history_only.regret, feedback_only.regret));
     assert_between(both.coverage, 0.84, 0.998);
-    assert_between(feedback_only.coverage, 0.84, 0.96);
+    assert_between(feedback_only.coverage, 0.84, 0.98);
 }
 
 /* Where tasks differ far more than arms do, the noise is no measure of what features can add. */

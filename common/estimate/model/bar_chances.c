@@ -40,14 +40,12 @@ void bar_chances_count(const Question *question, const Outcomes *outcomes, const
                           BAR_ROUNDING * (fabs(query->threshold) + clipped->scale),
                       isnan(query->tolerance) ? 0 : query->tolerance};
     const Likelihood *const likelihood = outcomes->posterior->likelihood;
-    const size_t tasks = likelihood->teams.count;
-    bar->has_few_tasks = tasks < BAR_FEWEST_TASKS && tasks != query->task_count;
     bool asks_of_new_group = query->group_count == 0;
     for (size_t index = 0; likelihood->has_groups && index < query->group_count; index++) {
         const uint32_t group = query->groups[index];
         asks_of_new_group |= group == NO_INDEX || likelihood->groups.of_groups[group] == NO_INDEX;
     }
     bar->has_few_groups = likelihood->has_groups && asks_of_new_group && query->task_count == 0 &&
-                          likelihood->groups.teams.count < BAR_FEWEST_TASKS;
+                          likelihood->groups.teams.count < FEWEST_TASKS;
     draws_visit(draws, question->eligible, count_sides, &sides);
 }

@@ -92,6 +92,9 @@ bool bayes_recommend(const Question *question, Recommendation *answer, Error *er
     report_on_fit(question, &posterior, answer);
     const Query *const query = question->query;
     const bool needs_chances = !query->skips_chances || query->has_good_enough;
+    const size_t tasks = likelihood.teams.count;
+    answer->has_few_tasks =
+        tasks < FEWEST_TASKS && (query->task_count == 0 || tasks < query->task_count);
     answer->surprise = outcomes.ends.surprise;
     if (!rank_arms(question, outcomes.estimates, answer, error) ||
         !(answer->selected_count > 0 || FAIL(error, ERROR_NUMERICAL, UNFITTED)) ||

@@ -4,7 +4,7 @@
  * tests/support/bayes_reference.py has its own copy of each: change the two and the page together.
  *
  * A number is a judgement unless it says that it was tuned, which was on real scores. Variances are
- * in units of the noise's, and a spread is the scale of the Student density (10) of a logarithm. */
+ * in units of the noise's. */
 #ifndef BLINDPICK_MODEL_CONSTANTS_H
 #define BLINDPICK_MODEL_CONSTANTS_H
 
@@ -64,7 +64,9 @@ static const size_t ENOUGH_TRIED = 10;
 
 /* Stands for a flat prior: far above any real variance, and far below 1 / rounding error. */
 static const double FREE_VARIANCE = 1e8;
-/* In the logarithm of each variance: threefold steps, no wider than the narrowest spread. */
+/* The scale of (10). Every usual variance, and the gain, is known to within about threefold. */
+static const double GUESS_SPREAD = 1.1;
+/* In the logarithm of each variance, and no wider than that spread. */
 static const double GRID_STEP = 1.1;
 /* From 1/20,000 of the usual variance to 3e11 times it, for rewards with next to no noise. */
 enum {
@@ -78,10 +80,8 @@ static const double NEGLIGIBLE_LOG_WEIGHT = 6;
 
 /* The chance that a prior is unrelated. */
 static const double PRIOR_UNRELATED = 0.05;
-/* The usual variance among the arms, tuned on coverage. Its spread, which a kernel's variance has
- * too, says that it is known to no better than tenfold. */
+/* The usual variance among the arms, tuned on coverage. */
 static const double USUAL_SIGNAL = 0.5;
-static const double SIGNAL_SPREAD = 2;
 /* The share that a kernel usually leaves. That it leaves nothing has no chance of its own: a
  * schedule that trusts the kernel tries too few arms to show otherwise. */
 static const double MISFIT_SHARE = 0.1;
@@ -94,8 +94,6 @@ static const double LOWEST_LOG_GAIN = -3;
 enum {
     GAIN_COUNT = 17
 };
-/* The spread of the gain, and of the variances given the gain: threefold. */
-static const double PRIOR_SPREAD = 1.1;
 /* The weight of "the rewards are in the prior's units", where their level is just as it expects.
  * These are also the odds that quiet rewards have yet to show a history's noise (9). */
 static const double SAME_UNITS_ODDS = 20;

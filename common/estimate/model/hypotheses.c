@@ -14,9 +14,9 @@ static double student_density(double offset, double spread) {
     return 0.375 / (spread * base * base * sqrt(base));
 }
 
-/* H of (10). */
-static double grid_chance(double log_offset, double spread) {
-    return GRID_STEP * student_density(log_offset, spread);
+/* Of a step of the grid that lies this far from the usual one. */
+static double grid_chance(double log_offset) {
+    return GRID_STEP * student_density(log_offset, GUESS_SPREAD);
 }
 
 static double log_normal_density(double value, Normal normal) {
@@ -126,10 +126,8 @@ static double merge(const Pinning *pinnings, size_t count, Normal *merged) {
 /* The chance of the shape, given the gain (12). */
 static double shape_chance(const Shape *shape, double log_gain) {
     const double of_factors =
-        shape->factors > 0
-            ? grid_chance(log(shape->factors / USUAL_SHARE) - 2 * log_gain, PRIOR_SPREAD)
-            : 1;
-    return of_factors * grid_chance(log(shape->own / USUAL_SHARE) - 2 * log_gain, PRIOR_SPREAD);
+        shape->factors > 0 ? grid_chance(log(shape->factors / USUAL_SHARE) - 2 * log_gain) : 1;
+    return of_factors * grid_chance(log(shape->own / USUAL_SHARE) - 2 * log_gain);
 }
 
 /* The sum over gains in (13). */
@@ -143,7 +141,7 @@ static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, dou
         const double log_gain =
             is_same ? same_units_gain(likelihood, noise) : LOWEST_LOG_GAIN + index * GRID_STEP / 2;
         const double chance = (is_same ? hypotheses->same_units_odds : GRID_STEP / 2) *
-                              student_density(log_gain, PRIOR_SPREAD);
+                              student_density(log_gain, GUESS_SPREAD);
         const double expected = exp(log_gain) * sqrt(noise);
         const double halfway_to_next = expected * GRID_STEP / 4;
         const Normal pinned = {expected, halfway_to_next * halfway_to_next};
@@ -151,9 +149,7 @@ static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, dou
         chances += chance;
     }
     const double kernel_chance =
-        shape->kernel > 0
-            ? grid_chance(log(shape->kernel / likelihood->columns.kernel_share), SIGNAL_SPREAD)
-            : 1;
+        shape->kernel > 0 ? grid_chance(log(shape->kernel / likelihood->columns.kernel_share)) : 1;
     /* The pinned slope's prior takes the place of the free one's. */
     const double freed = log_normal_density(0, (Normal){0, FREE_VARIANCE * noise});
     const double log_weight = merge(pinnings, GAIN_COUNT + 1, slope);
@@ -165,11 +161,10 @@ static double weigh_slopes(const Hypotheses *hypotheses, const Shape *shape, dou
 static double unrelated_chance(const Columns *columns, const Shape *shape) {
     const double chance = columns->has_prior ? PRIOR_UNRELATED / (1 - PRIOR_UNRELATED) : 1;
     if (!has_kernel(columns)) {
-        return chance * grid_chance(log(shape->own / USUAL_SIGNAL), SIGNAL_SPREAD);
+        return chance * grid_chance(log(shape->own / USUAL_SIGNAL));
     }
-    return chance * grid_chance(log(shape->kernel / USUAL_SIGNAL), SIGNAL_SPREAD) *
-           grid_chance(log(shape->own / (MISFIT_SHARE * (USUAL_SIGNAL + shape->kernel))),
-                       SIGNAL_SPREAD);
+    return chance * grid_chance(log(shape->kernel / USUAL_SIGNAL)) *
+           grid_chance(log(shape->own / (MISFIT_SHARE * (USUAL_SIGNAL + shape->kernel))));
 }
 
 /* (11), against a free level, which may lie as far from 0 as the rewards do. */

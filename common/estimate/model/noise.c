@@ -9,18 +9,20 @@ double noise_faded(double rewards, double freedom) {
 }
 
 /* ū of (5): a mean over the arms, in which one with much freedom counts no more than another. */
-static double mean_variance(const Scatter *scatters, const ArmSummary *arms, size_t count,
+static double mean_variance(const Scatter *scatters, const Teams *teams, const ArmSummary *arms,
                             double guess) {
     double freedom = 0;
     double weights = 0;
     double total = 0;
-    for (size_t position = 0; position < count; position++) {
+    for (size_t position = 0; position < teams->arm_count; position++) {
         const Scatter *const arm = &scatters[position];
         const double weight = 1 / (arm->freedom + BORROWED_REWARDS);
         freedom += arm->freedom;
         weights += weight * arm->freedom;
         total += weight * arms[position].likeness * arm->scatter / arm->pattern;
     }
+    /* Two tasks that are alike look so to every arm, so a task tells of the noise only once. */
+    freedom = fmin(freedom, fmax((double)teams->count - 1, 0));
     const double imagined = guess * noise_faded(IMAGINED_REWARDS, freedom);
     return ((freedom > 0 ? freedom * total / weights : 0) + imagined) /
            (freedom + IMAGINED_REWARDS);
@@ -38,10 +40,10 @@ static double usual_count(const Teams *teams) {
     return weights > 0 ? total / weights : 1;
 }
 
-void noise_moderate(const Scatter *scatters, const Clipping *clipped, size_t count, double guess,
-                    double *variances) {
-    const double mean = mean_variance(scatters, clipped->arms, count, guess);
-    for (size_t position = 0; position < count; position++) {
+void noise_moderate(const Scatter *scatters, const Teams *teams, const Clipping *clipped,
+                    double guess, double *variances) {
+    const double mean = mean_variance(scatters, teams, clipped->arms, guess);
+    for (size_t position = 0; position < teams->arm_count; position++) {
         const Scatter *const arm = &scatters[position];
         const double expected = arm->pattern * mean * (1 + arm->allowance);
         const double borrowed = arm->scatter > arm->freedom * expected
@@ -74,7 +76,7 @@ bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *c
         }
         usual += arm->pattern * count / (double)teams->seat_count;
     }
-    noise_moderate(scatters, clipped, teams->arm_count, clipped->spread / usual, variances);
+    noise_moderate(scatters, teams, clipped, clipped->spread / usual, variances);
     /* A few rewards that were cut at one fence look alike, however wildly their arm varies. */
     for (size_t index = 0; index < clipped->excess_count; index++) {
         const uint32_t position = clipped->excesses[index].position;

@@ -16,8 +16,8 @@ typedef struct {
 double noise_faded(double rewards, double freedom);
 
 /* (5). `guess` is the variance, in units of the pattern, that is believed without any freedom. */
-void noise_moderate(const Scatter *scatters, const Clipping *clipped, size_t count, double guess,
-                    double *variances);
+void noise_moderate(const Scatter *scatters, const Teams *teams, const Clipping *clipped,
+                    double guess, double *variances);
 
 /* (6): what a variance of the history, in units of its typical noise, leads one to expect. */
 double noise_carried_over(double past);

@@ -302,7 +302,7 @@ bool task_effects_fit(TaskEffects *effects, const Teams *teams, const Clipping *
     }
     scatter_about_fit(effects, means, scatters, means + 2 * count);
     /* Until the residuals tell them apart, noise and arms have equal parts in a team's scatter. */
-    noise_moderate(scatters, clipped, count, guess / 2, effects->noises);
+    noise_moderate(scatters, teams, clipped, guess / 2, effects->noises);
     /* Arms that went together on every task so far may part on the next. */
     for (size_t position = 0; position < count; position++) {
         effects->noises[position] +=

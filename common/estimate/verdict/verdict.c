@@ -5,8 +5,6 @@
 static const double USUAL_CONFIDENCE = 0.95;
 
 enum {
-    /* With fewer scores than this, a chance says more of the model than of the arms. */
-    FEWEST_SCORES = 10,
     /* Without a range, only the scores tell what can happen. So many show an outcome of one trial
      * in twenty with a chance of 95%. */
     FEWEST_UNBOUNDED_SCORES = 60
@@ -22,8 +20,8 @@ double verdict_confidence(const Query *query) {
 }
 
 bool verdict_lacks_scores(const Recommendation *answer) {
-    const size_t fewest = answer->has_range ? FEWEST_SCORES : FEWEST_UNBOUNDED_SCORES;
-    return answer->feedback < fewest || answer->bar.has_few_tasks || answer->bar.has_few_groups ||
+    return answer->has_few_tasks || answer->bar.has_few_groups ||
+           (!answer->has_range && answer->feedback < FEWEST_UNBOUNDED_SCORES) ||
            finding_of(answer, FINDING_EQUAL_REWARDS) != NULL;
 }
 

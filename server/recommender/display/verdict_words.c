@@ -62,8 +62,9 @@ static void say_too_early(const Recommendation *answer, Passage *passage) {
     } else if (answer->bar.has_few_groups) {
         passage_say(passage, "That takes scores in more groups. If no others will come, ask about "
                              "these by name.");
-    } else if (answer->bar.has_few_tasks) {
-        passage_say(passage, "That takes scores on more tasks.");
+    } else if (answer->has_few_tasks) {
+        passage_say(passage, "That takes scores on more tasks. If no others will come, ask about "
+                             "these alone (--finite, --task-count, or task_count).");
     } else {
         passage_say(passage, "That takes more scores.");
         if (!answer->has_range) {
