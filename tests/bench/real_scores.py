@@ -44,10 +44,14 @@ def stops_of(bench: Bench, folder: Path, prices: Path) -> dict[str, Result]:
     """By kind of run. The tolerance is a tenth of the set's gap, and good enough is three."""
     tenth = bench.tolerance(folder)
     within = ("--tolerance", tenth, "--rounds", 5000)
+    steered = (*within, "--shortlists", "unlimited")
+    arms = len((folder / "scores.csv").read_text().splitlines()) - 1
     priced = ("--price", prices, "--rounds", 2000)
     kinds = {"one arm a task": (1 / 4, *within, *ALONE),
              "in teams": (1 / 8, *within, "--arms-per-task", 4),
-             "steered": (1 / 16, *within, "--shortlists", "unlimited"),
+             "every arm": (1 / 8, *within, "--arms-per-task", arms),
+             "steered": (1 / 16, *steered),
+             "steered, no history": (1 / 16, *steered, "--use-history", "none"),
              "priced": (1 / 8, *priced, "--tolerance", tenth, "--price-units", 0.25),
              "good enough": (1 / 8, *priced, "--price-weight=unknown", "--good-enough", 3 * tenth)}
     return {kind: bench.replay(folder, *options, share=share)["methods"][-2]

@@ -116,7 +116,7 @@ class Rewards:
     def find_noise(self):
         pattern, wider = np.ones(len(self.tried)), 1
         if self.prior:  # (6)
-            pattern = (self.prior.noise[self.tried] + 1e-4) ** 0.7
+            pattern = self.prior.noise[self.tried] + 1e-4
             weights = (self.counts - 1) / (self.counts + 9)
             wider = np.maximum(weights @ self.counts / max(weights.sum(), 1e-300) / self.counts, 1)
         self.scatters = (self.y - self.means[self.sitters]) ** 2 @ self.seats
@@ -131,7 +131,7 @@ class Rewards:
         pattern, prior = self.totals, self.prior
         if prior and prior.is_history:
             share = (prior.residual + (prior.factors**2).sum(1) + 1e-4) / (prior.noise + 1e-4)
-            pattern = pattern * share[self.tried] ** 0.7
+            pattern = pattern * share[self.tried]
         members = np.array([np.isin(np.arange(len(y)), team) for team in self.teams], float).T
         weights, sizes = 1 / pattern[self.sitters], members @ members.sum(0)
         design = np.hstack([self.seats, members])
@@ -262,8 +262,7 @@ class Model:
         has_factors, has_kernel = self.factors.size > 0, self.kernel.size > 0
         of_factors, of_kernel = np.array([*itertools.product(GRID if has_factors else [1],
                                                              GRID if has_kernel else [1])]).T
-        typical = stats.gmean(prior.residual)
-        owns = (own * typical * (prior.residual / typical) ** 0.7 + prior.error +
+        owns = (own * prior.residual + prior.error +
                 0.05 * (self.standing - self.usual_standing) ** 2)
         fit = self.solve(FLAT, owns, 0.05 * of_factors,
                          0.2 * np.mean(0.05 * prior.residual + prior.error) * of_kernel,

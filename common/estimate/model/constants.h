@@ -35,8 +35,6 @@ static const double QUIET_REWARDS = 100;
 /* With a prior, the usual variance is learnt from the arms that it favours, which are alike.
  * Another's is larger by this power of how much less it was tried. Tuned on regret. */
 static const double SELDOM_TRIED = 0.5;
-/* The power with which an arm's variances in the history carry over. Tuned on regret. */
-static const double CARRY_OVER = 0.7;
 /* Added to a variance of the history, which may be 0. */
 static const double LEAST_PAST_NOISE = 1e-4;
 

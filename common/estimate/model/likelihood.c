@@ -177,17 +177,11 @@ static bool size_own_parts(Likelihood *likelihood, Arena *arena, Error *error) {
     likelihood->level_miss =
         prior_relative(prior, likelihood->clipped.centre - prior->parameters[PRIOR_LEVEL]) -
         likelihood->usual_standing;
-    double typical = 0;
-    for (uint32_t arm = 0; arm < count; arm++) {
-        likelihood->own_scales[arm] = log(columns_variance(columns, arm, PRIOR_RESIDUAL) + 1e-12);
-        typical += likelihood->own_scales[arm] / (double)count;
-    }
     for (uint32_t arm = 0; arm < count; arm++) {
         const double standing = columns_standing(columns, arm);
         const double distance = teams->arm_count > 0 ? standing - likelihood->usual_standing : 0;
         moments_add(&likelihood->standings, standing);
-        likelihood->own_scales[arm] =
-            exp(typical + CARRY_OVER * (likelihood->own_scales[arm] - typical));
+        likelihood->own_scales[arm] = columns_variance(columns, arm, PRIOR_RESIDUAL) + 1e-12;
         likelihood->own_floors[arm] =
             columns_variance(columns, arm, PRIOR_MEAN_ERROR) + BEND * distance * distance;
     }

@@ -53,10 +53,6 @@ void noise_moderate(const Scatter *scatters, const Teams *teams, const Clipping 
     }
 }
 
-double noise_carried_over(double past) {
-    return pow(past + LEAST_PAST_NOISE, CARRY_OVER);
-}
-
 bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *columns,
                    double *variances, Arena *arena, Error *error) {
     Scatter *const scatters = ARENA_NEW(arena, Scatter, teams->arm_count);
@@ -71,7 +67,7 @@ bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *c
         *arm = (Scatter){clipped->arms[position].scatter, count - 1, 1, 0};
         if (columns != NULL) {
             arm->pattern =
-                noise_carried_over(columns_variance(columns, teams->arms[position], PRIOR_NOISE));
+                columns_variance(columns, teams->arms[position], PRIOR_NOISE) + LEAST_PAST_NOISE;
             arm->allowance = pow(fmax(favoured / count, 1), SELDOM_TRIED) - 1;
         }
         usual += arm->pattern * count / (double)teams->seat_count;

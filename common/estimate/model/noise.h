@@ -19,9 +19,6 @@ double noise_faded(double rewards, double freedom);
 void noise_moderate(const Scatter *scatters, const Teams *teams, const Clipping *clipped,
                     double guess, double *variances);
 
-/* (6): what a variance of the history, in units of its typical noise, leads one to expect. */
-double noise_carried_over(double past);
-
 /* Writes tᵢ, the variance of one of an arm's values. `columns` is NULL where the history's noise is
  * not to be used. */
 bool noise_of_arms(const Teams *teams, const Clipping *clipped, const Columns *columns,

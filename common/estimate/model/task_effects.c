@@ -177,8 +177,8 @@ static double past_share_within(const Columns *columns, uint32_t arm) {
     for (size_t factor = 0; factor < columns->log->settings.prior.rank; factor++) {
         within += columns_variance(columns, arm, (PriorField)(PRIOR_FIELD_COUNT + factor));
     }
-    return noise_carried_over(within) /
-           noise_carried_over(columns_variance(columns, arm, PRIOR_NOISE));
+    return (within + LEAST_PAST_NOISE) /
+           (columns_variance(columns, arm, PRIOR_NOISE) + LEAST_PAST_NOISE);
 }
 
 /* Weighs the seats by the pattern, with every task's effect free. Returns U of (7), the variance
