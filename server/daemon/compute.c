@@ -20,7 +20,7 @@ enum {
 };
 
 /* Work that takes longer than this is not a small request's. */
-static const double QUICK_SECONDS = 0.005;
+static const double QUICK_SECONDS = 0.001;
 /* How often such work offers its core to others. */
 static const double OFFER_SECONDS = 0.0001;
 /* How often a request that waits to start looks whether its caller is still there. */
@@ -118,9 +118,9 @@ static void await_end(ComputeJob *job, const Caller *caller) {
     } while (job->thread == 0);
     lower_priority(job->thread);
     job->is_lowered = true;
-    store_pause();
     uint64_t answered = callers_answered();
     while (!ticket_await(&job->ticket, TICKET_LEFT, QUEUE_SLICE_SECONDS)) {
+        store_pause();
         if (!job->is_dropped && !caller_wants_reply(caller, &job->why_dropped)) {
             job->is_dropped = true;
         }
