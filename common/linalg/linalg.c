@@ -129,6 +129,14 @@ void linalg_solve_lower(Orientation of_lower, size_t size, const double *lower, 
     blas_turn_end();
 }
 
+void linalg_solve_columns(Orientation of_lower, size_t size, const double *lower, size_t count,
+                          double *columns) {
+    blas_turn_begin();
+    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, blas_orientation(of_lower), CblasNonUnit,
+                (int)size, (int)count, 1, lower, stride(size), columns, stride(count));
+    blas_turn_end();
+}
+
 void linalg_multiply_upper(size_t size, const double *upper, size_t count, double *rows) {
     blas_turn_begin();
     cblas_dtrmm(CblasRowMajor, CblasRight, CblasUpper, CblasTrans, CblasNonUnit, (int)count,

@@ -48,6 +48,10 @@ bool linalg_cholesky(size_t size, double *a);
 void linalg_solve_lower(Orientation of_lower, size_t size, const double *lower, size_t count,
                         double *rows);
 
+/* The same for the `count` columns of a matrix. */
+void linalg_solve_columns(Orientation of_lower, size_t size, const double *lower, size_t count,
+                          double *columns);
+
 /* Replaces each of `count` rows x by Rx, for upper triangular R. */
 void linalg_multiply_upper(size_t size, const double *upper, size_t count, double *rows);
 

@@ -55,6 +55,10 @@ static void cholesky_factors_and_solves(void **state) {
         linalg_solve_lower(TRANSPOSED, 3, LOWER, count, a);
         check_all(a, IDENTITY, 3 * count);
     }
+    memcpy(a, DEFINITE, sizeof a);
+    linalg_solve_columns(AS_IS, 3, LOWER, 3, a);
+    linalg_solve_columns(TRANSPOSED, 3, LOWER, 3, a);
+    check_all(a, IDENTITY, 9);
     assert_false(linalg_cholesky(2, (double[]){1, 2, 2, 1}));
 }
 

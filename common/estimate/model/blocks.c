@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     /* Arms times the square of the largest block, which the work of a fit follows. */
@@ -55,13 +56,13 @@ static bool partition(Blocks *blocks, const TaskEffects *effects, Linked *linked
         if (size == 1) {
             continue;
         }
-        for (size_t index = first; index < first + size; index++) {
+        for (size_t index = first + size; index-- > first;) {
             owners[linked[index].position] = (uint32_t)blocks->count;
             blocks->places[linked[index].position] = (uint32_t)blocks->member_count;
             blocks->members[blocks->member_count++] = linked[index].position;
         }
         blocks->blocks[blocks->count++] =
-            (Block){size, blocks->member_count - size, blocks->cell_count, NULL};
+            (Block){size, blocks->member_count - size, blocks->cell_count, NULL, NULL};
         blocks->cell_count += size * size;
         blocks->largest = size > blocks->largest ? size : blocks->largest;
     }
@@ -87,7 +88,7 @@ static void add_to_block(const Assembly *assembly, size_t count, double variance
         weights[i] = assembly->weights[assembly->inside[i]];
     }
     for (size_t i = 0; i < count; i++) {
-        double *const row = block->covariance + members[i] * block->size;
+        double *const row = block->precision + members[i] * block->size;
         const double factor = variance * weights[i];
         row[members[i]] += weights[i];
         for (size_t j = 0; j < count; j++) {
@@ -136,14 +137,15 @@ static void pin_level(const Block *block, const TaskEffects *effects) {
     const double size = (double)block->size;
     const double apart = 1 - size / (double)effects->teams->arm_count + LEAST_LEVEL_DOUBT;
     for (size_t cell = 0; cell < block->size * block->size; cell++) {
-        block->covariance[cell] += 1 / (size * effects->signal * apart);
+        block->precision[cell] += 1 / (size * effects->signal * apart);
     }
 }
 
-/* Turns Λ into S, and takes Newton's step from the values that it is given. */
+/* Finds S, and takes Newton's step from the values that it is given. */
 static bool solve_block(const Blocks *blocks, const Block *block, const double *gradient,
                         double *values, double *variances) {
     const uint32_t *const members = blocks->members + block->first;
+    memcpy(block->covariance, block->precision, block->size * block->size * sizeof(double));
     if (!linalg_cholesky(block->size, block->covariance)) {
         return false;
     }
@@ -190,7 +192,7 @@ bool blocks_form(Blocks *blocks, const TaskEffects *effects, double *values, dou
         return false;
     }
     blocks->level_variance = partition(blocks, effects, linked) ? level_variance(effects) : 0;
-    double *const cells = ARENA_NEW(arena, double, blocks->cell_count);
+    double *const cells = ARENA_NEW(arena, double, 2 * blocks->cell_count);
     for (size_t position = 0; position < count; position++) {
         values[position] = 0;
     }
@@ -198,7 +200,8 @@ bool blocks_form(Blocks *blocks, const TaskEffects *effects, double *values, dou
         return false;
     }
     for (Block *block = blocks->blocks; block < blocks->blocks + blocks->count; block++) {
-        block->covariance = cells + block->first_cell;
+        block->precision = cells + block->first_cell;
+        block->covariance = block->precision + blocks->cell_count;
         if (effects->is_contest) {
             pin_level(block, effects);
         }

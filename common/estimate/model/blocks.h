@@ -15,7 +15,8 @@ typedef struct {
     size_t size;        /* at least 2 */
     size_t first;       /* in `members` */
     size_t first_cell;  /* the sum of size² over the blocks before */
-    double *covariance; /* size x size: S */
+    double *precision;  /* size x size: Λ */
+    double *covariance; /* likewise: S, its inverse */
 } Block;
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
     size_t member_count;
     size_t cell_count;
     size_t largest;
-    uint32_t *members; /* positions, block by block */
+    uint32_t *members; /* positions, block by block, those with most rewards last */
     uint32_t *places;  /* one a position: where it is in `members`, or NO_INDEX */
     uint32_t *owners;  /* likewise: its block */
     /* Where linked arms were too many for one block, the variance that they all share. */

@@ -16,8 +16,7 @@ enum {
     /* Draws times arms, among a few arms and among very many. */
     USUAL_WORK = 1 << 18,
     MOST_WORK = 1 << 22,
-    BATCH = 16,
-    BAND_ROWS = 48
+    BATCH = 16
 };
 
 /* A stream is one standard normal number for each draw. Some belong to all arms, then come those of
@@ -182,8 +181,8 @@ bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *are
         .normals = ARENA_NEW(arena, double, 2 * count * pools),
         .stretches = ARENA_NEW(arena, double, count),
         .thetas = ARENA_NEW(arena, double, (width * count)),
-        .rows = ARENA_NEW(arena, double, (batch * widest)),
-        .root = ARENA_NEW(arena, double, (widest * widest)),
+        .rows = ARENA_NEW(arena, double, (batch * width)),
+        .root = ARENA_NEW(arena, double, (width * width)),
         .owns = ARENA_NEW(arena, double, (widest * count)),
         .parts = ARENA_NEW(arena, double, (batch * count)),
         .values = ARENA_NEW(arena, double, (batch * count)),
@@ -221,23 +220,17 @@ static void add_linked_parts(const Draws *draws, const Batch *batch, const Compo
     const Likelihood *const likelihood = draws->outcomes->posterior->likelihood;
     const Blocks *const blocks = &likelihood->blocks;
     const Block *const block = batch->block;
-    take_root(block->size, component->own_covariance + block->first_cell, draws->root);
     for (size_t member = 0; member < block->size; member++) {
         const uint32_t arm = likelihood->teams.arms[blocks->members[block->first + member]];
         memcpy(draws->owns + member * size, arm_stream(draws, arm, STREAM_OWN) + first,
                size * sizeof(double));
     }
-    /* The root is lower triangular, so the rows of a band end with its last member. */
-    for (size_t start = 0; start < batch->count; start += BAND_ROWS) {
-        const size_t rows = batch->count - start < BAND_ROWS ? batch->count - start : BAND_ROWS;
-        const size_t width = member_in_block(likelihood, block, batch->arms[start + rows - 1]) + 1;
-        for (size_t row = 0; row < rows; row++) {
-            const size_t member = member_in_block(likelihood, block, batch->arms[start + row]);
-            memcpy(draws->rows + row * width, draws->root + member * block->size,
-                   width * sizeof(double));
-        }
-        linalg_gemm(AS_IS, AS_IS, rows, size, width, sqrt(component->noise), draws->rows,
-                    draws->owns, 1, draws->parts + start * size);
+    linalg_solve_columns(TRANSPOSED, block->size, component->own_factors + block->first_cell, size,
+                         draws->owns);
+    for (size_t slot = 0; slot < batch->count; slot++) {
+        const size_t member = member_in_block(likelihood, block, batch->arms[slot]);
+        linalg_axpy(size, sqrt(component->noise), draws->owns + member * size,
+                    draws->parts + slot * size);
     }
 }
 
@@ -262,7 +255,7 @@ WIDE_LOOPS static void draw_component(const Draws *draws, const Batch *batch, si
     const double *const stretches = draws->stretches + first;
     for (size_t slot = 0; slot < batch->count; slot++) {
         const double centre = owns[slot].offset;
-        const double deviation = batch->block != NULL ? 0 : sqrt(owns[slot].variance);
+        const double deviation = sqrt(owns[slot].variance);
         const double *const normals = arm_stream(draws, batch->arms[slot], STREAM_OWN) + first;
         const double *const parts = draws->parts + slot * size;
         double *restrict const values = draws->values + slot * draws->count + first;

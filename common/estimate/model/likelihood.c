@@ -197,6 +197,7 @@ static void use_usual_noise_as_unit(Likelihood *likelihood) {
             likelihood->usual_noise / likelihood->precisions[position];
     }
     for (size_t cell = 0; cell < blocks->cell_count; cell++) {
+        blocks->blocks[0].precision[cell] *= likelihood->usual_noise;
         blocks->blocks[0].covariance[cell] /= likelihood->usual_noise;
     }
 }

@@ -31,12 +31,9 @@ OwnPart posterior_arm(const Posterior *posterior, const Component *component, ui
     }
     if (blocks_has(&likelihood->blocks, position)) {
         const size_t place = likelihood->blocks.places[position];
-        const Block *const block = &likelihood->blocks.blocks[likelihood->blocks.owners[position]];
         const double *const explained = component->explained + place * (columns->width + 1);
-        const size_t cell = block->first_cell + (place - block->first) * (block->size + 1);
         linalg_axpy(columns->width, -1, explained, row);
-        return (OwnPart){explained[columns->width],
-                         component->noise * fmax(component->own_covariance[cell], 0)};
+        return (OwnPart){explained[columns->width], 0};
     }
     const double reliability = reliability_of(likelihood, position, own);
     if (likelihood->rows == NULL) { /* it was seen with this very row */
@@ -139,6 +136,21 @@ static Component pool_components(const Posterior *posterior, double *theta, doub
     return pooled;
 }
 
+/* Spoils the component's factors. */
+static void add_linked_variances(const Likelihood *likelihood, const Component *component,
+                                 double *variances) {
+    const Blocks *const blocks = &likelihood->blocks;
+    for (size_t index = 0; index < blocks->count; index++) {
+        const Block *const block = &blocks->blocks[index];
+        double *const cells = component->own_factors + block->first_cell;
+        linalg_cholesky_inverse(block->size, cells);
+        for (size_t member = 0; member < block->size; member++) {
+            variances[likelihood->teams.arms[blocks->members[block->first + member]]] +=
+                component->noise * cells[member * (block->size + 1)];
+        }
+    }
+}
+
 bool posterior_variances(const Posterior *posterior, double *variances, Arena *arena,
                          Error *error) {
     const Columns *const columns = &posterior->likelihood->columns;
@@ -164,6 +176,7 @@ bool posterior_variances(const Posterior *posterior, double *variances, Arena *a
         add_quadratic_forms(size, width, rows, covariance, rows + width * BLOCK_ROWS,
                             variances + first);
     }
+    add_linked_variances(posterior->likelihood, &pooled, variances);
     return true;
 }
 

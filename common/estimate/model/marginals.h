@@ -9,7 +9,7 @@
  * all but its block's: (14) without an arms x arms matrix. */
 typedef struct {
     double offset;
-    double variance;
+    double variance; /* 0 in a block, whose parts are known only together */
 } OwnPart;
 
 /* Writes that row. */

@@ -7,6 +7,7 @@
 #include "common/estimate/model/solver.h"
 #include "common/linalg/linalg.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -147,29 +148,25 @@ static void keep_what_counts(Posterior *posterior) {
 
 /* `rows` has room for the block's rows and values. */
 static bool link_block(const Component *component, const Likelihood *likelihood, const Block *block,
-                       double *rows, double *owns) {
+                       double *rows) {
     const size_t width = likelihood->columns.width + 1;
     const size_t size = block->size;
-    double *const cells = component->own_covariance + block->first_cell;
-    if (!solver_factor_block(likelihood, &component->shape, block, cells)) {
+    double *const lower = component->own_factors + block->first_cell;
+    memcpy(lower, block->precision, size * size * sizeof *lower);
+    for (size_t index = 0; index < size; index++) {
+        const uint32_t position = likelihood->blocks.members[block->first + index];
+        const double own =
+            own_variance(likelihood, &component->shape, likelihood->teams.arms[position]);
+        lower[index * (size + 1)] += 1 / fmax(own, DBL_MIN);
+        likelihood_copy(likelihood, position, rows + index * width);
+    }
+    if (!linalg_cholesky(size, lower)) {
         return false;
     }
-    linalg_cholesky_inverse(size, cells);
-    for (size_t i = 0; i < size; i++) {
-        const uint32_t position = likelihood->blocks.members[block->first + i];
-        likelihood_copy(likelihood, position, rows + i * width);
-        owns[i] = own_variance(likelihood, &component->shape, likelihood->teams.arms[position]);
-        for (size_t j = 0; j < size; j++) {
-            cells[i * size + j] *= owns[i];
-        }
-    }
-    linalg_gemm(AS_IS, AS_IS, size, width, size, 1, cells, rows, 0,
-                component->explained + block->first * width);
-    for (size_t i = 0; i < size; i++) {
-        for (size_t j = 0; j < size; j++) {
-            cells[i * size + j] = ((i == j) - cells[i * size + j]) * owns[j];
-        }
-    }
+    double *const explained = component->explained + block->first * width;
+    linalg_gemm(AS_IS, AS_IS, size, width, size, 1, block->precision, rows, 0, explained);
+    linalg_solve_columns(AS_IS, size, lower, width, explained);
+    linalg_solve_columns(TRANSPOSED, size, lower, width, explained);
     return true;
 }
 
@@ -181,12 +178,12 @@ bool component_link(Component *component, const Likelihood *likelihood, Arena *a
         return true;
     }
     component->explained = ARENA_NEW(arena, double, (blocks->member_count * width));
-    component->own_covariance = ARENA_NEW(arena, double, blocks->cell_count);
-    double *const owns = ARENA_NEW(arena, double, (blocks->largest * (1 + width)));
+    component->own_factors = ARENA_NEW(arena, double, blocks->cell_count);
+    double *const rows = ARENA_NEW(arena, double, (blocks->largest * width));
     bool ok = arena_ok(arena, error);
     for (const Block *block = blocks->blocks; ok && block < blocks->blocks + blocks->count;
          block++) {
-        ok = link_block(component, likelihood, block, owns + blocks->largest, owns) ||
+        ok = link_block(component, likelihood, block, rows) ||
              FAIL(error, ERROR_NUMERICAL, UNFITTED);
     }
     return ok;

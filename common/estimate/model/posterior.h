@@ -16,9 +16,10 @@ typedef struct {
     double *mean;       /* of θ */
     double *covariance; /* of θ */
 
-    /* For the arms in blocks, after component_link. With G = D(S + D)⁻¹: */
-    double *explained;      /* width + 1 a member: its row of G·[X z] */
-    double *own_covariance; /* block by block: D − G·D, in units of `noise` */
+    /* For the arms in blocks, after component_link. Their own parts have the precision
+     * P = Λ + D⁻¹, in units of `noise`. */
+    double *explained;   /* width + 1 a member: its row of P⁻¹Λ·[X z] */
+    double *own_factors; /* block by block: the Cholesky factor of P */
 } Component;
 
 enum {

@@ -114,8 +114,8 @@ bool solver_start(Solver *solver, const Likelihood *likelihood, Arena *arena, Er
         .solved = ARENA_NEW(arena, double, 2 * width),
         .mean = ARENA_NEW(arena, double, width),
         .covariance = ARENA_NEW(arena, double, (width * width)),
-        .pending = ARENA_NEW(arena, double,
-                             2 * (width + 1) * (largest > BLOCK_ROWS ? largest : BLOCK_ROWS)),
+        .pending =
+            ARENA_NEW(arena, double, (width + 1) * (largest > BLOCK_ROWS ? largest : BLOCK_ROWS)),
         .linked = ARENA_NEW(arena, double, (largest * largest)),
     };
     const bool wants_bands =
@@ -148,33 +148,25 @@ static void weigh_one_by_one(Solver *solver, const Shape *shape) {
     linalg_syrk(filled, size, 1, solver->pending, 1, solver->gram);
 }
 
-bool solver_factor_block(const Likelihood *likelihood, const Shape *shape, const Block *block,
-                         double *lower) {
-    const uint32_t *const members = likelihood->blocks.members + block->first;
-    memcpy(lower, block->covariance, block->size * block->size * sizeof *lower);
-    for (size_t index = 0; index < block->size; index++) {
-        lower[index * (block->size + 1)] +=
-            own_variance(likelihood, shape, likelihood->teams.arms[members[index]]);
-    }
-    return linalg_cholesky(block->size, lower);
-}
-
 static void weigh_block(Solver *solver, const Shape *shape, const Block *block) {
     const Likelihood *const likelihood = solver->likelihood;
     const size_t size = solver->width + 1;
-    if (!solver_factor_block(likelihood, shape, block, solver->linked)) {
+    double *const lower = solver->linked; /* of S + D */
+    memcpy(lower, block->covariance, block->size * block->size * sizeof *lower);
+    for (size_t index = 0; index < block->size; index++) {
+        const uint32_t position = likelihood->blocks.members[block->first + index];
+        lower[index * (block->size + 1)] +=
+            own_variance(likelihood, shape, likelihood->teams.arms[position]);
+        likelihood_copy(likelihood, position, solver->pending + index * size);
+    }
+    if (!linalg_cholesky(block->size, lower)) {
         solver->arms_log_determinant = INFINITY;
         return;
     }
-    solver->arms_log_determinant += linalg_cholesky_log_det(block->size, solver->linked);
-    double *const columns = solver->pending + block->size * size;
-    for (size_t index = 0; index < block->size; index++) {
-        likelihood_copy(likelihood, likelihood->blocks.members[block->first + index],
-                        solver->pending + index * size);
-    }
-    linalg_transpose(block->size, size, solver->pending, columns);
-    linalg_solve_lower(AS_IS, block->size, solver->linked, size, columns);
-    linalg_gemm(AS_IS, TRANSPOSED, size, size, block->size, 1, columns, columns, 1, solver->gram);
+    solver->arms_log_determinant += linalg_cholesky_log_det(block->size, lower);
+    linalg_solve_columns(AS_IS, block->size, lower, size, solver->pending);
+    linalg_gemm(TRANSPOSED, AS_IS, size, size, block->size, 1, solver->pending, solver->pending, 1,
+                solver->gram);
 }
 
 void solver_weigh_arms(Solver *solver, const Shape *shape) {

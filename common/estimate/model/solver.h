@@ -57,9 +57,4 @@ double solver_log_weight(Solver *solver, const Shape *shape);
 /* For the shape whose weight was just found, once. */
 void solver_moments(Solver *solver);
 
-/* Writes the Cholesky factor of S + D for a block, or returns false where rounding has spoilt it.
- */
-bool solver_factor_block(const Likelihood *likelihood, const Shape *shape, const Block *block,
-                         double *lower);
-
 #endif
