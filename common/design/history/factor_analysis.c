@@ -216,15 +216,15 @@ static bool analyse(FactorAnalysis *analysis, Error *error) {
     for (size_t cell = 0; cell < analysis->table->arm_count * WIDTH; cell++) {
         analysis->vectors[cell] = random_uniform(&random) - 0.5;
     }
-    for (int refit = 0; refit < REFITS; refit++) {
-        if (refit == REFITS_FOR_RANK) {
-            settle_rank(analysis);
-        }
+    for (int refit = 0; refit < REFITS && analysis->max_rank > 0; refit++) {
         if (!power_steps(analysis, STEPS_PER_REFIT + (refit == 0 ? OPENING_STEPS : 0), error)) {
             return false;
         }
         take_loadings(analysis);
         refit_own_variances(analysis);
+        if (refit + 1 == REFITS_FOR_RANK) {
+            settle_rank(analysis);
+        }
     }
     restore_thinned_loadings(analysis);
     return true;
