@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    FIT_STEPS = 4
+    FIT_STEPS = 4,
+    PREFETCH_DISTANCE = 24
 };
 
 /* Of the clipped values, all causes together. No one cause has more. */
@@ -127,6 +128,10 @@ static double measure_cells(const Fit *fit, double *means) {
         const SeatWeights weights = team_weights(&tasks, team);
         const double effect = task_effect(&tasks, team, means);
         for (size_t seat = teams->starts[team]; seat < teams->starts[team + 1]; seat++) {
+            if (seat + PREFETCH_DISTANCE < teams->seat_count) {
+                __builtin_prefetch(&means[teams->sitters[seat + PREFETCH_DISTANCE]]);
+                __builtin_prefetch(&fit->cells[teams->sitters[seat + PREFETCH_DISTANCE]].gradient);
+            }
             const double residual = tasks.values[seat] - means[teams->sitters[seat]] - effect;
             fit->cells[teams->sitters[seat]].gradient += seat_weight(weights, seat) * residual;
             scatter += seat_weight(weights, seat) * residual * residual;
