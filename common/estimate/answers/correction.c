@@ -2,6 +2,7 @@
 
 #include "common/base/random.h"
 #include "common/base/work.h"
+#include "common/linalg/wide.h"
 
 #include <math.h>
 #include <string.h>
@@ -93,6 +94,9 @@ static inline void find_chances(const TruthModel *correction, const SheetTask *t
                                 const float *weights, size_t columns, float *chances) {
     float top[TRUTH_DRAWS];
     float total[TRUTH_DRAWS] = {0};
+    for (size_t column = 0; column < columns; column++) {
+        top[column] = -INFINITY;
+    }
     for (uint32_t place = 0; place < task->choice_count; place++) {
         const ChoiceTerms terms = terms_of(correction, task, task->first_choice + place);
         float *const odds = chances + place * columns;
@@ -101,7 +105,7 @@ static inline void find_chances(const TruthModel *correction, const SheetTask *t
         }
         terms_times(correction->sheet, &terms, weights, columns, odds);
         for (size_t column = 0; column < columns; column++) {
-            top[column] = place == 0 || odds[column] > top[column] ? odds[column] : top[column];
+            top[column] = odds[column] > top[column] ? odds[column] : top[column];
         }
     }
     for (float *row = chances; row < chances + task->choice_count * columns; row += columns) {
@@ -116,7 +120,8 @@ static inline void find_chances(const TruthModel *correction, const SheetTask *t
     }
 }
 
-void correction_chances(const TruthModel *correction, const SheetTask *task, float *chances) {
+WIDE_LOOPS void correction_chances(const TruthModel *correction, const SheetTask *task,
+                                   float *chances) {
     find_chances(correction, task, correction->weights, TRUTH_DRAWS, chances);
 }
 

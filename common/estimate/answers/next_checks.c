@@ -5,6 +5,7 @@
 
 #include "common/base/random.h"
 #include "common/base/work.h"
+#include "common/linalg/wide.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ typedef struct {
     uint32_t *place_of_voter;         /* among these, from 1; 0 for the others */
     float shares[CHECKED_CONTENDERS]; /* of the stakes */
     float steps[CHECKED_CONTENDERS];  /* in accuracy, of one more right answer */
-    float leads[CHECKED_CONTENDERS][TRUTH_DRAWS];
+    float leads[TRUTH_DRAWS][CHECKED_CONTENDERS];
 } CheckedContenders;
 
 static int by_worth(const void *left, const void *right) {
@@ -58,14 +59,14 @@ static void find_contenders(CheckedContenders *found, const double *stakes, Valu
             (float)(total > 0 ? voters[place].worth / total : 1 / (double)found->count);
         found->steps[place] = 1 / (float)sheet->votes_of_voter[voter];
         for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
-            found->leads[place][draw] =
+            found->leads[draw][place] =
                 found->steps[place] * found->truths->surplus[voter * TRUTH_DRAWS + draw];
-            common[draw] += found->shares[place] * found->leads[place][draw];
+            common[draw] += found->shares[place] * found->leads[draw][place];
         }
     }
     for (size_t place = 0; place < found->count; place++) {
         for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
-            found->leads[place][draw] -= found->common_part * common[draw];
+            found->leads[draw][place] -= found->common_part * common[draw];
         }
     }
 }
@@ -90,7 +91,8 @@ static void direct_gains(const CheckedContenders *contenders, const SheetChoice 
     }
 }
 
-static double worth_of(const CheckedContenders *contenders, const SheetTask *task, float *draws) {
+WIDE_LOOPS static double worth_of(const CheckedContenders *contenders, const SheetTask *task,
+                                  float *draws) {
     const Truths *const truths = contenders->truths;
     const SheetChoice *const choices = truths->sheet.choices + task->first_choice;
     const float *const chances = truths->chances + task->first_choice;
@@ -108,13 +110,15 @@ static double worth_of(const CheckedContenders *contenders, const SheetTask *tas
     double worth = 0;
     for (uint32_t choice = 0; choice < task->choice_count; choice++) {
         direct_gains(contenders, &choices[choice], gains);
-        for (size_t place = 0; place < contenders->count; place++) {
-            float taught = 0;
-            for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
-                taught +=
-                    draws[(size_t)choice * TRUTH_DRAWS + draw] * contenders->leads[place][draw];
+        float taught[CHECKED_CONTENDERS] = {0};
+        for (size_t draw = 0; draw < TRUTH_DRAWS; draw++) {
+            for (size_t place = 0; place < CHECKED_CONTENDERS; place++) {
+                taught[place] +=
+                    draws[(size_t)choice * TRUTH_DRAWS + draw] * contenders->leads[draw][place];
             }
-            const double covariance = TAUGHT_WEIGHT * taught / TRUTH_DRAWS +
+        }
+        for (size_t place = 0; place < contenders->count; place++) {
+            const double covariance = TAUGHT_WEIGHT * taught[place] / TRUTH_DRAWS +
                                       chances[choice] * (gains[place] - expected[place]);
             worth += contenders->shares[place] * covariance * covariance /
                      (chances[choice] + LEAST_CHANCE);

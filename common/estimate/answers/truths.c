@@ -2,6 +2,7 @@
 
 #include "common/base/random.h"
 #include "common/base/work.h"
+#include "common/linalg/wide.h"
 
 enum {
     TASKS_BETWEEN_PAUSES = 1024
@@ -35,7 +36,7 @@ static float mean_of_draws(const float *draws) {
     return sum / TRUTH_DRAWS;
 }
 
-static void add_task(Truths *truths, const SheetTask *task, float *chances) {
+WIDE_LOOPS static void add_task(Truths *truths, const SheetTask *task, float *chances) {
     const Sheet *const sheet = &truths->sheet;
     correction_chances(&truths->correction, task, chances);
     for (uint32_t place = 0; place < task->choice_count; place++) {
