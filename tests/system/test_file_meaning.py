@@ -152,6 +152,15 @@ def test_a_doubt_that_leaves_the_leader_is_a_warning(daemons, content, options, 
     assert [naming in each["detail"] for each in warnings] == [True] * (naming is not None)
 
 
+def test_no_task_passes_for_the_mean_beside_a_time_out(daemons):
+    times = [[900] + [round(1 + (7 * arm + 3 * task) % 11 / 10, 1) for task in range(199)]
+             for arm in range(5)]
+    content = csv("solver," + ",".join(f"t{task}" for task in range(200)),
+                  ([arm, *row] for arm, row in zip("pqrst", times)))
+    read = send(daemons, content, goal="minimize", keep="t0")[1].ok(201)["read"]["history"]
+    assert [each for each in read["warnings"] if "sums up" in each["detail"]] == []
+
+
 LONG = "Say more. " * 40
 SAME = {
     "sections, tags and footnotes": (

@@ -233,9 +233,10 @@ static bool find_totals(Inspection *look) {
         fits[line].telling += all->count > LEAST_TO_JUDGE && all->low < all->high &&
                               score.score != 0 && score.score != 1;
         fits[line].misses_roughly |= !grid_is_summary(score.score, sum, all->count - 1);
-        fits[line].misses |=
-            fabs(score.score - sum) > 1e-3 * fabs(sum) &&
-            fabs(score.score - sum / (all->count - 1)) > 0.01 * (all->high - all->low);
+        /* By the range of a long tail, any usual score would pass for the mean. */
+        const double scale = fmin(all->high - all->low, FAR_SCALE * fabs(score.score));
+        fits[line].misses |= fabs(score.score - sum) > 1e-3 * fabs(sum) &&
+                             fabs(score.score - sum / (all->count - 1)) > 0.01 * scale;
     }
     bool is_certain = false;
     for (uint32_t index = 0; index < look->count; index++) {
