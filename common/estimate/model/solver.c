@@ -165,8 +165,7 @@ static void weigh_block(Solver *solver, const Shape *shape, const Block *block) 
     }
     solver->arms_log_determinant += linalg_cholesky_log_det(block->size, lower);
     linalg_solve_columns(AS_IS, block->size, lower, size, solver->pending);
-    linalg_gemm(TRANSPOSED, AS_IS, size, size, block->size, 1, solver->pending, solver->pending, 1,
-                solver->gram);
+    linalg_syrk(block->size, size, 1, solver->pending, 1, solver->gram);
 }
 
 void solver_weigh_arms(Solver *solver, const Shape *shape) {
