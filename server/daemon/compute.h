@@ -3,7 +3,8 @@
  *
  * Work starts at once and at full priority, so a small request is as quick beside large ones as
  * alone. Work that goes on loses its priority, and then takes turns with the other experiments'
- * wherever it calls work_is_wanted. Meanwhile the request holds no connection to the database. */
+ * wherever it calls work_is_wanted. After one slice of the queue, the request gives back its
+ * connection to the database. */
 #ifndef BLINDPICK_DAEMON_COMPUTE_H
 #define BLINDPICK_DAEMON_COMPUTE_H
 

@@ -56,6 +56,7 @@ static bool partition(Blocks *blocks, const TaskEffects *effects, Linked *linked
         if (size == 1) {
             continue;
         }
+        /* The contenders go last, where a draw mixes the fewest streams and so errs least. */
         for (size_t index = first + size; index-- > first;) {
             owners[linked[index].position] = (uint32_t)blocks->count;
             blocks->places[linked[index].position] = (uint32_t)blocks->member_count;
