@@ -97,11 +97,12 @@ def test_a_replica_that_hangs_while_it_computes_loses_the_experiment(launch, pos
     location = postgres.new_database()
     first, second = (launch("sampler", db=location) for _ in range(2))
     order = longest_order(first, "long")
-    order["count"] //= 10
+    order["count"] //= 3
     earlier = ask(first, "POST", "long/rounds", order)
+    # A claim is the exclusive lock. The shared one is a badge, which an earlier request may leave.
     wait_until(lambda: query(location, """
         SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
-        WHERE locktype = 'advisory' AND state = 'idle' AND NOT EXISTS (
+        WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND state = 'idle' AND NOT EXISTS (
             SELECT 1 FROM pg_stat_activity WHERE state LIKE 'idle in%')"""))
     first.process.send_signal(signal.SIGSTOP)
     try:
