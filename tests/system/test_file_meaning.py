@@ -1,7 +1,9 @@
 """Files that can be read in two ways. Each is refused with its cause, and then settled."""
 import itertools
 import json
+import re
 
+import numpy as np
 import pytest
 from support.daemons import carry
 
@@ -159,6 +161,29 @@ def test_no_task_passes_for_the_mean_beside_a_time_out(daemons):
                   ([arm, *row] for arm, row in zip("pqrst", times)))
     read = send(daemons, content, goal="minimize", keep="t0")[1].ok(201)["read"]["history"]
     assert [each for each in read["warnings"] if "sums up" in each["detail"]] == []
+
+
+def doubts_about_times(daemons, times):
+    content = csv("solver," + ",".join(f"t{task}" for task in range(times.shape[1])),
+                  ([f"s{arm}", *row.round(3)] for arm, row in enumerate(times)))
+    reply = send(daemons, content, goal="minimize")[1]
+    return [reply.json["detail"]] if reply.status == 422 else [
+        each["detail"] for each in reply.ok(201)["read"]["history"]["warnings"]]
+
+
+@pytest.mark.parametrize("spread, time_outs", [(0.2, 0.01), (2, 0)])
+def test_a_long_tail_is_not_taken_for_other_units(daemons, spread, time_outs):
+    random = np.random.default_rng(5)
+    times = random.lognormal(1, spread, (5, 400))
+    times[random.random(times.shape) < time_outs] = 300
+    assert doubts_about_times(daemons, times) == []
+
+
+@pytest.mark.parametrize("slipped", [np.s_[2, 7], np.s_[2, :], np.s_[2:4, :10], np.s_[2:5, 7]])
+def test_other_units_are_seen_among_many_tasks(daemons, slipped):
+    times = np.random.default_rng(5).lognormal(1, 0.2, (9, 400))
+    times[slipped] *= 1000
+    assert re.search("arm 's2' .* are the units the same", doubts_about_times(daemons, times)[0])
 
 
 LONG = "Say more. " * 40

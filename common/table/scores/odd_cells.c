@@ -51,10 +51,68 @@ bool find_mark(Inspection *look) {
     return reread_settle(&look->other, history->arm_count == 1 && rest.high > 2, &doubt);
 }
 
-/* How many times its larger scores are its smaller, as a power of ten, where they form two groups
- * far apart: percent beside fractions, or milliseconds beside seconds. Otherwise 0. Many tasks, or
- * a batch of trials on any, may have a long tail, so there the groups must be tight. */
-static double units_apart(const Inspection *look, const Line *lower, const Line *upper) {
+/* The cells of tasks that span a wide range, in two groups for each task. */
+typedef struct {
+    Line *sides;       /* for each task, the lower and the upper */
+    size_t far_tasks;  /* those that span as much as other units would */
+    size_t *times_far; /* for each arm, its cells in the smaller group of such a task */
+} Spans;
+
+/* The index of the cell's group in `sides`, or SIZE_MAX. The task's other group is at index ^ 1. */
+static size_t side_of(const Inspection *look, size_t index) {
+    const size_t task = look->history->scores[index].task;
+    const Line *const all = &look->lines[task];
+    const double value = reread_score(&look->other, index);
+    return all->high > 1 && all->high >= FAR_SCALE * all->least && value > 0
+               ? 2 * task + (value * value > all->least * all->high)
+               : SIZE_MAX;
+}
+
+/* Of two even groups, it is the upper. */
+static bool is_smaller_side(const Spans *spans, size_t side) {
+    return side != SIZE_MAX &&
+           spans->sides[side].count + (side % 2 == 0) <= spans->sides[side ^ 1].count;
+}
+
+static bool spans_far(const Line *task) {
+    return task->high > 1 && task->high >= OTHER_UNITS * task->least;
+}
+
+static bool measure_spans(Inspection *look, Spans *spans) {
+    const History *const history = look->history;
+    *spans = (Spans){.sides = ARENA_NEW(&look->arena, Line, 2 * look->count),
+                     .times_far = ARENA_NEW(&look->arena, size_t, history->arm_count)};
+    if (!arena_ok(&look->arena, look->other.error)) {
+        return false;
+    }
+    for (size_t task = 0; task < look->count; task++) {
+        spans->far_tasks += spans_far(&look->lines[task]);
+    }
+    for (size_t index = 0; index < history->score_count; index++) {
+        const size_t side = side_of(look, index);
+        if (side != SIZE_MAX) {
+            line_add(&spans->sides[side], reread_score(&look->other, index));
+        }
+    }
+    for (size_t index = 0; spans->far_tasks > 0 && index < history->score_count; index++) {
+        const Score score = history->scores[index];
+        spans->times_far[score.arm] +=
+            spans_far(&look->lines[score.task]) && is_smaller_side(spans, side_of(look, index));
+    }
+    return true;
+}
+
+/* Slips are few, or keep to an arm. Far cells all over the table are its long tail: time-outs. */
+static bool may_have_slipped(const Spans *spans, uint32_t arm) {
+    return spans->far_tasks <= LEAST_TO_JUDGE || 2 * spans->times_far[arm] > spans->far_tasks;
+}
+
+/* How many times a task's larger scores are its smaller, as a power of ten, where they form two
+ * groups far apart: percent beside fractions, or milliseconds beside seconds. Otherwise 0. Many
+ * tasks, or a batch of trials on any, may have a long tail, so there the groups must be tight. */
+static double units_apart(const Inspection *look, const Spans *spans, Score cell) {
+    const Line *const lower = &spans->sides[2 * (size_t)cell.task];
+    const Line *const upper = lower + 1;
     const bool among_few = look->count <= FEW_TASKS;
     const bool is_batch = look->other.table->repeats_ids && look->count == 1;
     const double gap = upper->low / lower->high;
@@ -69,51 +127,42 @@ static double units_apart(const Inspection *look, const Line *lower, const Line 
     }
     const double width = fmax(lower->high / lower->low, upper->high / upper->low);
     return lower->count + upper->count >= LEAST_TO_JUDGE && ratio >= OTHER_UNITS &&
-                   gap >= OTHER_SCALE * width && (among_few || power <= 1000)
+                   gap >= OTHER_SCALE * width && (among_few || power <= 1000) &&
+                   may_have_slipped(spans, cell.arm)
                ? power
                : 0;
 }
 
 bool find_other_units(Inspection *look) {
-    const History *const history = look->history;
-    Line *const sides = ARENA_NEW(&look->arena, Line, 2 * look->count);
-    bool ok = arena_ok(&look->arena, look->other.error);
+    Spans spans;
+    if (!measure_spans(look, &spans)) {
+        return false;
+    }
     Error doubt = {.kind = ERROR_NONE};
-    for (size_t pass = 0; pass < 2; pass++) {
-        for (size_t index = 0; ok && index < history->score_count; index++) {
-            const uint32_t task = history->scores[index].task;
-            const double value = reread_score(&look->other, index);
-            const Line *const all = &look->lines[task];
-            if (all->high <= 1 || all->high < FAR_SCALE * all->least || !(value > 0)) {
-                continue;
-            }
-            const bool upper = value * value > all->least * all->high;
-            Line *const own = &sides[2 * (size_t)task + upper];
-            const Line *const rest = &sides[2 * (size_t)task + !upper];
-            if (pass == 0) {
-                line_add(own, value);
-                continue;
-            }
-            const double ratio = units_apart(look, upper ? rest : own, upper ? own : rest);
-            if (ratio == 0 || own->count + !upper > rest->count ||
-                options_keep(look->other.options, ids_get(look->names, task))) {
-                continue;
-            }
-            if (doubt.kind == ERROR_NONE) {
-                describe_score(look, index, &doubt);
-                error_append(&doubt, ", where the others lie between %.6g and %.6g", rest->low,
-                             rest->high);
-                error_advise(&doubt, "; are the units the same? Mend the cell, or if it is right "
-                                     "name its column or task in the option {keep}");
-            }
-            if ((ok = reread_start(&look->other))) {
-                look->other.scores[index] = upper ? value / ratio : value * ratio;
-            }
+    for (size_t index = 0; index < look->history->score_count; index++) {
+        const Score cell = look->history->scores[index];
+        const size_t side = side_of(look, index);
+        const double ratio = is_smaller_side(&spans, side) ? units_apart(look, &spans, cell) : 0;
+        if (ratio == 0 || options_keep(look->other.options, ids_get(look->names, cell.task))) {
+            continue;
         }
+        if (doubt.kind == ERROR_NONE) {
+            const Line *const rest = &spans.sides[side ^ 1];
+            describe_score(look, index, &doubt);
+            error_append(&doubt, ", where the others lie between %.6g and %.6g", rest->low,
+                         rest->high);
+            error_advise(&doubt, "; are the units the same? Mend the cell, or if it is right "
+                                 "name its column or task in the option {keep}");
+        }
+        if (!reread_start(&look->other)) {
+            return false;
+        }
+        double *const score = &look->other.scores[index];
+        *score = side % 2 == 1 ? *score / ratio : *score * ratio;
     }
-    if (ok && doubt.kind != ERROR_NONE) {
-        inspection_profile(look, false);
-        return reread_settle(&look->other, false, &doubt);
+    if (doubt.kind == ERROR_NONE) {
+        return true;
     }
-    return ok;
+    inspection_profile(look, false);
+    return reread_settle(&look->other, false, &doubt);
 }
