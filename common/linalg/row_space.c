@@ -1,6 +1,7 @@
 #include "common/linalg/row_space.h"
 
 #include "common/base/memory.h"
+#include "common/base/work.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>
@@ -17,15 +18,14 @@ static const double SMALLEST_SCALE = 1e-280;
 
 static bool sum_gram(const Rows *rows, double *gram, Error *error) {
     double *const scratch = rows_new_block(rows, rows->width, error);
-    if (scratch == NULL) {
-        return false;
-    }
-    for (size_t first = 0; first < rows->count; first += ROWS_PER_BLOCK) {
+    bool ok = scratch != NULL;
+    for (size_t first = 0; ok && first < rows->count; first += ROWS_PER_BLOCK) {
         linalg_syrk(rows_block_size(rows, first), rows->width, 1, rows_block(rows, first, scratch),
                     1, gram);
+        ok = work_is_wanted(error);
     }
     free(scratch);
-    return true;
+    return ok;
 }
 
 /* The quick way, which only ever concludes that the rank is full. Otherwise it leaves it 0. */
@@ -64,7 +64,8 @@ static bool triangularise(const Rows *rows, double *upper, Error *error) {
     memset(upper, 0, rows->width * rows->width * sizeof *upper);
     for (size_t first = 0; ok && first < rows->count; first += ROWS_PER_BLOCK) {
         ok = linalg_qr_append(rows_block_size(rows, first), rows->width,
-                              rows_block(rows, first, scratch), upper, error);
+                              rows_block(rows, first, scratch), upper, error) &&
+             work_is_wanted(error);
     }
     free(scratch);
     return ok;

@@ -1,6 +1,7 @@
 #include "common/linalg/rows.h"
 
 #include "common/base/memory.h"
+#include "common/base/work.h"
 #include "common/linalg/linalg.h"
 
 #include <math.h>
@@ -37,14 +38,13 @@ static void multiply_block(const Rows *rows, size_t first, const double *map, si
 bool rows_multiply(const Rows *rows, const double *map, size_t columns, double *product,
                    Error *error) {
     double *const scratch = rows_new_block(rows, rows->width, error);
-    if (scratch == NULL) {
-        return false;
-    }
-    for (size_t first = 0; first < rows->count; first += ROWS_PER_BLOCK) {
+    bool ok = scratch != NULL;
+    for (size_t first = 0; ok && first < rows->count; first += ROWS_PER_BLOCK) {
         multiply_block(rows, first, map, columns, scratch, product + first * columns);
+        ok = work_is_wanted(error);
     }
     free(scratch);
-    return true;
+    return ok;
 }
 
 /* With mapᵀ = QR for a square map, u·map is as long as Ru. */
@@ -57,7 +57,7 @@ static bool measure_by_triangle(const Rows *rows, const double *map, double *val
     double *const transposed = upper + width * width;
     double *const block = transposed + width * width;
     linalg_transpose(width, width, map, transposed);
-    const bool ok = linalg_qr_append(width, width, transposed, upper, error);
+    bool ok = linalg_qr_append(width, width, transposed, upper, error);
     for (size_t first = 0; ok && first < rows->count; first += ROWS_PER_BLOCK) {
         const size_t size = rows_block_size(rows, first);
         copy_block(rows, first, block);
@@ -65,6 +65,7 @@ static bool measure_by_triangle(const Rows *rows, const double *map, double *val
         for (size_t row = 0; row < size; row++) {
             values[first + row] = linalg_dot(width, block + row * width, block + row * width);
         }
+        ok = work_is_wanted(error);
     }
     free(upper);
     return ok;
@@ -81,7 +82,8 @@ bool rows_measure(const Rows *rows, const double *map, size_t columns, Measure m
         return false;
     }
     double *const scratch = product + rows_block_size(rows, 0) * columns;
-    for (size_t first = 0; first < rows->count; first += ROWS_PER_BLOCK) {
+    bool ok = true;
+    for (size_t first = 0; ok && first < rows->count; first += ROWS_PER_BLOCK) {
         multiply_block(rows, first, map, columns, scratch, product);
         for (size_t row = 0; row < rows_block_size(rows, first); row++) {
             const double *const z = product + row * columns;
@@ -89,9 +91,10 @@ bool rows_measure(const Rows *rows, const double *map, size_t columns, Measure m
                                       ? linalg_dot(columns, z, z)
                                       : linalg_largest_magnitude(columns, z);
         }
+        ok = work_is_wanted(error);
     }
     free(product);
-    return true;
+    return ok;
 }
 
 bool rows_moment(const Rows *rows, const double *weights, const double *map, size_t columns,
@@ -102,7 +105,8 @@ bool rows_moment(const Rows *rows, const double *weights, const double *map, siz
     }
     double *const scratch = product + rows_block_size(rows, 0) * columns;
     memset(moment, 0, columns * columns * sizeof *moment);
-    for (size_t next = 0; next < rows->count;) {
+    bool ok = true;
+    for (size_t next = 0; ok && next < rows->count;) {
         size_t filled = 0;
         for (; next < rows->count && filled < ROWS_PER_BLOCK; next++) {
             if (weights[next] > 0) {
@@ -118,7 +122,8 @@ bool rows_moment(const Rows *rows, const double *weights, const double *map, siz
             linalg_gemm(AS_IS, AS_IS, filled, columns, rows->width, 1, scratch, map, 0, product);
         }
         linalg_syrk(filled, columns, 1, map == NULL ? scratch : product, 1, moment);
+        ok = work_is_wanted(error);
     }
     free(product);
-    return true;
+    return ok;
 }

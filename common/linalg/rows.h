@@ -1,5 +1,6 @@
 /* A borrowed view of some rows of a matrix, and the products that designs take with it. The
- * products work a block at a time, so no copy of a large kernel is ever made. */
+ * products work a block at a time, so no copy of a large kernel is ever made, and they ask
+ * work_is_wanted after each. */
 #ifndef BLINDPICK_LINALG_ROWS_H
 #define BLINDPICK_LINALG_ROWS_H
 

@@ -1,5 +1,6 @@
 /* Plays random histories, and checks that a new scheduler answers as the one that saw it all, to
- * the bit, also when allocations fail on the way. */
+ * the bit, also when allocations fail or the work is given up on the way. */
+#include "common/base/work.h"
 #include "tests/unit/design_checks.h"
 
 enum {
@@ -23,6 +24,15 @@ void *memory_resize(void *items, size_t count, size_t size, Error *error) {
 void *memory_new(size_t count, size_t size, Error *error) {
     void *const items = memory_resize(NULL, count, size, error);
     return items == NULL ? NULL : memset(items, 0, count * size);
+}
+
+/* A question whether the work is wanted counts down as an allocation does. */
+static bool supervise(void *times_given_up, Error *error) {
+    if (countdown > 0 && --countdown == 0) {
+        ++*(size_t *)times_given_up;
+        return FAIL(error, ERROR_BUSY, "given up");
+    }
+    return true;
 }
 
 typedef struct {
@@ -102,7 +112,8 @@ static void play_round(Play *play, bool with_failures) {
     if (with_failures) {
         countdown = 1 + random_below(&play->random, one_in(play, 2) ? 8 : 64);
         const bool ok = scheduler_choose(play->lab.scheduler, log, &request, &kept, &error);
-        assert_true(countdown > 0 || (!ok && error.kind == ERROR_NO_MEMORY));
+        assert_true(countdown > 0 ||
+                    (!ok && (error.kind == ERROR_NO_MEMORY || error.kind == ERROR_BUSY)));
         countdown = 0;
     }
     const bool ok = scheduler_choose(play->lab.scheduler, log, &request, &kept, &error);
@@ -159,10 +170,20 @@ static void running_out_of_memory_changes_no_answer(void **state) {
     play_all(5, true);
 }
 
+static void giving_up_midway_changes_no_answer(void **state) {
+    (void)state;
+    size_t times_given_up = 0;
+    work_supervise(supervise, &times_given_up);
+    play_all(6, true);
+    work_supervise(NULL, NULL);
+    assert_true(times_given_up > 100);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_scheduler_answers_as_the_old_one),
         cmocka_unit_test(running_out_of_memory_changes_no_answer),
+        cmocka_unit_test(giving_up_midway_changes_no_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "common/design/history/factor_analysis.h"
 
 #include "common/base/random.h"
+#include "common/base/work.h"
 #include "common/design/constants.h"
 #include "common/linalg/linalg.h"
 #include "common/linalg/wide.h"
@@ -92,7 +93,7 @@ static bool power_steps(FactorAnalysis *analysis, int steps, Error *error) {
         double rotation[WIDTH * WIDTH];
         multiply_by_covariance(analysis);
         linalg_syrk(arms, WIDTH, 1, analysis->images, 0, rotation);
-        if (!linalg_eigen(WIDTH, rotation, values, error)) {
+        if (!work_is_wanted(error) || !linalg_eigen(WIDTH, rotation, values, error)) {
             return false;
         }
         const double negligible = fmax(1e-13 * values[0], 1e-100);
