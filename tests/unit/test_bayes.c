@@ -1,4 +1,5 @@
 /* The default estimator on awkward input, and its quality in seeded simulations. */
+#include "common/base/work.h"
 #include "common/linalg/linalg.h"
 #include "tests/unit/model_support.h"
 
@@ -369,6 +370,41 @@ static void noisy_outsiders_do_not_win_by_luck(void **state) {
     prior_fit_free(&fit);
 }
 
+static bool count_down(void *left, Error *refusal) {
+    return --*(long *)left > 0 || FAIL(refusal, ERROR_BUSY, "given up");
+}
+
+static void an_answer_ends_at_whichever_step_it_is_given_up(void **state) {
+    (void)state;
+    Random random = random_keyed(1, 0);
+    const Workers workers = workers_draw(&random);
+    Rig rig = rig_start((Settings){.select = 1, .dimension = CROWD_RANK}, CROWD_ARMS,
+                        (const double *)workers.leanings, NULL);
+    rig_play(&rig, workers.skills, 100, &random);
+    Query queries[] = {full_query(), full_query()};
+    queries[0].has_threshold = queries[1].has_good_enough = true;
+    double prices[CROWD_ARMS];
+    for (size_t arm = 0; arm < CROWD_ARMS; arm++) {
+        prices[arm] = 1 + (double)arm;
+    }
+    queries[1].prices = prices;
+    for (const Query *query = queries; query < queries + COUNT_OF(queries); query++) {
+        long steps = 0;
+        for (bool ok = false; !ok;) {
+            long left = ++steps;
+            Recommendation answer;
+            work_supervise(count_down, &left);
+            ok = recommend(&rig.log, rig.evidence, query, &answer, &error);
+            work_supervise(NULL, NULL);
+            assert_int_equal(left, ok);
+            assert_true(ok || error.kind == ERROR_BUSY);
+            recommendation_free(&answer);
+        }
+        assert_true(steps > 20);
+    }
+    rig_free(&rig);
+}
+
 int main(void) {
     linalg_setup();
     const struct CMUnitTest tests[] = {
@@ -383,6 +419,7 @@ int main(void) {
         cmocka_unit_test(idle_features_do_not_outweigh_a_good_history),
         cmocka_unit_test(task_effects_lower_regret_and_keep_coverage),
         cmocka_unit_test(noisy_outsiders_do_not_win_by_luck),
+        cmocka_unit_test(an_answer_ends_at_whichever_step_it_is_given_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,8 +31,8 @@ static void count_sides(void *context, uint32_t arm, double *results) {
         (double)(leans_above(standing) ? well_below : well_above) / (double)sides->count;
 }
 
-void bar_chances_count(const Question *question, const Outcomes *outcomes, const Draws *draws,
-                       BarCalls *bar) {
+bool bar_chances_count(const Question *question, const Outcomes *outcomes, const Draws *draws,
+                       BarCalls *bar, Error *error) {
     const Query *const query = question->query;
     const Clipping *const clipped = &outcomes->posterior->likelihood->clipped;
     BarTally sides = {bar, draws->count, question->sign,
@@ -47,5 +47,5 @@ void bar_chances_count(const Question *question, const Outcomes *outcomes, const
     }
     bar->has_few_groups = likelihood->has_groups && asks_of_new_group && query->task_count == 0 &&
                           likelihood->groups.teams.count < FEWEST_TASKS;
-    draws_visit(draws, question->eligible, count_sides, &sides);
+    return draws_visit(draws, question->eligible, count_sides, &sides, error);
 }

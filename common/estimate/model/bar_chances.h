@@ -5,7 +5,7 @@
 #include "common/estimate/model/draws.h"
 
 /* Sets `chance` and `risk` of every eligible arm of `bar`, and its two flags. */
-void bar_chances_count(const Question *question, const Outcomes *outcomes, const Draws *draws,
-                       BarCalls *bar);
+bool bar_chances_count(const Question *question, const Outcomes *outcomes, const Draws *draws,
+                       BarCalls *bar, Error *error);
 
 #endif

@@ -90,9 +90,13 @@ static bool settle_good_enough(const Question *question, const Outcomes *outcome
     Question unpriced = *question;
     unpriced.cost = NULL;
     flag_contenders(&unpriced, outcomes, 0, scratch, wanted);
-    draws_visit(draws, wanted, raise_best, &nearness);
+    if (!draws_visit(draws, wanted, raise_best, &nearness, error)) {
+        return false;
+    }
     flag_contenders(&unpriced, outcomes, question->query->good_enough, scratch, wanted);
-    draws_visit(draws, wanted, count_near, &nearness);
+    if (!draws_visit(draws, wanted, count_near, &nearness, error)) {
+        return false;
+    }
     pick_good_enough(question, outcomes->estimates, nearness.chances, answer);
     return true;
 }
@@ -351,13 +355,13 @@ bool chances_add(const Question *question, const Outcomes *outcomes, Recommendat
         return false;
     }
     start_tally(&tally, answer, wanted);
-    draws_visit(&draws, wanted, tally_arm, &tally);
-    count_leaders(&tally, answer);
-    if (answer->bar.arms != NULL && has_rewards) {
-        bar_chances_count(question, outcomes, &draws, &answer->bar);
+    if (!draws_visit(&draws, wanted, tally_arm, &tally, error)) {
+        return false;
     }
+    count_leaders(&tally, answer);
     if (question->query->has_versus && has_rewards) {
         answer->versus = describe_lead(&tally, outcomes);
     }
-    return true;
+    return answer->bar.arms == NULL || !has_rewards ||
+           bar_chances_count(question, outcomes, &draws, &answer->bar, error);
 }

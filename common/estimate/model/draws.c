@@ -1,6 +1,7 @@
 #include "common/estimate/model/draws.h"
 
 #include "common/base/random.h"
+#include "common/base/work.h"
 #include "common/estimate/model/constants.h"
 #include "common/linalg/linalg.h"
 #include "common/linalg/wide.h"
@@ -197,7 +198,7 @@ bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *are
     draw_thetas(draws);
     if (outcomes->focus.arms != NULL) {
         draws_start_focus(draws);
-        draws_visit_means(draws, pull_focus, draws);
+        return draws_visit_means(draws, pull_focus, draws, error);
     }
     return true;
 }
@@ -295,7 +296,8 @@ WIDE_LOOPS void draws_finish(const Draws *draws, uint32_t arm, double *values) {
 }
 
 /* Leaves the batch empty. */
-static void draw_batch(const Draws *draws, Batch *batch, DrawSink sink, void *context) {
+static bool draw_batch(const Draws *draws, Batch *batch, DrawSink sink, void *context,
+                       Error *error) {
     for (size_t index = 0; batch->count > 0 && index < draws->outcomes->posterior->count; index++) {
         if (draws->starts[index + 1] > draws->starts[index]) {
             draw_component(draws, batch, index);
@@ -310,10 +312,12 @@ static void draw_batch(const Draws *draws, Batch *batch, DrawSink sink, void *co
         sink(context, arm, values);
     }
     batch->count = 0;
+    return work_is_wanted(error);
 }
 
 /* Without `wanted`, it visits every arm's μ. */
-void draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *context) {
+bool draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *context,
+                 Error *error) {
     const Likelihood *const likelihood = draws->outcomes->posterior->likelihood;
     const Blocks *const blocks = &likelihood->blocks;
     Batch batch = {.are_means = wanted == NULL};
@@ -325,7 +329,9 @@ void draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *co
             batch.arms[batch.count] = arm;
             batch.count += wanted == NULL || wanted[arm];
         }
-        draw_batch(draws, &batch, sink, context);
+        if (!draw_batch(draws, &batch, sink, context, error)) {
+            return false;
+        }
     }
     batch.block = NULL;
     for (uint32_t arm = 0; arm < likelihood->columns.log->arm_count; arm++) {
@@ -334,13 +340,13 @@ void draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *co
             (position == NO_INDEX || !blocks_has(blocks, position))) {
             batch.arms[batch.count++] = arm;
         }
-        if (batch.count == BATCH) {
-            draw_batch(draws, &batch, sink, context);
+        if (batch.count == BATCH && !draw_batch(draws, &batch, sink, context, error)) {
+            return false;
         }
     }
-    draw_batch(draws, &batch, sink, context);
+    return draw_batch(draws, &batch, sink, context, error);
 }
 
-void draws_visit_means(const Draws *draws, DrawSink sink, void *context) {
-    draws_visit(draws, NULL, sink, context);
+bool draws_visit_means(const Draws *draws, DrawSink sink, void *context, Error *error) {
+    return draws_visit(draws, NULL, sink, context, error);
 }

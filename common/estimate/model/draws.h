@@ -34,11 +34,12 @@ bool draws_start(Draws *draws, const Outcomes *outcomes, size_t work, Arena *are
 /* Takes one arm's result in every draw, and may overwrite them. */
 typedef void (*DrawSink)(void *context, uint32_t arm, double *results);
 
-/* `wanted` has one flag an arm of the log. */
-void draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *context);
+/* `wanted` has one flag an arm of the log. It fails only as work_is_wanted does. */
+bool draws_visit(const Draws *draws, const bool *wanted, DrawSink sink, void *context,
+                 Error *error);
 
 /* The same in steps, for a caller that changes the focus. This gives every arm's μ. */
-void draws_visit_means(const Draws *draws, DrawSink sink, void *context);
+bool draws_visit_means(const Draws *draws, DrawSink sink, void *context, Error *error);
 
 /* After each change of focus, call the first, and then the second with every arm's μ. */
 void draws_start_focus(const Draws *draws);

@@ -1,5 +1,6 @@
 #include "common/estimate/model/marginals.h"
 
+#include "common/base/work.h"
 #include "common/estimate/model/constants.h"
 #include "common/linalg/linalg.h"
 
@@ -175,6 +176,9 @@ bool posterior_variances(const Posterior *posterior, double *variances, Arena *a
         }
         add_quadratic_forms(size, width, rows, covariance, rows + width * BLOCK_ROWS,
                             variances + first);
+        if (!work_is_wanted(error)) {
+            return false;
+        }
     }
     add_linked_variances(posterior->likelihood, &pooled, variances);
     return true;

@@ -3,6 +3,7 @@
  * there are, the fewer shapes it visits. */
 #include "common/estimate/model/posterior.h"
 
+#include "common/base/work.h"
 #include "common/estimate/model/constants.h"
 #include "common/estimate/model/solver.h"
 #include "common/linalg/linalg.h"
@@ -21,6 +22,8 @@ typedef struct {
     int kernel_step;
     double best;        /* the log weight of the best shape, which has weight 1 */
     Component *filling; /* NULL until a shape with the present `own` counts */
+    bool is_given_up;
+    Error *error;
 } GridSearch;
 
 /* Sets one variance to this step of the grid, and returns the best log weight found there. */
@@ -34,6 +37,10 @@ static double walk(GridSearch *search, GridVisit visit, int *best_step) {
         double previous = at_start;
         for (int step = start + direction; step >= -STEPS_DOWN && step <= STEPS_UP;
              step += direction) {
+            if (search->is_given_up || !work_is_wanted(search->error)) {
+                search->is_given_up = true;
+                return best;
+            }
             const double log_weight = visit(search, step);
             if (log_weight > best) {
                 best = log_weight;
@@ -192,7 +199,7 @@ bool component_link(Component *component, const Likelihood *likelihood, Arena *a
 _Static_assert(MAX_COMPONENTS >= 2 * (STEPS_DOWN + STEPS_UP + 1), "room for every step of a walk");
 
 bool posterior_fit(Posterior *posterior, const Likelihood *likelihood, Arena *arena, Error *error) {
-    GridSearch search = {.posterior = posterior, .arena = arena, .best = -INFINITY};
+    GridSearch search = {.posterior = posterior, .arena = arena, .best = -INFINITY, .error = error};
     if (!solver_start(&search.solver, likelihood, arena, error)) {
         return false;
     }
@@ -203,7 +210,7 @@ bool posterior_fit(Posterior *posterior, const Likelihood *likelihood, Arena *ar
         explore(&search, true);
     }
     explore(&search, false);
-    if (!arena_ok(arena, error)) {
+    if (search.is_given_up || !arena_ok(arena, error)) {
         return false;
     }
     keep_what_counts(posterior);

@@ -191,10 +191,10 @@ bool routing_add(const Question *question, const Outcomes *outcomes, Recommendat
     double *const sums = ARENA_NEW(arena, double, 2 * arm_count);
     Routing *const routing = &answer->routing;
     routing->picks = memory_new(count, sizeof *routing->picks, error);
-    if (!arena_ok(arena, error) || routing->picks == NULL) {
+    if (!arena_ok(arena, error) || routing->picks == NULL ||
+        !draws_visit_means(&router.draws, keep_means, &router, error)) {
         return false;
     }
-    draws_visit_means(&router.draws, keep_means, &router);
     for (; routing->count < count; routing->count++) {
         if (!work_is_wanted(error)) {
             return false;
