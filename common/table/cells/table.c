@@ -1,6 +1,7 @@
 #include "common/table/cells/table.h"
 
 #include "common/base/limits.h"
+#include "common/base/work.h"
 #include "common/table/cells/column_names.h"
 #include "common/table/cells/encoding.h"
 
@@ -10,7 +11,8 @@
 enum {
     NAMES_DESCRIBED = 40, /* for each use */
     NAME_BYTES_DESCRIBED = 256,
-    ARFF_COMMENT_BYTES = 65536
+    ARFF_COMMENT_BYTES = 65536,
+    ROWS_PER_STEP = 64 /* between two calls of work_is_wanted */
 };
 
 static const char *const FORMAT_NAMES[] = {
@@ -206,6 +208,10 @@ bool table_next(Table *table, Error *error) {
         if (table_ended(table)) {
             return (table->rows > 0 || check_paths(table, error)) &&
                    number_style_confirm(&table->numbers, error);
+        }
+        if ((table->rows + table->rows_left_out + 1) % ROWS_PER_STEP == 0 &&
+            !work_is_wanted(error)) {
+            return false;
         }
         if (repeats_header(table)) {
             continue;
