@@ -154,12 +154,12 @@ def beside_a_computation(rig, _):
                at_most=3)
 
 
-def beside_neighbours(rig, what, kernel, schedule, count):
-    """Four tenants keep asking for `count` rounds, and a fifth for one."""
+def beside_neighbours(rig, what, prepare):
+    """Four tenants keep making a request, and a fifth asks for one round. prepare(name) gives the
+    request's path, and curl's arguments for it."""
     small, *names = (f"tenant{next(rig.numbers)}" for _ in range(5))
     rig.sampler.put(small, {"kernel": gaussian(20, 3)}).ok(201)
-    for name in names:
-        rig.sampler.put(name, **npy_form(kernel, schedule=schedule)).ok(201)
+    requests = [prepare(name) for name in names]
 
     def p99(path, body=None):
         method = "POST" if body else "GET"
@@ -169,16 +169,15 @@ def beside_neighbours(rig, what, kernel, schedule, count):
     def measure():
         return p99(f"{small}/rounds", {"count": 1}), p99("/readyz")
 
-    def ask(name):
+    def ask(path, arguments):
         """Reading the replies in this process would hold up the requests that are timed."""
         while not done.is_set():
-            subprocess.run(["curl", "-sSf", "-d", f'{{"count": {count}}}',
-                            f"{rig.sampler.url}/v1/experiments/{name}/rounds"],
+            subprocess.run(["curl", "-sSf", *arguments, f"{rig.sampler.url}/v1/experiments/{path}"],
                            stdout=subprocess.DEVNULL, check=True)
 
     quiet, done = measure(), threading.Event()
     with ThreadPoolExecutor(len(names)) as pool:
-        asking = [pool.submit(ask, name) for name in names]
+        asking = [pool.submit(ask, *request) for request in requests]
         try:
             busy = measure()
         finally:
@@ -190,12 +189,29 @@ def beside_neighbours(rig, what, kernel, schedule, count):
                at_most=3)
 
 
+def taking_rounds(rig, kernel, schedule, count):
+    def prepare(name):
+        rig.sampler.put(name, **npy_form(kernel, schedule=schedule)).ok(201)
+        return f"{name}/rounds", ["-d", f'{{"count": {count}}}']
+
+    return prepare
+
+
 def beside_long_requests(rig, _):
-    beside_neighbours(rig, "compute", gaussian(2000, 100), "optimal", 25_000)
+    beside_neighbours(rig, "compute", taking_rounds(rig, gaussian(2000, 100), "optimal", 25_000))
 
 
 def beside_large_writes(rig, _):
-    beside_neighbours(rig, "write", gaussian(100, 5), "round_robin", 100_000)
+    beside_neighbours(rig, "write", taking_rounds(rig, gaussian(100, 5), "round_robin", 100_000))
+
+
+def beside_uploads(rig, _):
+    file = rig.folder / "history.csv"
+    file.write_text("arm,task,score\n" + "".join(
+        f"w{arm},t{task},{score:.3f}\n"
+        for (arm, task), score in np.ndenumerate(gaussian(1000, 500))))
+    beside_neighbours(rig, "upload", lambda name: (f"{name}?dry_run=true",
+                                                   ["-X", "PUT", "-F", f"history=@{file}"]))
 
 
 def beside_a_large_commit(rig, _):
@@ -274,8 +290,8 @@ def scaling(postgres):
 
 
 SECTIONS = [large_kernel, many_rewards, single_rewards, batches, publishing, retiring,
-            beside_a_computation, beside_long_requests, beside_large_writes, beside_a_large_commit,
-            idle_memory]
+            beside_a_computation, beside_long_requests, beside_large_writes, beside_uploads,
+            beside_a_large_commit, idle_memory]
 
 
 def measure(postgres, wanted):
