@@ -274,7 +274,7 @@ def test_answers_that_outlast_a_stops_grace_are_told_to_try_again(recommender, s
         # On a busy machine the stop does not wait for those that are being computed.
         with contextlib.suppress(ConnectionError):
             replies.append(read_reply(client))
-    assert len(clients) - len(replies) <= os.cpu_count()
+    assert len(clients) - len(replies) <= (os.cpu_count() + 1) // 2  # one experiment's share
     replies[-1].refused(503, "busy", "stopping")
     for reply in replies:
         if reply.status != 200:

@@ -12,10 +12,12 @@ enum {
 
 /* These two take the place of common/base/memory.c. The countdown's last allocation fails. */
 static size_t countdown;
+static ErrorKind injected;
 
 void *memory_resize(void *items, size_t count, size_t size, Error *error) {
     if (countdown > 0 && --countdown == 0) {
-        error_set(error, ERROR_NO_MEMORY, "out of memory");
+        injected = ERROR_NO_MEMORY;
+        error_set(error, injected, "out of memory");
         return NULL;
     }
     return realloc(items, count * size == 0 ? 1 : count * size);
@@ -30,7 +32,8 @@ void *memory_new(size_t count, size_t size, Error *error) {
 static bool supervise(void *times_given_up, Error *error) {
     if (countdown > 0 && --countdown == 0) {
         ++*(size_t *)times_given_up;
-        return FAIL(error, ERROR_BUSY, "given up");
+        injected = ERROR_BUSY;
+        return FAIL(error, injected, "given up");
     }
     return true;
 }
@@ -112,8 +115,7 @@ static void play_round(Play *play, bool with_failures) {
     if (with_failures) {
         countdown = 1 + random_below(&play->random, one_in(play, 2) ? 8 : 64);
         const bool ok = scheduler_choose(play->lab.scheduler, log, &request, &kept, &error);
-        assert_true(countdown > 0 ||
-                    (!ok && (error.kind == ERROR_NO_MEMORY || error.kind == ERROR_BUSY)));
+        assert_true(countdown > 0 || (!ok && error.kind == injected));
         countdown = 0;
     }
     const bool ok = scheduler_choose(play->lab.scheduler, log, &request, &kept, &error);
