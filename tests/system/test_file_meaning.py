@@ -154,19 +154,21 @@ def test_a_doubt_that_leaves_the_leader_is_a_warning(daemons, content, options, 
     assert [naming in each["detail"] for each in warnings] == [True] * (naming is not None)
 
 
+def send_times(daemons, times, **options):
+    content = csv("solver," + ",".join(f"t{task}" for task in range(len(times[0]))),
+                  ([f"s{arm}", *row] for arm, row in enumerate(times)))
+    return send(daemons, content, goal="minimize", **options)[1]
+
+
 def test_no_task_passes_for_the_mean_beside_a_time_out(daemons):
     times = [[900] + [round(1 + (7 * arm + 3 * task) % 11 / 10, 1) for task in range(199)]
              for arm in range(5)]
-    content = csv("solver," + ",".join(f"t{task}" for task in range(200)),
-                  ([arm, *row] for arm, row in zip("pqrst", times)))
-    read = send(daemons, content, goal="minimize", keep="t0")[1].ok(201)["read"]["history"]
+    read = send_times(daemons, times, keep="t0").ok(201)["read"]["history"]
     assert [each for each in read["warnings"] if "sums up" in each["detail"]] == []
 
 
 def doubts_about_times(daemons, times):
-    content = csv("solver," + ",".join(f"t{task}" for task in range(times.shape[1])),
-                  ([f"s{arm}", *row.round(3)] for arm, row in enumerate(times)))
-    reply = send(daemons, content, goal="minimize")[1]
+    reply = send_times(daemons, times.round(3))
     return [reply.json["detail"]] if reply.status == 422 else [
         each["detail"] for each in reply.ok(201)["read"]["history"]["warnings"]]
 

@@ -12,7 +12,7 @@ enum {
     NAMES_DESCRIBED = 40, /* for each use */
     NAME_BYTES_DESCRIBED = 256,
     ARFF_COMMENT_BYTES = 65536,
-    ROWS_PER_STEP = 64 /* between two calls of work_is_wanted */
+    ROWS_BETWEEN_PAUSES = 64
 };
 
 static const char *const FORMAT_NAMES[] = {
@@ -209,7 +209,7 @@ bool table_next(Table *table, Error *error) {
             return (table->rows > 0 || check_paths(table, error)) &&
                    number_style_confirm(&table->numbers, error);
         }
-        if ((table->rows + table->rows_left_out + 1) % ROWS_PER_STEP == 0 &&
+        if ((table->rows + table->rows_left_out + 1) % ROWS_BETWEEN_PAUSES == 0 &&
             !work_is_wanted(error)) {
             return false;
         }

@@ -58,12 +58,16 @@ typedef struct {
     size_t *times_far; /* for each arm, its cells in the smaller group of such a task */
 } Spans;
 
+static bool spans_a_factor(const Line *task, double factor) {
+    return task->high > 1 && task->high >= factor * task->least;
+}
+
 /* The index of the cell's group in `sides`, or SIZE_MAX. The task's other group is at index ^ 1. */
 static size_t side_of(const Inspection *look, size_t index) {
     const size_t task = look->history->scores[index].task;
     const Line *const all = &look->lines[task];
     const double value = reread_score(&look->other, index);
-    return all->high > 1 && all->high >= FAR_SCALE * all->least && value > 0
+    return spans_a_factor(all, FAR_SCALE) && value > 0
                ? 2 * task + (value * value > all->least * all->high)
                : SIZE_MAX;
 }
@@ -74,10 +78,6 @@ static bool is_smaller_side(const Spans *spans, size_t side) {
            spans->sides[side].count + (side % 2 == 0) <= spans->sides[side ^ 1].count;
 }
 
-static bool spans_far(const Line *task) {
-    return task->high > 1 && task->high >= OTHER_UNITS * task->least;
-}
-
 static bool measure_spans(Inspection *look, Spans *spans) {
     const History *const history = look->history;
     *spans = (Spans){.sides = ARENA_NEW(&look->arena, Line, 2 * look->count),
@@ -86,7 +86,7 @@ static bool measure_spans(Inspection *look, Spans *spans) {
         return false;
     }
     for (size_t task = 0; task < look->count; task++) {
-        spans->far_tasks += spans_far(&look->lines[task]);
+        spans->far_tasks += spans_a_factor(&look->lines[task], OTHER_UNITS);
     }
     for (size_t index = 0; index < history->score_count; index++) {
         const size_t side = side_of(look, index);
@@ -96,8 +96,8 @@ static bool measure_spans(Inspection *look, Spans *spans) {
     }
     for (size_t index = 0; spans->far_tasks > 0 && index < history->score_count; index++) {
         const Score score = history->scores[index];
-        spans->times_far[score.arm] +=
-            spans_far(&look->lines[score.task]) && is_smaller_side(spans, side_of(look, index));
+        spans->times_far[score.arm] += spans_a_factor(&look->lines[score.task], OTHER_UNITS) &&
+                                       is_smaller_side(spans, side_of(look, index));
     }
     return true;
 }
